@@ -1,0 +1,82 @@
+package emit
+
+import (
+	"github.com/aws/jsii-runtime-go"
+	"github.com/hashicorp/terraform-cdk-go/cdktf"
+)
+
+// A Resource describes one Terraform resource.
+type Resource struct {
+	ID   string // its ID in the construct tree, among its object's resources
+	Type string
+	Name string // see package address
+
+	Attributes Block
+	ForEach    any      // a value or an Expr; nil for a single resource
+	DependsOn  []string // addresses, or CDKTF tokens of addresses
+	Lifecycle  Lifecycle
+}
+
+// Lifecycle is a resource's lifecycle block.
+type Lifecycle struct {
+	CreateBeforeDestroy bool
+	PreventDestroy      bool
+	IgnoreChanges       []string // as package ignore spells them
+	ReplaceTriggeredBy  []Expr
+}
+
+// An Emitted is a resource in the construct tree.
+type Emitted struct {
+	cdktf.TerraformResource
+
+	address    Expr
+	attributes map[string]any
+}
+
+// SynthesizeAttributes is called by CDKTF. One callback for all attributes is the cheapest way
+// that still lets Aspects and overrides see and change the resource.
+func (e *Emitted) SynthesizeAttributes() *map[string]any { return &e.attributes }
+
+// Address returns TYPE.NAME. Unlike a CDKTF token it costs nothing, and works only in its own stack.
+func (e *Emitted) Address() Expr { return e.address }
+
+// Resource adds r to the object.
+func (s *Scope) Resource(r Resource) *Emitted {
+	emitted := &Emitted{address: Expr(r.Type + "." + r.Name), attributes: s.block(r.Attributes)}
+	cdktf.NewTerraformResource_Override(emitted, s.Construct, &r.ID, &cdktf.TerraformResourceConfig{TerraformResourceType: &r.Type})
+	emitted.OverrideLogicalId(&r.Name)
+
+	// CDKTF silently drops meta-arguments that come from SynthesizeAttributes.
+	if lifecycle := r.Lifecycle.JSON(); len(lifecycle) > 0 {
+		emitted.AddOverride(jsii.String("lifecycle"), lifecycle)
+	}
+	if r.ForEach != nil {
+		emitted.AddOverride(jsii.String("for_each"), s.Encode(r.ForEach))
+	}
+	if len(r.DependsOn) > 0 {
+		emitted.SetDependsOn(jsii.Strings(r.DependsOn...))
+	}
+	return emitted
+}
+
+// JSON returns the block in Terraform's JSON syntax, where its paths and addresses are bare.
+func (l Lifecycle) JSON() map[string]any {
+	block := map[string]any{}
+	if l.CreateBeforeDestroy {
+		block["create_before_destroy"] = true
+	}
+	if l.PreventDestroy {
+		block["prevent_destroy"] = true
+	}
+	if len(l.IgnoreChanges) > 0 {
+		block["ignore_changes"] = l.IgnoreChanges
+	}
+	if len(l.ReplaceTriggeredBy) > 0 {
+		triggers := make([]string, len(l.ReplaceTriggeredBy))
+		for i, trigger := range l.ReplaceTriggeredBy {
+			triggers[i] = string(trigger)
+		}
+		block["replace_triggered_by"] = triggers
+	}
+	return block
+}

@@ -1,0 +1,182 @@
+package emit
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+	"github.com/hashicorp/terraform-cdk-go/cdktf"
+
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/token"
+)
+
+// A Stack holds what the objects of one Terraform stack share: the intent, variables, locals and
+// other blocks that are no resources. It hands them to CDKTF in one piece.
+type Stack struct {
+	Intent *intent.Stack
+
+	stack     cdktf.TerraformStack
+	literal   bool // see token.LiteralContext
+	objects   map[address.Object]bool
+	platforms map[address.Platform]bool
+	named     map[string]map[string]any // variable, locals, check: by name
+	listed    map[string][]any          // import, moved
+	err       error                     // the first value that could not be encoded
+}
+
+// A stack is found by its tree node, as jsii may wrap the stack itself in several Go values.
+var stacks = map[constructs.Node]*Stack{}
+
+func stackOf(scope constructs.Construct) (*Stack, error) {
+	if scope == nil {
+		return nil, errors.New("the scope is nil; pass a stack or a construct in one")
+	}
+	stack := cdktf.TerraformStack_Of(scope)
+	node := stack.Node()
+	if s, ok := stacks[node]; ok {
+		return s, nil
+	}
+	if hcl := os.Getenv("SYNTH_HCL_OUTPUT"); hcl == "true" || hcl == "1" {
+		return nil, errors.New("--hcl is refused, because CDKTF's HCL writer drops the lifecycle settings that protect what is running; " +
+			"leave it out, as Terraform reads the JSON just as well")
+	}
+	s := &Stack{
+		Intent:    intent.New(*node.Id()),
+		stack:     stack,
+		literal:   node.TryGetContext(jsii.String(token.LiteralContext)) == true,
+		objects:   map[address.Object]bool{},
+		platforms: map[address.Platform]bool{},
+		named:     map[string]map[string]any{},
+		listed:    map[string][]any{},
+	}
+	cdktf.NewTerraformElement_Override(&element{stack: s}, stack, jsii.String("standpat:shared"), nil)
+	stacks[node] = s
+	return s, nil
+}
+
+// claim reserves object's addresses. CDKTF would silently merge two resources that share one.
+func (s *Stack) claim(object address.Object) error {
+	if s.objects[object] {
+		return errors.New("this stack already has it; give one of them another ID")
+	}
+	if s.Intent.Retires(object) {
+		return errors.New("it is both configured and retired; remove one or the other")
+	}
+	s.objects[object], s.platforms[object.Kind.Platform()] = true, true
+	return nil
+}
+
+// Retire records that object is meant to be deleted.
+func (s *Stack) Retire(object address.Object) error {
+	if s.objects[object] {
+		return fmt.Errorf("%s is both configured and retired; remove one or the other", object)
+	}
+	if !s.Intent.Retires(object) {
+		s.Intent.Retire = append(s.Intent.Retire, object)
+	}
+	s.platforms[object.Kind.Platform()] = true
+	return nil
+}
+
+// RequireGuard declares a variable that only standpat sets, and without which no plan is made.
+func (s *Stack) RequireGuard() {
+	s.Declare("variable", intent.GuardVariable, map[string]any{
+		"type":        "bool",
+		"default":     false,
+		"description": "Set by standpat when its guard will judge the plan.",
+		"validation": map[string]any{
+			"condition": "${var." + intent.GuardVariable + "}",
+			"error_message": "This stack requires standpat's guard. Run standpat plan or standpat apply, " +
+				"or set TERRAFORM_BINARY_NAME to the absolute path of standpat when you run cdktf.",
+		},
+	})
+}
+
+// Declare adds a named top-level block, such as a variable or a check, or replaces the one of that
+// name. The body is in Terraform's JSON syntax: pass users' values through [Stack.Encode].
+func (s *Stack) Declare(blockType, name string, body any) {
+	if s.named[blockType] == nil {
+		s.named[blockType] = map[string]any{}
+	}
+	s.named[blockType][name] = body
+}
+
+// Local declares a local value. It is how text, secrets and references get into an expression.
+// End the name with the object's key, so that no two objects can arrive at the same one.
+func (s *Stack) Local(name string, value any) Expr {
+	s.Declare("locals", name, s.Encode(value))
+	return Expr("local." + name)
+}
+
+// Import adds an import block. CDKTF's own ImportFrom starts Terraform once for each.
+func (s *Stack) Import(to Expr, id string) {
+	s.listed["import"] = append(s.listed["import"], map[string]any{"to": string(to), "id": s.Encode(id)})
+}
+
+// Moved adds a moved block.
+func (s *Stack) Moved(from, to Expr) {
+	s.listed["moved"] = append(s.listed["moved"], map[string]any{"from": string(from), "to": string(to)})
+}
+
+func (s *Stack) takeError() error {
+	err := s.err
+	s.err = nil
+	return err
+}
+
+// element is the Stack's place in the construct tree.
+type element struct {
+	cdktf.TerraformElement
+	stack *Stack
+}
+
+// ToTerraform is called by CDKTF once every construct has been made.
+func (e *element) ToTerraform() any {
+	s := e.stack
+	slices.SortFunc(s.Intent.Retire, address.Object.Compare)
+	recorded, _ := json.Marshal(s.Intent) // it is strings and booleans
+	s.Declare("variable", intent.Variable, map[string]any{
+		"type":        "string",
+		"default":     hideInJSON(string(recorded)),
+		"description": "What was asked for, for standpat's guard. Do not set it.",
+	})
+
+	fragment := map[string]any{}
+	for blockType, blocks := range s.named {
+		fragment[blockType] = blocks
+	}
+	for blockType, blocks := range s.listed {
+		fragment[blockType] = blocks
+	}
+	if required := s.requiredProviders(); len(required) > 0 {
+		fragment["terraform"] = map[string]any{"required_providers": required}
+	}
+	return fragment
+}
+
+var providers = map[address.Platform]struct{ name, source, version string }{
+	address.VMSeries: {"google", "hashicorp/google", "~> 7.33"},
+	address.OneFlow:  {"opennebula", "OpenNebula/opennebula", "~> 1.5"}, // earlier ones replace or corrupt an edited template
+	address.FWaaS:    {"openstack", "terraform-provider-openstack/openstack", "~> 3.4"},
+}
+
+// requiredProviders leaves out a provider that the user has declared, whose version is theirs to choose.
+func (s *Stack) requiredProviders() map[string]any {
+	required := map[string]any{}
+	for platform := range s.platforms {
+		provider := providers[platform]
+		required[provider.name] = map[string]any{"source": provider.source, "version": provider.version}
+	}
+	if !s.literal {
+		for _, declared := range *s.stack.AllProviders() {
+			delete(required, *declared.TerraformResourceType())
+		}
+	}
+	return required
+}

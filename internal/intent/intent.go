@@ -1,0 +1,125 @@
+// Package intent is what the constructs tell the guard: what the user asked for, where a plan
+// cannot show it.
+//
+// It travels as the default of one Terraform variable, so it appears in plan JSON, survives
+// -target and never touches state. It holds no secret, and no value that only Terraform knows:
+// such a field is left empty.
+package intent
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/standpat/standpat/internal/address"
+)
+
+const (
+	// Variable is the Terraform variable whose default is a [Stack] as JSON text.
+	Variable = "standpat_intent"
+
+	// GuardVariable is declared by a stack that requires the guard. The stack plans only if it is true.
+	GuardVariable = "standpat_guarded"
+
+	// Version changes only when an older guard would misjudge a newer stack.
+	Version = 1
+)
+
+// A Stack is the intent of one Terraform stack. Its maps are keyed by the objects' keys.
+type Stack struct {
+	Version   int                 `json:"version"`
+	Name      string              `json:"name"`
+	Retire    []address.Object    `json:"retire,omitempty"`
+	Accept    map[string]string   `json:"accept,omitempty"` // a refusal's ID, to the reason
+	Firewalls map[string]Firewall `json:"firewalls,omitempty"`
+	Templates map[string]Template `json:"templates,omitempty"`
+	Services  map[string]Service  `json:"services,omitempty"`
+	Policies  map[string]Policy   `json:"policies,omitempty"`
+	Groups    map[string]Group    `json:"groups,omitempty"`
+}
+
+// A Firewall is one VM-Series firewall as it is wanted.
+type Firewall struct {
+	Fleet  string `json:"fleet"`
+	Name   string `json:"name"` // without the suffix
+	Suffix string `json:"suffix,omitempty"`
+
+	// What a redeploy would boot. A plan shows the old values while these are held.
+	Image         string `json:"image,omitempty"`
+	DiskType      string `json:"disk_type,omitempty"`
+	StartupScript string `json:"startup_script,omitempty"` // SHA-256 in hex, of "" too
+
+	// ImageCheck is the address of the check block that fails if Image does not exist.
+	ImageCheck string `json:"image_check,omitempty"`
+
+	RedeployOnChange bool `json:"redeploy_on_change,omitempty"`
+	AllowRestart     bool `json:"allow_restart,omitempty"`
+	Adopting         bool `json:"adopting,omitempty"` // its import blocks are emitted
+}
+
+// A Template is one OneFlow service template.
+type Template struct {
+	Adopting bool `json:"adopting,omitempty"`
+}
+
+// A Service is one OneFlow service as it is wanted.
+type Service struct {
+	Template string `json:"template,omitempty"` // its key, if it is in this stack
+	Name     string `json:"name"`               // without the suffix
+	Suffix   string `json:"suffix,omitempty"`
+
+	// Digest covers the body and non-secret inputs that a redeploy would start from. A running
+	// service has its own under [DigestKey] in extra_template, unless it was adopted.
+	Digest string `json:"digest,omitempty"`
+
+	RedeployOnChange bool `json:"redeploy_on_change,omitempty"`
+	Adopting         bool `json:"adopting,omitempty"`
+}
+
+// DigestKey is the key of a service's extra_template that holds its digest.
+const DigestKey = "standpat_digest"
+
+// A Policy is one firewall policy as it is wanted.
+type Policy struct {
+	// Rules has the for_each keys of its Neutron rules, in order. A plan cannot show the order,
+	// since one new rule makes the whole list unknown.
+	Rules    []string `json:"rules"`
+	Adopting bool     `json:"adopting,omitempty"`
+}
+
+// A Group is one firewall group as it is wanted. It names its policies by their keys.
+type Group struct {
+	Ingress  string `json:"ingress,omitempty"`
+	Egress   string `json:"egress,omitempty"`
+	Adopting bool   `json:"adopting,omitempty"`
+}
+
+// New returns the intent of a stack that has no objects yet.
+func New(name string) *Stack {
+	return &Stack{
+		Version:   Version,
+		Name:      name,
+		Accept:    map[string]string{},
+		Firewalls: map[string]Firewall{},
+		Templates: map[string]Template{},
+		Services:  map[string]Service{},
+		Policies:  map[string]Policy{},
+		Groups:    map[string]Group{},
+	}
+}
+
+// Parse reads the value of [Variable].
+func Parse(text string) (*Stack, error) {
+	var stack Stack
+	if err := json.Unmarshal([]byte(text), &stack); err != nil {
+		return nil, fmt.Errorf("the variable %s is not as standpat wrote it (%w); do not set it, and plan again", Variable, err)
+	}
+	if stack.Version != Version {
+		return nil, fmt.Errorf("the variable %s has version %d and this standpat reads version %d; use the standpat that synthesized the stack",
+			Variable, stack.Version, Version)
+	}
+	return &stack, nil
+}
+
+// Retires reports whether the user asked for object to be deleted.
+func (s *Stack) Retires(object address.Object) bool { return slices.Contains(s.Retire, object) }
