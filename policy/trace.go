@@ -1,0 +1,81 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Match is the part of a flow that one rule, or the default deny, decides.
+type Match struct {
+	Decision Decision
+	Packet   Packet // one of Traffic
+	Traffic  Traffic
+}
+
+// Trace returns each rule that decides some packet of flow, in the order of the
+// rules, and last the default deny if any packet is left for it.
+// A budget of 0 means [DefaultBudget].
+func Trace(rules []Rule, flow Flow, budget int64) ([]Match, error) {
+	return trace(rules, flow, budget, func(Verdict) bool { return true })
+}
+
+// Check returns the counterexamples to the claim that every packet of flow gets
+// the verdict want: the matches of [Trace] that have another verdict. The claim
+// holds if there is none and the error is nil.
+func Check(rules []Rule, flow Flow, want Verdict, budget int64) ([]Match, error) {
+	return trace(rules, flow, budget, func(v Verdict) bool { return v != want })
+}
+
+func trace(rules []Rule, flow Flow, budget int64, wanted func(Verdict) bool) ([]Match, error) {
+	if err := flow.Validate(); err != nil {
+		return nil, err
+	}
+	if err := validate(rules); err != nil {
+		return nil, err
+	}
+	s, err := newSolver(budget, rules, []Rule{{Match: flow}})
+	if err != nil {
+		return nil, err
+	}
+	t, err := newTable(s.space, rules)
+	if err != nil {
+		return nil, err
+	}
+	boxes, err := s.appendBoxes(nil, &flow, new(product))
+	if err != nil {
+		return nil, err
+	}
+
+	regions := s.deciders(t, boxes, 0, wanted)
+	var matches []Match
+	for _, r := range slices.Sorted(maps.Keys(regions)) {
+		matches = append(matches, Match{t.rules[r].Decision, regions[r].example, s.traffic(regions[r])})
+	}
+	if err := s.err(); err != nil {
+		return nil, err
+	}
+	return matches, nil
+}
+
+// deciders returns what each rule of t with a wanted verdict decides of boxes.
+// It leaves out the rules before the box at index from.
+func (s *solver) deciders(t *table, boxes []box, from int, wanted func(Verdict) bool) map[int32]*region {
+	regions := map[int32]*region{}
+	for _, b := range boxes {
+		for i := range s.overlapping(t, b, from, len(t.boxes)) {
+			if rule := t.ruleOf(i); wanted(rule.Verdict) {
+				both := b.meet(&t.boxes[i])
+				if p, ok := s.reach(t, &both, rule.start); ok {
+					if regions[t.owner[i]] == nil {
+						regions[t.owner[i]] = new(region)
+					}
+					s.add(regions[t.owner[i]], both, p)
+				}
+			}
+			if t.boxes[i].contains(&b) {
+				break
+			}
+		}
+	}
+	return regions
+}
