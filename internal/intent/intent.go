@@ -84,6 +84,7 @@ type Policy struct {
 	// Rules has the for_each keys of its Neutron rules, in order. A plan cannot show the order,
 	// since one new rule makes the whole list unknown.
 	Rules    []string `json:"rules"`
+	Quota    int      `json:"quota,omitempty"` // the project's limit on rules; see package quota
 	Adopting bool     `json:"adopting,omitempty"`
 }
 

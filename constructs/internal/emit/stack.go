@@ -60,6 +60,9 @@ func stackOf(scope constructs.Construct) (*Stack, error) {
 	return s, nil
 }
 
+// Literal reports whether the app's strings all come from files, and so hold no references.
+func (s *Stack) Literal() bool { return s.literal }
+
 // claim reserves object's addresses. CDKTF would silently merge two resources that share one.
 func (s *Stack) claim(object address.Object) error {
 	if s.objects[object] {

@@ -1,0 +1,142 @@
+// Package fwaas makes OpenStack FWaaS v2 policies whose rules apply in the order written and change
+// in one step, and the firewall groups that put them on ports.
+//
+// No rule is ever edited. Its Terraform address holds a hash of its content, so a change creates
+// the new rules, switches the policy to the new list in one write, and only then deletes the old
+// ones. The package knows nothing of config files, and leaves analysis to package policy.
+package fwaas
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+	"github.com/hashicorp/terraform-cdk-go/cdktf"
+
+	"github.com/standpat/standpat/constructs/internal/emit"
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/quota"
+	"github.com/standpat/standpat/internal/token"
+)
+
+// A Policy is a firewall policy with its rules.
+type Policy struct {
+	constructs.Construct
+
+	key           string
+	stack         *emit.Stack
+	policy, rules *emit.Emitted
+}
+
+// NewPolicy adds the policy with the key id to scope.
+func NewPolicy(scope constructs.Construct, id string, props PolicyProps) (*Policy, error) {
+	object := address.Policy.Named(id)
+	rules, err := props.check()
+	if err == nil {
+		err = checkNoReferences(scope, props.Rules)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", object, err)
+	}
+	p := &Policy{key: id}
+	err = emit.Object(p, scope, object, func(s *emit.Scope) error {
+		p.build(s, props, props.expand(rules))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// ID returns a reference to the policy's ID in Neutron.
+func (p *Policy) ID() string { return *p.policy.GetStringAttribute(jsii.String("id")) }
+
+// Resource returns the openstack_fw_policy_v2.
+func (p *Policy) Resource() cdktf.TerraformResource { return p.policy }
+
+// RuleResource returns the one openstack_fw_rule_v2, whose instances are the rules.
+// See [PolicyProps.RuleKeys] for their keys.
+func (p *Policy) RuleResource() cdktf.TerraformResource { return p.rules }
+
+func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
+	keys := keysOf(rules)
+	order := make([]emit.Text, len(rules))
+	contents := make(map[emit.Text]emit.Text, len(rules))
+	for i, rule := range rules {
+		// Terraform plans a map of strings several times faster than a map of objects.
+		content, _ := json.Marshal(rule.attributes) // it is strings
+		order[i], contents[emit.Text(rule.key)] = emit.Text(rule.key), emit.Text(content)
+	}
+	attributes := emit.Block{}
+	for name := range ruleDefaults {
+		attributes[name] = emit.Expr(fmt.Sprintf("lookup(jsondecode(each.value), %q, null)", name))
+	}
+
+	p.stack = s.Stack
+	p.rules = s.Resource(emit.Resource{
+		ID: "rules", Type: address.TypeRule, Name: p.key,
+		ForEach:    s.Local("rules_of_"+p.key, contents),
+		Attributes: attributes,
+		// The provider detaches a rule as it deletes it, so the policy must switch to the new list first.
+		Lifecycle: emit.Lifecycle{CreateBeforeDestroy: true},
+	})
+	p.policy = s.Resource(emit.Resource{
+		ID: "policy", Type: address.TypePolicy, Name: p.key,
+		Attributes: emit.Block{
+			"name":        nameOr(props.Name, p.key),
+			"description": props.Description,
+			"shared":      trueOrUnset(props.Shared),
+			"rules":       "[for key in " + s.Local("order_of_"+p.key, order) + " : " + p.rules.Address() + "[key].id]",
+		},
+		Lifecycle: emit.Lifecycle{
+			CreateBeforeDestroy: true,                // under a new key, its groups switch before it goes
+			IgnoreChanges:       []string{"audited"}, // an auditor sets it, and Neutron clears it on every change
+		},
+	})
+	s.Output(map[string]any{"id": p.policy.Address().Dot("id")})
+
+	if props.Import != nil {
+		s.Import(p.policy.Address(), props.Import.ID)
+		// An import that followed a changed key would take the live rule in and delete it in one plan.
+		for _, key := range keys {
+			if id, current := props.Import.Rules[key]; current {
+				s.Import(p.rules.Address().Key(key), id)
+			}
+		}
+		s.Warn(props.Import.stale(keys)...)
+	}
+
+	s.Intent.Policies[p.key] = intent.Policy{Rules: keys, Quota: props.Quota, Adopting: props.Import != nil}
+	var sizes []int
+	for _, policy := range s.Intent.Policies {
+		sizes = append(sizes, len(policy.Rules))
+	}
+	if warning := quota.Check(props.Quota, sizes); warning != nil {
+		s.Warn(warning)
+	}
+}
+
+// checkNoReferences refuses a reference in a rule's text, which the rule's hash could not cover.
+// Only the stack knows whether text that looks like one is one.
+func checkNoReferences(scope constructs.Construct, rules []Rule) error {
+	return emit.InStack(scope, func(stack *emit.Stack) error {
+		var problems problem.List
+		for i, rule := range rules {
+			if !stack.Literal() && token.HasReference(rule.Name+rule.Description+nameOr(rule.NeutronName, "")) {
+				problems.Nest(problem.At("rules", i), errUnknown)
+			}
+		}
+		return problems.Err()
+	})
+}
+
+func trueOrUnset(value bool) any {
+	if !value {
+		return nil
+	}
+	return true
+}
