@@ -1,0 +1,184 @@
+package config
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/standpat/standpat/config/internal/document"
+	"github.com/standpat/standpat/internal/address"
+)
+
+// A Backend says where Terraform keeps state. At most one kind is set, and each stack gets a state
+// of its own. Credentials come from the backend's usual environment variables.
+type Backend struct {
+	// Local keeps state in files. It is the default.
+	Local *LocalBackend `yaml:"local"`
+	// GCS keeps state in a Google Cloud Storage bucket.
+	GCS *GCSBackend `yaml:"gcs"`
+	// S3 keeps state in an S3 bucket.
+	S3 *S3Backend `yaml:"s3"`
+	// HTTP keeps state on a server that speaks Terraform's HTTP protocol, as GitLab does.
+	HTTP *HTTPBackend `yaml:"http"`
+	// PG keeps state in PostgreSQL.
+	PG *PGBackend `yaml:"pg"`
+}
+
+// A LocalBackend keeps a stack's state in PATH/STACK.tfstate.
+type LocalBackend struct {
+	// Path is a folder, relative to the working directory. Without it the folder is state.
+	Path string `yaml:"path"`
+}
+
+// A GCSBackend keeps a stack's state under PREFIX/STACK/ in a bucket.
+type GCSBackend struct {
+	// Bucket is the bucket's name. It is required.
+	Bucket string `yaml:"bucket"`
+	// Prefix is a folder in the bucket. Without it the stacks' folders are at the top.
+	Prefix string `yaml:"prefix"`
+}
+
+// An S3Backend keeps a stack's state in PREFIX/STACK.tfstate in a bucket.
+type S3Backend struct {
+	// Bucket is the bucket's name. It is required.
+	Bucket string `yaml:"bucket"`
+	// Prefix is a folder in the bucket. Without it the states are at the top.
+	Prefix string `yaml:"prefix"`
+	// Region is the bucket's region. Without it Terraform reads AWS_REGION.
+	Region string `yaml:"region"`
+	// DynamoDBTable is a table that holds the locks. Without it a lock file beside the state does,
+	// which takes Terraform or OpenTofu 1.10.
+	DynamoDBTable string `yaml:"dynamodb_table"`
+	// Endpoint is the URL of a store other than Amazon's, such as Ceph. Without it the store is Amazon's.
+	Endpoint string `yaml:"endpoint"`
+}
+
+// An HTTPBackend keeps a stack's state at a URL. In each URL {stack} stands for the stack's name,
+// and one without it gets /STACK added to its path.
+type HTTPBackend struct {
+	// Address is the URL of the state, in which {stack} stands for the stack's name. Without
+	// {stack}, /STACK is added to its path. It is required.
+	Address string `yaml:"address"`
+	// LockAddress is the URL that takes the lock, written like address. Without it nothing is locked.
+	LockAddress string `yaml:"lock_address"`
+	// UnlockAddress is the URL that frees the lock. Without it, lock_address does that too.
+	UnlockAddress string `yaml:"unlock_address"`
+	// LockMethod is the HTTP method that takes the lock. Without it the method is LOCK.
+	LockMethod string `yaml:"lock_method"`
+	// UnlockMethod is the HTTP method that frees the lock. Without it the method is UNLOCK.
+	UnlockMethod string `yaml:"unlock_method"`
+}
+
+// A PGBackend keeps a stack's state in the schema SCHEMA_NAME_STACK of a database.
+type PGBackend struct {
+	// ConnStr says how to reach the database, and holds no password: that comes from PGPASSWORD.
+	// Without it Terraform reads PG_CONN_STR.
+	ConnStr string `yaml:"conn_str"`
+	// SchemaName starts the name of each stack's schema. Without it they start with standpat.
+	SchemaName string `yaml:"schema_name"`
+}
+
+// Block returns the type and the arguments of a stack's backend block. A local path is as the user
+// gave it: relative to the working directory, and not yet to the stack's folder.
+func (b Backend) Block(stack string) (backendType string, arguments map[string]any) {
+	arguments = map[string]any{}
+	set := func(name, value string) {
+		if value != "" {
+			arguments[name] = value
+		}
+	}
+	switch {
+	case b.GCS != nil:
+		set("bucket", b.GCS.Bucket)
+		set("prefix", path.Join(strings.Trim(b.GCS.Prefix, "/"), stack))
+		return "gcs", arguments
+	case b.S3 != nil:
+		set("bucket", b.S3.Bucket)
+		set("key", path.Join(strings.Trim(b.S3.Prefix, "/"), stack+".tfstate"))
+		set("region", b.S3.Region)
+		set("dynamodb_table", b.S3.DynamoDBTable)
+		if b.S3.DynamoDBTable == "" {
+			arguments["use_lockfile"] = true
+		}
+		if b.S3.Endpoint != "" {
+			arguments["endpoints"] = map[string]any{"s3": b.S3.Endpoint}
+			for _, name := range []string{"use_path_style", "skip_credentials_validation", "skip_region_validation", "skip_requesting_account_id", "skip_metadata_api_check"} {
+				arguments[name] = true
+			}
+		}
+		return "s3", arguments
+	case b.HTTP != nil:
+		set("address", stackURL(b.HTTP.Address, stack))
+		set("lock_address", stackURL(b.HTTP.LockAddress, stack))
+		set("unlock_address", stackURL(cmp.Or(b.HTTP.UnlockAddress, b.HTTP.LockAddress), stack))
+		set("lock_method", b.HTTP.LockMethod)
+		set("unlock_method", b.HTTP.UnlockMethod)
+		return "http", arguments
+	case b.PG != nil:
+		set("conn_str", b.PG.ConnStr)
+		set("schema_name", b.PG.schema(stack))
+		return "pg", arguments
+	default:
+		folder := cmp.Or(cmp.Or(b.Local, &LocalBackend{}).Path, "state")
+		set("path", filepath.Join(folder, stack+".tfstate"))
+		return "local", arguments
+	}
+}
+
+func (b *PGBackend) schema(stack string) string {
+	return cmp.Or(b.SchemaName, "standpat") + "_" + stack
+}
+
+func stackURL(pattern, stack string) string {
+	if pattern == "" || strings.Contains(pattern, "{stack}") {
+		return strings.ReplaceAll(pattern, "{stack}", stack)
+	}
+	base, query, hasQuery := strings.Cut(pattern, "?")
+	if base = strings.TrimSuffix(base, "/") + "/" + stack; hasQuery {
+		return base + "?" + query
+	}
+	return base
+}
+
+var password = regexp.MustCompile(`(?i)password\s*=|://[^/@]*:[^/]*@`)
+
+// PostgreSQL cuts a longer name short without an error, and two stacks would then share a state.
+const maxSchemaName = 63
+
+func (b Backend) check(at document.Value, environment string) {
+	if kinds := at.Keys(); len(kinds) > 1 {
+		at.Get(kinds[1]).Errorf("state has one place, and %s at %s is another; remove one, with null if it is inherited", kinds[0], at.Get(kinds[0]).Position())
+	}
+	if b.GCS != nil && b.GCS.Bucket == "" {
+		at.Get("gcs", "bucket").Errorf("the bucket is missing; name it")
+	}
+	if b.S3 != nil && b.S3.Bucket == "" {
+		at.Get("s3", "bucket").Errorf("the bucket is missing; name it")
+	}
+	if b.HTTP != nil {
+		b.HTTP.check(at.Get("http"))
+	}
+	if b.PG != nil {
+		if password.MatchString(b.PG.ConnStr) {
+			at.Get("pg", "conn_str").Errorf("a password here would stand in the synthesized files; remove it and set PGPASSWORD")
+		}
+		if schema := b.PG.schema(address.VMSeries.Stack(environment)); len(schema) > maxSchemaName {
+			at.Get("pg", "schema_name").Errorf("the schema %s would be longer than PostgreSQL's %d bytes; choose a shorter start", schema, maxSchemaName)
+		}
+	}
+}
+
+func (b *HTTPBackend) check(at document.Value) {
+	for key, address := range map[string]string{"address": b.Address, "lock_address": b.LockAddress, "unlock_address": b.UnlockAddress} {
+		switch parsed, err := url.Parse(stackURL(address, "stack")); {
+		case address == "" && key != "address":
+		case err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || parsed.Fragment != "":
+			at.Get(key).Errorf("a URL is needed; write one that starts with https://")
+		case parsed.User != nil:
+			at.Get(key).Errorf("credentials here would stand in the synthesized files; remove them and set TF_HTTP_USERNAME and TF_HTTP_PASSWORD")
+		}
+	}
+}

@@ -1,0 +1,177 @@
+// Package config reads, merges and checks environment files. It never starts Node or Terraform.
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/standpat/standpat/config/internal/document"
+	"github.com/standpat/standpat/internal/address"
+)
+
+// formatVersion is the only value of the key version so far.
+const formatVersion = 1
+
+// An Environment is one config file, merged with the files that it extends, and checked.
+type Environment struct {
+	// Name is the file's name without its extension. The names of the stacks start with it.
+	Name string
+
+	// Warnings has what is allowed but doubtful, each as FILE:LINE:COLUMN: warning: TEXT.
+	Warnings []string
+
+	// Version is the version of the config format, which is 1. It is required.
+	Version int `yaml:"version"`
+
+	// Extends names a file, relative to this one, that this one is laid over: maps merge, lists
+	// replace, and null removes a key. Without it the file stands alone.
+	Extends string `yaml:"extends"`
+
+	// Backend says where Terraform keeps state. Without it, state is state/STACK.tfstate under the
+	// working directory.
+	Backend Backend `yaml:"backend"`
+
+	// RequireGuard makes each stack refuse to plan unless the guard will judge the plan.
+	// Without it, plain cdktf deploy works too.
+	RequireGuard bool `yaml:"require_guard"`
+
+	// Retire lists objects that are no longer configured and are meant to be deleted, such as
+	// firewall/fw-old. Without it the guard refuses every deletion.
+	Retire []string `yaml:"retire"`
+
+	// Accept lists refusals of the guard that are let through. Without it none is.
+	Accept []Acceptance `yaml:"accept"`
+
+	// VMSeries has the VM-Series firewalls on Google Cloud. Without it there are none.
+	VMSeries *VMSeries `yaml:"vmseries"`
+
+	// OneFlow has the service templates and services on OpenNebula. Without it there are none.
+	OneFlow *OneFlow `yaml:"oneflow"`
+
+	// FWaaS has the firewall policies and groups on OpenStack. Without it there are none.
+	FWaaS *FWaaS `yaml:"fwaas"`
+
+	merged document.Value
+}
+
+// An Acceptance lets one refusal of the guard through, and no later one.
+type Acceptance struct {
+	// ID is the one that the guard printed with the refusal. It is required.
+	ID string `yaml:"id"`
+
+	// Reason says why the change is safe, for whoever reviews it. It is required.
+	Reason string `yaml:"reason"`
+}
+
+// Load reads an environment's file. Its error lists every fault, one to a line, as
+// FILE:LINE:COLUMN: what is wrong.
+func Load(file string) (*Environment, error) {
+	var diagnostics document.Diagnostics
+	top, err := diagnostics.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	return load(file, top, &diagnostics)
+}
+
+func load(file string, top document.Value, diagnostics *document.Diagnostics) (*Environment, error) {
+	env := &Environment{Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))}
+	if err := checkName(env.Name); err != nil {
+		return nil, fmt.Errorf("%s:1:1: %w", file, err)
+	}
+	merged, ok := extend(top, diagnostics, nil)
+	if ok && checkVersion(merged.Get("version")) {
+		env.merged = merged
+		merged.Decode(env)
+		env.check(merged)
+	}
+	if err := diagnostics.Err(); err != nil {
+		return nil, err
+	}
+	env.Warnings = diagnostics.Warnings()
+	return env, nil
+}
+
+var environmentName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+
+func checkName(name string) error {
+	switch {
+	case strings.HasPrefix(name, "_"):
+		return fmt.Errorf("a file whose name starts with _ is no environment; name it in another file's extends, and use that one")
+	case !environmentName.MatchString(name):
+		return fmt.Errorf("%q cannot name an environment and its stacks; rename the file, with letters, digits, _, . and -", name)
+	}
+	return nil
+}
+
+// checkVersion reports whether the rest of the file is worth reading.
+func checkVersion(at document.Value) bool {
+	var version int
+	at.Decode(&version)
+	if version > formatVersion {
+		at.Errorf("this standpat reads version %d and not %d; upgrade standpat", formatVersion, version)
+		return false
+	}
+	if version != formatVersion {
+		at.Errorf("the file must name its format; write version: %d", formatVersion)
+	}
+	return true
+}
+
+func (e *Environment) check(at document.Value) {
+	e.Backend.check(at.Get("backend"), e.Name)
+	if e.VMSeries != nil {
+		e.VMSeries.check(at.Get("vmseries"))
+	}
+	if e.OneFlow != nil {
+		e.OneFlow.check(at.Get("oneflow"))
+	}
+	if e.FWaaS != nil {
+		e.FWaaS.check(at.Get("fwaas"))
+	}
+
+	configured := objects(at)
+	for i, retired := range e.Retire {
+		object, err := address.Parse(retired)
+		at.Get("retire", i).Report(err)
+		if path, ok := configured[object]; ok {
+			at.Get("retire", i).Errorf("%s is retired, and also configured at %s; remove one or the other", object, at.Get(path...).Position())
+		}
+	}
+	for i, accepted := range e.Accept {
+		if accepted.ID == "" {
+			at.Get("accept", i, "id").Errorf("an acceptance needs an ID; give the one that the guard printed")
+		}
+		if strings.TrimSpace(accepted.Reason) == "" {
+			at.Get("accept", i, "reason").Errorf("an acceptance needs a reason; say why the change is safe")
+		}
+	}
+}
+
+// objects returns the path of every configured object.
+func objects(at document.Value) map[address.Object][]any {
+	paths := map[address.Object][]any{}
+	collect := func(kind address.Kind, path ...any) {
+		for _, key := range at.Get(path...).Keys() {
+			paths[kind.Named(key)] = append(slices.Clip(path), key)
+		}
+	}
+	for _, fleet := range at.Get("vmseries", "fleets").Keys() {
+		collect(address.Firewall, "vmseries", "fleets", fleet, "firewalls")
+	}
+	collect(address.Template, "oneflow", "templates")
+	collect(address.Service, "oneflow", "services")
+	collect(address.Policy, "fwaas", "policies")
+	collect(address.Group, "fwaas", "groups")
+	return paths
+}
+
+// YAML returns the merged config. With origins, a comment gives each value's file and line.
+// A licence or auth key that is written in clear is hidden.
+func (e *Environment) YAML(origins bool) ([]byte, error) { return e.merged.YAML(origins) }
+
+// JSON is [Environment.YAML] in JSON, which has no comments.
+func (e *Environment) JSON() ([]byte, error) { return e.merged.JSON() }

@@ -1,0 +1,155 @@
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Read reads a file whose top level is a map. Its error says why the file could not be opened.
+// A fault in the content goes to d, and the Value then does not exist.
+func (d *Diagnostics) Read(file string) (Value, error) {
+	data, err := readFile(file)
+	if err != nil {
+		return Value{}, err
+	}
+	return d.Parse(file, data), nil
+}
+
+func readFile(file string) (data []byte, err error) {
+	f, err := os.Open(file)
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(f, maxBytes+1))
+		err = errors.Join(err, f.Close())
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot read %s: %w", file, cause.Err)
+	}
+	return data, err
+}
+
+// Parse is [Diagnostics.Read] for content that is at hand.
+func (d *Diagnostics) Parse(file string, data []byte) Value {
+	top := Value{at: Position{file, 1, 1}, diagnostics: d}
+	text, ok := d.text(file, data)
+	if !ok {
+		return top
+	}
+	var root *node
+	// JSON is nearly YAML, but the YAML parser refuses its surrogate pairs and long keys.
+	if strings.EqualFold(filepath.Ext(file), ".json") || json.Valid(text) {
+		root = d.parseJSON(file, text)
+	} else {
+		root = d.parseYAML(file, text)
+	}
+	switch {
+	case root == nil:
+	case root.kind == null:
+		d.errorf(top.at, "the file is empty; start it with version: 1")
+	case root.kind != mapping:
+		d.errorf(root.at, "the file holds %s; it must hold keys and values, such as version: 1", root.kind)
+	default:
+		top.node, top.at = root, root.at
+	}
+	return top
+}
+
+// text returns data as UTF-8 without a byte order mark.
+func (d *Diagnostics) text(file string, data []byte) (text []byte, ok bool) {
+	if len(data) > maxBytes {
+		d.errorf(Position{file, 1, 1}, "the file is larger than the limit of %d MiB; split it with extends", maxBytes>>20)
+		return nil, false
+	}
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // neither decoder fails
+	// Each value costs the parser some hundred bytes, so count what separates them before it runs.
+	if bytes.Count(text, []byte(","))+bytes.Count(text, []byte("- "))+bytes.Count(text, []byte("\n")) > maxValues {
+		d.errorf(Position{file, 1, 1}, "the file has more than the limit of %d lines and values; split it into environments", maxValues)
+		return nil, false
+	}
+	for offset := 0; offset < len(text); {
+		r, size := utf8.DecodeRune(text[offset:])
+		if r == 0 || r == utf8.RuneError && size == 1 {
+			d.errorf(newCursor(file, text).moveTo(offset), "the byte 0x%02X is not text in UTF-8; save the file as UTF-8", text[offset])
+			return nil, false
+		}
+		offset += size
+	}
+	return text, true
+}
+
+// A cursor turns rising offsets into positions.
+type cursor struct {
+	text   []byte
+	offset int
+	at     Position
+}
+
+func newCursor(file string, text []byte) *cursor {
+	return &cursor{text: text, at: Position{file, 1, 1}}
+}
+
+func (c *cursor) moveTo(offset int) Position {
+	for c.offset < min(offset, len(c.text)) {
+		r, size := utf8.DecodeRune(c.text[c.offset:])
+		c.offset += size
+		if r == '\n' {
+			c.at.Line, c.at.Column = c.at.Line+1, 1
+		} else {
+			c.at.Column++
+		}
+	}
+	return c.at
+}
+
+// A builder makes the nodes of one file, and enforces the limits.
+type builder struct {
+	*Diagnostics
+	file   string
+	failed bool // no tree can be had
+}
+
+func (b *builder) fail(at Position, format string, args ...any) {
+	if !b.failed {
+		b.errorf(at, format, args...)
+	}
+	b.failed = true
+}
+
+func (b *builder) descend(at Position, depth int) bool {
+	if depth > maxDepth {
+		b.fail(at, "values are nested deeper than the limit of %d levels; flatten them", maxDepth)
+	}
+	return !b.failed
+}
+
+func (b *builder) scalar(at Position, text string, quoted bool) *node {
+	if strings.ContainsRune(text, 0) {
+		b.fail(at, "text cannot hold a NUL character; remove it")
+	}
+	return &node{kind: scalar, at: at, text: text, quoted: quoted, size: 1}
+}
+
+func (b *builder) grow(n, child *node) {
+	if n.size += child.size; n.size > maxValues {
+		b.fail(n.at, "with its aliases expanded this holds more than the limit of %d values; use fewer aliases of aliases", maxValues)
+	}
+}
+
+func (b *builder) addEntry(n *node, e entry) {
+	if first := n.find(e.key); first >= 0 {
+		b.errorf(e.at, "the key %q is repeated from line %d; keep one of them", e.key, n.entries[first].at.Line)
+		return
+	}
+	n.add(e)
+	b.grow(n, e.value)
+}

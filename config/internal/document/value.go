@@ -1,0 +1,159 @@
+package document
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/standpat/standpat/internal/problem"
+)
+
+// A Value is a place in a config: what is written there, if anything, and the way to it. What is
+// reported at a Value that does not exist is shown at the nearest one that does.
+type Value struct {
+	node        *node
+	at          Position
+	path        problem.Path
+	unread      bool // something on the way here did not decode
+	diagnostics *Diagnostics
+}
+
+// Exists reports whether a value other than null is written here.
+func (v Value) Exists() bool { return v.node != nil && v.node.kind != null }
+
+// Position returns where the value is written. For a list or map that is where its key is.
+func (v Value) Position() Position { return v.at }
+
+// Get follows keys (string) and list positions (int).
+func (v Value) Get(steps ...any) Value {
+	path := v.path.At(steps...)
+	for _, step := range steps {
+		if v.node == nil {
+			break
+		}
+		v.unread = v.unread || v.diagnostics.unread[v.node]
+		switch step := step.(type) {
+		case int:
+			switch {
+			case v.node.kind == list && step >= 0 && step < len(v.node.items):
+				v.node = v.node.items[step]
+				v.at = v.node.at
+			case v.node.kind == list || step != 0:
+				v.node = nil
+			} // otherwise a list of one, written without brackets
+		default:
+			i := v.node.find(fmt.Sprint(step))
+			if i < 0 {
+				v.node = nil
+				break
+			}
+			e := v.node.entries[i]
+			if v.node, v.at = e.value, e.at; e.value.kind == scalar {
+				v.at = e.value.at
+			}
+		}
+	}
+	v.path = path
+	return v
+}
+
+// Keys returns the keys of a map in the order written, less those that are null.
+func (v Value) Keys() []string {
+	if v.node == nil {
+		return nil
+	}
+	var keys []string
+	for _, e := range v.node.entries {
+		if e.value.kind != null {
+			keys = append(keys, e.key)
+		}
+	}
+	return keys
+}
+
+// Without returns a map less some of its keys.
+func (v Value) Without(keys ...string) Value {
+	if v.node == nil || v.node.kind != mapping {
+		return v
+	}
+	rest := &node{kind: mapping, at: v.node.at, flow: v.node.flow}
+	for _, e := range v.node.entries {
+		if !slices.Contains(keys, e.key) {
+			rest.add(e)
+		}
+	}
+	v.node = rest
+	return v
+}
+
+// Over lays v over base: maps merge, anything else replaces, and null removes a key. A null that
+// finds nothing to remove stays, for a later merge or for Decode.
+func (v Value) Over(base Value) Value {
+	if v.node == nil {
+		v.node = base.node
+	} else if base.node != nil {
+		v.node = v.diagnostics.merge(base.node, v.node)
+	}
+	return v
+}
+
+func (d *Diagnostics) merge(base, over *node) *node {
+	if base.kind != mapping || over.kind != mapping {
+		return over
+	}
+	merged := &node{kind: mapping, at: over.at, flow: over.flow && base.flow}
+	for _, e := range base.entries {
+		if i := over.find(e.key); i >= 0 {
+			newer := over.entries[i]
+			if newer.value.kind == null && e.value.kind != null {
+				if newer.value.text == "" {
+					d.errorf(newer.at, "%s has no value, so it could keep or remove the one at %s; delete this line to keep that, or write null to remove it", e.key, e.at)
+					merged.add(e)
+				}
+				continue
+			}
+			newer.value = d.merge(e.value, newer.value)
+			e = newer
+		}
+		merged.add(e)
+	}
+	for _, e := range over.entries {
+		if base.find(e.key) < 0 {
+			merged.add(e)
+		}
+	}
+	return merged
+}
+
+func (n *node) isSecret() bool { return len(n.entries) == 1 && n.entries[0].key == "secret" }
+
+// Resolve returns the file that name means here: a relative name starts at the file that holds it.
+func (v Value) Resolve(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(v.at.File), name)
+}
+
+// Errorf reports an error here. Give the cause, a semicolon, and the remedy.
+func (v Value) Errorf(format string, args ...any) { v.Report(fmt.Errorf(format, args...)) }
+
+// Report reports err, unless it is nil. Each of its problems is shown where its path leads from here.
+func (v Value) Report(err error) { v.report(&v.diagnostics.errors, err) }
+
+// Warn is [Value.Report] for what is doubtful but allowed.
+func (v Value) Warn(warnings ...error) {
+	for _, warning := range warnings {
+		v.report(&v.diagnostics.warnings, warning)
+	}
+}
+
+func (v Value) report(to *[]finding, err error) {
+	var problems problem.List
+	problems.Nest(nil, err)
+	for _, p := range problems {
+		if at := v.Get(p.Path...); !at.unread && !v.diagnostics.unread[at.node] {
+			v.diagnostics.add(to, at.at, at.path, p.Message)
+		}
+	}
+}

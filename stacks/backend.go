@@ -1,0 +1,68 @@
+package stacks
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/aws/jsii-runtime-go"
+	"github.com/hashicorp/terraform-cdk-go/cdktf"
+
+	"github.com/standpat/standpat/config"
+)
+
+type backend struct {
+	cdktf.TerraformBackend
+	arguments map[string]any
+}
+
+// SynthesizeAttributes is called by CDKTF.
+func (b *backend) SynthesizeAttributes() *map[string]any { return &b.arguments }
+
+func addBackend(stack cdktf.TerraformStack, name string, configured config.Backend, outdir string) error {
+	backendType, arguments := configured.Block(name)
+	if path, ok := arguments["path"].(string); ok {
+		relative, err := statePath(path, outdir)
+		if err != nil {
+			return err
+		}
+		arguments["path"] = relative
+	}
+	cdktf.NewTerraformBackend_Override(&backend{arguments: arguments}, stack, jsii.String("standpat:backend"), &backendType)
+	return nil
+}
+
+// statePath returns the way from a stack's folder to its local state. It is relative where the
+// user's is, because Terraform would take a checkout that has moved for a changed backend.
+func statePath(path, outdir string) (string, error) {
+	out, err := physical(outdir)
+	if err != nil {
+		return "", err
+	}
+	here, err := physical(".")
+	if err != nil {
+		return "", err
+	}
+	state := path
+	if !filepath.IsAbs(path) {
+		state = filepath.Join(here, path)
+	}
+	for _, disposable := range []string{filepath.Join(out, "stacks"), filepath.Join(here, "cdktf.out")} {
+		if below, err := filepath.Rel(disposable, state); err == nil && filepath.IsLocal(below) {
+			return "", fmt.Errorf("the state %s would be deleted with the synthesized files; choose another backend.local.path or output folder", path)
+		}
+	}
+	if filepath.IsAbs(path) {
+		return path, nil
+	}
+	relative, err := filepath.Rel(filepath.Join(out, "stacks", "STACK"), state)
+	return filepath.ToSlash(relative), err
+}
+
+// physical returns the path in which .. means what it does to the operating system.
+func physical(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}

@@ -1,0 +1,105 @@
+// Package stacks turns environments into constructs: one Terraform stack for each environment and
+// platform. It holds no knowledge of its own about any platform.
+package stacks
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/aws/jsii-runtime-go"
+	"github.com/hashicorp/terraform-cdk-go/cdktf"
+
+	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/constructs/lifecycle"
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/node"
+	"github.com/standpat/standpat/internal/token"
+)
+
+// A Stack is a synthesized stack.
+type Stack struct {
+	Name string // ENVIRONMENT-PLATFORM
+	Dir  string // where its cdk.tf.json is, and where Terraform runs
+}
+
+// Synth writes the environments' stacks and CDKTF's manifest under outdir, and leaves all else
+// there alone. It needs Node, and is not safe for concurrent use.
+func Synth(outdir string, environments ...*config.Environment) ([]Stack, error) {
+	var stacks []Stack
+	err := node.Call(func() error {
+		if err := os.MkdirAll(outdir, 0o777); err != nil {
+			return fmt.Errorf("cannot make the output folder: %w", err)
+		}
+		app := cdktf.NewApp(&cdktf.AppConfig{
+			Outdir:      &outdir,
+			StackTraces: jsii.Bool(false),
+			Context:     &map[string]any{token.LiteralContext: true},
+		})
+		for _, env := range environments {
+			for _, platform := range address.Platforms() {
+				fill, configured := content(env, platform)
+				if !configured && len(retired(env, platform)) == 0 {
+					continue
+				}
+				name := platform.Stack(env.Name)
+				stack := cdktf.NewTerraformStack(app, &name)
+				err := addBackend(stack, name, env.Backend, outdir)
+				if err == nil && configured {
+					err = fill(stack)
+				}
+				if err == nil {
+					err = addRequests(stack, env, platform)
+				}
+				if err != nil {
+					return fmt.Errorf("stack %s: %w", name, err)
+				}
+				stacks = append(stacks, Stack{Name: name, Dir: filepath.Join(outdir, "stacks", name)})
+			}
+		}
+		app.Synth()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return stacks, nil
+}
+
+// content returns what adds a platform's objects to its stack.
+func content(env *config.Environment, platform address.Platform) (fill func(cdktf.TerraformStack) error, configured bool) {
+	switch platform {
+	case address.VMSeries:
+		return func(s cdktf.TerraformStack) error { return addVMSeries(s, env.VMSeries) }, env.VMSeries != nil
+	case address.OneFlow:
+		return func(s cdktf.TerraformStack) error { return addOneFlow(s, env.OneFlow) }, env.OneFlow != nil
+	default:
+		return func(s cdktf.TerraformStack) error { return addFWaaS(s, env.FWaaS) }, env.FWaaS != nil
+	}
+}
+
+func retired(env *config.Environment, platform address.Platform) []string {
+	return slices.DeleteFunc(slices.Clone(env.Retire), func(retired string) bool {
+		object, err := address.Parse(retired)
+		return err == nil && object.Kind.Platform() != platform
+	})
+}
+
+// addRequests records what the environment asks of the guard.
+func addRequests(stack cdktf.TerraformStack, env *config.Environment, platform address.Platform) error {
+	for _, object := range retired(env, platform) {
+		if err := lifecycle.Retire(stack, object); err != nil {
+			return err
+		}
+	}
+	for _, accepted := range env.Accept {
+		if err := lifecycle.Accept(stack, accepted.ID, accepted.Reason); err != nil {
+			return err
+		}
+	}
+	if env.RequireGuard {
+		return lifecycle.RequireGuard(stack)
+	}
+	return nil
+}
