@@ -1,0 +1,155 @@
+package compute
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A document is a resource that the simulator stores as it was sent: one that
+// only surrounds a firewall, such as a network or a backend service.
+type document map[string]any
+
+var documentCollections = []string{
+	"backendServices", "firewalls", "forwardingRules", "healthChecks", "images",
+	"networks", "resourcePolicies", "routes", "subnetworks",
+}
+
+func (d document) text(key string) string {
+	s, _ := d[key].(string)
+	return s
+}
+
+func (s *Sim) serveDocument(r *request) (any, error) {
+	if !slices.Contains(documentCollections, r.collection) {
+		return nil, unsupported(r)
+	}
+	if r.creates() {
+		return nil, s.createDocument(r)
+	}
+	if r.collection == "images" && r.name == "family" {
+		return s.image(r.link() + "/" + r.verb)
+	}
+	doc, ok := s.documents[r.link()]
+	switch {
+	case !ok && r.action() == http.MethodGet && r.collection == "subnetworks":
+		return s.subnetwork(r.link()).document(), nil
+	case !ok && r.action() == http.MethodGet && r.collection == "networks":
+		return document{"name": r.name, "selfLink": r.link()}, nil
+	case !ok:
+		return nil, notFound(r.link())
+	}
+	switch r.action() {
+	case http.MethodGet:
+		return doc, nil
+	case http.MethodDelete:
+		if user := s.userOf(r.link()); user != "" {
+			return nil, inUse(r.link(), user)
+		}
+		delete(s.documents, r.link())
+		return nil, nil
+	case http.MethodPut:
+		kept := document{}
+		for _, key := range []string{"id", "name", "selfLink", "creationTimestamp"} {
+			kept[key] = doc[key]
+		}
+		return nil, s.storeDocument(r, kept)
+	case http.MethodPatch, "setLabels":
+		return nil, s.storeDocument(r, maps.Clone(doc))
+	}
+	return nil, unsupported(r)
+}
+
+func (s *Sim) createDocument(r *request) error {
+	var id identity
+	if err := r.decode(&id); err != nil {
+		return err
+	}
+	if err := identify(s, r, &id, s.documents); err != nil {
+		return err
+	}
+	return s.storeDocument(r, document{"id": id.ID, "selfLink": id.SelfLink, "creationTimestamp": id.Created})
+}
+
+// storeDocument lays the request's body over doc.
+func (s *Sim) storeDocument(r *request, doc document) error {
+	if err := r.decode(&doc); err != nil {
+		return err
+	}
+	doc["fingerprint"] = s.nextID()
+	if segment(r.scope, "regions") != "" {
+		doc["region"] = r.scope
+	}
+	for _, key := range []string{"network", "subnetwork", "backendService"} {
+		if ref := doc.text(key); ref != "" {
+			doc[key] = selfLink(ref)
+		}
+	}
+	for _, backend := range doc.backends() {
+		backend["group"] = selfLink(backend.text("group"))
+		if s.groups[backend.text("group")] == nil {
+			return notFound(backend.text("group"))
+		}
+	}
+	if r.collection == "images" {
+		doc["status"] = "READY"
+	}
+	s.documents[doc.text("selfLink")] = doc
+	return nil
+}
+
+func (d document) backends() (backends []document) {
+	list, _ := d["backends"].([]any)
+	for _, item := range list {
+		if backend, ok := item.(map[string]any); ok {
+			backends = append(backends, backend)
+		}
+	}
+	return backends
+}
+
+// userOf returns a resource that refers to link, or "". Disks are left out, as an image may be deleted under them.
+func (s *Sim) userOf(link string) string {
+	var users []string
+	check := func(self string, resource any) {
+		text, _ := json.Marshal(resource) // All of it was decoded from JSON.
+		if self != link && strings.Contains(string(text), relative(link)+`"`) {
+			users = append(users, self)
+		}
+	}
+	for self, doc := range s.documents {
+		check(self, doc)
+	}
+	for self, vm := range s.instances {
+		check(self, vm)
+	}
+	for self, a := range s.addresses {
+		check(self, a)
+	}
+	for self, g := range s.groups {
+		check(self, g)
+	}
+	if len(users) == 0 {
+		return ""
+	}
+	return slices.Min(users)
+}
+
+// image finds an image by its link, or the newest of a family by the family's.
+func (s *Sim) image(link string) (document, error) {
+	found := s.documents[link]
+	if images, family, ok := strings.Cut(link, "/family/"); ok {
+		for self, doc := range s.documents {
+			if self == images+"/"+path.Base(self) && doc.text("family") == family && doc.text("id") > found.text("id") {
+				found = doc
+			}
+		}
+	}
+	if found == nil {
+		return nil, notFound(link)
+	}
+	return found, nil
+}
