@@ -1,0 +1,90 @@
+# Needs Go, Node 20 or 22, and make. Other tools are installed into .tools/ on first use.
+
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+# The environment that synth and deploy work on: config/environments/$(ENV).yaml.
+ENV = dev
+# Further flags for go test, such as TESTFLAGS='-v -run TestStory'.
+TESTFLAGS =
+
+BIN     := $(CURDIR)/.tools/bin
+INSTALL := scripts/install-tools.sh
+LDFLAGS  = -X github.com/standpat/standpat/internal/cli.version=$(VERSION)
+TERRAFORM = $(shell command -v terraform || command -v tofu || echo "$(BIN)/tofu")
+# Scenarios run a program that the test cache knows nothing of, and spend much of their time in providers' fixed pauses.
+SCENARIOS = go -C test test -count=1 -parallel 6 -timeout 60m
+
+.PHONY: help build tools sandbox-tools synth deploy test test-short test-extended test-all test-tofu test-neutron lint demo bench dist clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/standpat
+	go build -ldflags '$(LDFLAGS)' -o bin/standpat .
+
+tools: ## Install every pinned tool into .tools/
+	@$(INSTALL)
+
+sandbox-tools:
+	@$(INSTALL) cdktf providers
+
+synth: build ## Write the stacks of ENV to cdktf.out/
+	bin/standpat synth --env $(ENV)
+
+deploy: ## Deploy ENV to your real clouds with cdktf deploy
+	@$(INSTALL) cdktf terraform
+	STANDPAT_ENV=$(ENV) TERRAFORM_BINARY_NAME='$(TERRAFORM)' '$(BIN)/cdktf' deploy '*'
+
+demo: sandbox-tools ## Deploy, edit and redeploy on simulated clouds
+	@go -C test run ./demo
+
+test-short: ## Run the unit tests
+	go test -short $(TESTFLAGS) ./...
+	$(SCENARIOS) -short $(TESTFLAGS) ./...
+
+test: sandbox-tools ## Run the unit tests and the scenarios
+	@$(INSTALL) actionlint
+	go test $(TESTFLAGS) ./...
+	$(SCENARIOS) $(TESTFLAGS) ./...
+
+test-extended: sandbox-tools ## Run the scenarios that make test leaves out
+	STANDPAT_TEST_TIER=extended $(SCENARIOS) $(TESTFLAGS) ./...
+
+test-all: ## Run make test with the extended scenarios
+	STANDPAT_TEST_TIER=all $(MAKE) test
+
+test-tofu: sandbox-tools ## Run the scenarios on OpenTofu
+	@$(INSTALL) tofu
+	STANDPAT_TEST_TERRAFORM=tofu $(SCENARIOS) $(TESTFLAGS) ./...
+
+test-neutron: sandbox-tools ## Run the policy scenarios on real Neutron (Debian only)
+	scripts/install-neutron.sh .tools/neutron
+	STANDPAT_TEST_NEUTRON=real $(SCENARIOS) ./sandbox/neutron
+	STANDPAT_TEST_NEUTRON=real STANDPAT_TEST_TIER=all $(SCENARIOS) -run '^Test(Adopt)?Policy' $(TESTFLAGS) ./e2e
+
+lint: ## Run gofmt, go vet and golangci-lint on both modules
+	@$(INSTALL) golangci-lint
+	@files=$$(gofmt -l *.go $$(ls -d */ | grep -v '^cdktf.out/')) && [ -z "$$files" ] || { echo "gofmt would change: $$files"; exit 1; }
+	go vet ./...
+	go -C test vet ./...
+	'$(BIN)/golangci-lint' run --allow-serial-runners
+	cd test && '$(BIN)/golangci-lint' run --allow-serial-runners
+
+bench: ## Run the benchmarks
+	go -C test test -run '^$$' -bench . -timeout 60m $(TESTFLAGS) ./bench/...
+
+dist: ## Build an archive in dist/ for each of PLATFORMS
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		name=standpat-$(VERSION)-$$platform; \
+		echo dist/$$name.tar.gz; \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+			go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/$$name/standpat .; \
+		cp LICENSE README.md dist/$$name; \
+		tar -czf dist/$$name.tar.gz -C dist $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && { sha256sum *.tar.gz 2>/dev/null || shasum -a 256 *.tar.gz; } >SHA256SUMS
+
+clean: ## Remove what was built; keep state/ and .tools/
+	rm -rf bin dist cdktf.out
