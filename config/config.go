@@ -54,7 +54,8 @@ type Environment struct {
 	// FWaaS has the firewall policies and groups on OpenStack. Without it there are none.
 	FWaaS *FWaaS `yaml:"fwaas"`
 
-	merged document.Value
+	merged       document.Value
+	ignoreExpect bool
 }
 
 // An Acceptance lets one refusal of the guard through, and no later one.
@@ -68,21 +69,25 @@ type Acceptance struct {
 
 // Load reads an environment's file. Its error lists every fault, one to a line, as
 // FILE:LINE:COLUMN: what is wrong.
-func Load(file string) (*Environment, error) {
+func Load(file string) (*Environment, error) { return load(file, &Environment{}) }
+
+// LoadIgnoringExpect is [Load] without checking the policies' expectations, so that a policy which
+// fails one can be looked into.
+func LoadIgnoringExpect(file string) (*Environment, error) {
+	return load(file, &Environment{ignoreExpect: true})
+}
+
+func load(file string, env *Environment) (*Environment, error) {
 	var diagnostics document.Diagnostics
 	top, err := diagnostics.Read(file)
 	if err != nil {
 		return nil, err
 	}
-	return load(file, top, &diagnostics)
-}
-
-func load(file string, top document.Value, diagnostics *document.Diagnostics) (*Environment, error) {
-	env := &Environment{Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))}
+	env.Name = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
 	if err := checkName(env.Name); err != nil {
 		return nil, fmt.Errorf("%s:1:1: %w", file, err)
 	}
-	merged, ok := extend(top, diagnostics, nil)
+	merged, ok := extend(top, &diagnostics, nil)
 	if ok && checkVersion(merged.Get("version")) {
 		env.merged = merged
 		merged.Decode(env)
@@ -130,7 +135,7 @@ func (e *Environment) check(at document.Value) {
 		e.OneFlow.check(at.Get("oneflow"))
 	}
 	if e.FWaaS != nil {
-		e.FWaaS.check(at.Get("fwaas"))
+		e.FWaaS.check(at.Get("fwaas"), !e.ignoreExpect)
 	}
 
 	configured := objects(at)

@@ -1,8 +1,125 @@
 package config
 
-import "github.com/standpat/standpat/config/internal/document"
+import (
+	"maps"
+	"slices"
 
-// FWaaS is the fwaas section of a config.
-type FWaaS struct{}
+	"github.com/standpat/standpat/config/internal/document"
+	"github.com/standpat/standpat/constructs/fwaas"
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/quota"
+)
 
-func (*FWaaS) check(document.Value) {}
+// FWaaS has the firewall policies and groups of one OpenStack project.
+type FWaaS struct {
+	// Quota is the project's limit on firewall rules, or -1 if it has none. It only decides when to
+	// warn. Without it the limit is Neutron's default, 100.
+	Quota int `yaml:"quota"`
+
+	// Networks gives names to lists of addresses and CIDRs, for rules and flows to use.
+	// Without it they use only addresses.
+	Networks fwaas.Networks `yaml:"networks" standpat:"one"`
+
+	// Policies has each ordered list of rules, by its key. Without it there are none.
+	Policies map[string]fwaas.PolicyProps `yaml:"policies" standpat:"later"`
+
+	// Groups has each firewall group, by its key. Without it no policy is in force on any port.
+	Groups map[string]FirewallGroup `yaml:"groups" standpat:"later"`
+}
+
+// A FirewallGroup puts policies on ports.
+type FirewallGroup struct {
+	// Ingress is the key of the policy for incoming connections. Without it or ingress_id they are all dropped.
+	Ingress string `yaml:"ingress"`
+
+	// Egress is the key of the policy for outgoing connections. Without it or egress_id they are all dropped.
+	Egress string `yaml:"egress"`
+
+	Props fwaas.GroupProps `yaml:",inline"`
+}
+
+func (f *FWaaS) check(at document.Value, withExpect bool) {
+	if written := at.Get("quota"); written.Exists() && f.Quota < 1 && f.Quota != quota.Unlimited {
+		written.Errorf("%d is not a quota; write the project's limit on rules, or -1 if it has none", f.Quota)
+	}
+	at.Get("networks").Report(f.Networks.Validate())
+
+	var sizes []int
+	total := 0
+	for _, key := range at.Get("policies").Keys() {
+		size := f.checkPolicy(at.Get("policies", key), key, withExpect)
+		if sizes, total = append(sizes, size), total+size; total > fwaas.MaxRules {
+			at.Get("policies", key).Errorf("with this policy the config expands to %d Neutron rules, and the limit is %d; split it over several environments",
+				total, fwaas.MaxRules)
+			break
+		}
+	}
+	at.Get("quota").Warn(quota.Check(f.Quota, sizes))
+
+	groupOf := map[string]string{}
+	for _, key := range at.Get("groups").Keys() {
+		f.checkGroup(at.Get("groups", key), key, groupOf)
+	}
+}
+
+// checkPolicy decodes a policy, and returns how many Neutron rules it has.
+func (f *FWaaS) checkPolicy(at document.Value, key string, withExpect bool) int {
+	at.Report(address.Policy.Named(key).Validate())
+	if audited := at.Get("audited"); audited.Exists() {
+		audited.Errorf("Neutron clears audited on every change, so a config cannot keep it set; remove it, and set it by hand after an audit")
+	}
+	props := fwaas.PolicyProps{Networks: f.Networks, Quota: f.Quota}
+	at.Without("audited").Decode(&props)
+	f.Policies[key] = props
+
+	if !withExpect {
+		props.Expect = nil
+	}
+	var problems problem.List
+	problems.Nest(nil, props.Validate())
+	if len(problems) > 0 {
+		// Those of the networks have been reported where they are written.
+		at.Report(slices.DeleteFunc(problems, func(p problem.Problem) bool { return p.Path[0] == "networks" }).Err())
+		return 0
+	}
+	at.Warn(props.Warnings()...)
+	keys, _ := props.RuleKeys() // the props are valid
+	return len(keys)
+}
+
+// checkGroup decodes a group. It adds the group's ports to groupOf.
+func (f *FWaaS) checkGroup(at document.Value, key string, groupOf map[string]string) {
+	at.Report(address.Group.Named(key).Validate())
+	if up := at.Get("admin_state_up"); up.Exists() {
+		up.Errorf("the provider creates a group up whatever admin_state_up says; remove it, and give the group a policy with no rules to stop all traffic")
+	}
+	var group FirewallGroup
+	at.Without("admin_state_up").Decode(&group)
+	f.Groups[key] = group
+
+	props := group.Props
+	if props.Name == nil {
+		props.Name = &key
+	}
+	at.Report(props.Validate())
+	f.checkDirection(at, "ingress", group.Ingress, props.IngressID)
+	f.checkDirection(at, "egress", group.Egress, props.EgressID)
+	for i, port := range props.Ports {
+		if other, taken := groupOf[port]; taken && other != key {
+			at.Get("ports", i).Errorf("group/%s has this port too, and Neutron allows a port one group; remove it from one", other)
+		}
+		groupOf[port] = key
+	}
+}
+
+func (f *FWaaS) checkDirection(group document.Value, direction, key, id string) {
+	at := group.Get(direction)
+	switch _, defined := f.Policies[key]; {
+	case !at.Exists():
+	case !defined:
+		at.Errorf("there is no policy %q; %s", key, problem.Suggest(key, slices.Collect(maps.Keys(f.Policies))))
+	case id != "":
+		at.Errorf("%s and %[1]s_id both name the %[1]s policy; remove one", direction)
+	}
+}

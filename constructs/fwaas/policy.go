@@ -64,13 +64,16 @@ func (p *Policy) RuleResource() cdktf.TerraformResource { return p.rules }
 
 func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 	keys := keysOf(rules)
-	order := make([]emit.Text, len(rules))
-	contents := make(map[emit.Text]emit.Text, len(rules))
+	// CDKTF takes quadratic time over a map, so it gets a list of pairs. Terraform evaluates for_each
+	// anew for each instance, so the map is a local, and of strings, which plan faster than objects.
+	pairs := make([]any, len(rules))
 	for i, rule := range rules {
-		// Terraform plans a map of strings several times faster than a map of objects.
 		content, _ := json.Marshal(rule.attributes) // it is strings
-		order[i], contents[emit.Text(rule.key)] = emit.Text(rule.key), emit.Text(content)
+		pairs[i] = []emit.Text{emit.Text(rule.key), emit.Text(content)}
 	}
+	ordered := s.Local("ordered_rules_"+p.key, pairs)
+	byKey := s.Local("keyed_rules_"+p.key, "tomap({for rule in "+ordered+" : rule[0] => rule[1]})")
+
 	attributes := emit.Block{}
 	for name := range ruleDefaults {
 		attributes[name] = emit.Expr(fmt.Sprintf("lookup(jsondecode(each.value), %q, null)", name))
@@ -79,7 +82,7 @@ func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 	p.stack = s.Stack
 	p.rules = s.Resource(emit.Resource{
 		ID: "rules", Type: address.TypeRule, Name: p.key,
-		ForEach:    s.Local("rules_of_"+p.key, contents),
+		ForEach:    byKey,
 		Attributes: attributes,
 		// The provider detaches a rule as it deletes it, so the policy must switch to the new list first.
 		Lifecycle: emit.Lifecycle{CreateBeforeDestroy: true},
@@ -90,7 +93,7 @@ func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 			"name":        nameOr(props.Name, p.key),
 			"description": props.Description,
 			"shared":      trueOrUnset(props.Shared),
-			"rules":       "[for key in " + s.Local("order_of_"+p.key, order) + " : " + p.rules.Address() + "[key].id]",
+			"rules":       "[for rule in " + ordered + " : " + p.rules.Address() + "[rule[0]].id]",
 		},
 		Lifecycle: emit.Lifecycle{
 			CreateBeforeDestroy: true,                // under a new key, its groups switch before it goes

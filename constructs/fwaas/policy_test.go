@@ -58,12 +58,12 @@ func TestReferences(t *testing.T) {
 	}
 
 	for key, ports := range map[string][]string{"one": {*one.StringValue()}, "many": {*(*many.ListValue())[0]}} {
-		if _, err := NewGroup(stack, key, GroupProps{Ports: ports}); err != nil {
+		if _, err := NewGroup(stack, "g-"+key, GroupProps{Ports: ports}); err != nil {
 			t.Fatal(err)
 		}
 	}
 	groups := synthesize(t, stack).Resource["openstack_fw_group_v2"]
-	if diff := cmp.Diff([]any{[]any{"${var.one}"}, "${var.many}"}, []any{groups["one"]["ports"], groups["many"]["ports"]}); diff != "" {
+	if diff := cmp.Diff([]any{[]any{"${var.one}"}, "${var.many}"}, []any{groups["g-one"]["ports"], groups["g-many"]["ports"]}); diff != "" {
 		t.Error(diff)
 	}
 }
