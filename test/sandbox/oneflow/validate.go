@@ -24,8 +24,8 @@ type field struct {
 type schema map[string]field
 
 func (s schema) check(v any) (any, error) {
-	o, ok := v.(object)
-	if !ok {
+	o := as[object](v)
+	if o == nil {
 		return nil, invalid("must be an object")
 	}
 	for _, key := range slices.Sorted(maps.Keys(s)) {
