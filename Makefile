@@ -14,7 +14,7 @@ TERRAFORM = $(shell command -v terraform || command -v tofu || echo "$(BIN)/tofu
 # Scenarios run a program that the test cache knows nothing of, and spend much of their time in providers' fixed pauses.
 SCENARIOS = go -C test test -count=1 -parallel 6 -timeout 60m
 
-.PHONY: help build tools sandbox-tools synth deploy test test-short test-extended test-all test-tofu test-neutron lint demo bench dist clean
+.PHONY: help build tools sandbox-tools synth deploy test test-short test-extended test-all test-tofu test-neutron real-neutron-scenarios lint demo bench dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
@@ -57,8 +57,15 @@ test-tofu: sandbox-tools ## Run the scenarios on OpenTofu
 	@$(INSTALL) tofu
 	STANDPAT_TEST_TERRAFORM=tofu $(SCENARIOS) $(TESTFLAGS) ./...
 
+# The script's 75 means that this machine cannot get Neutron's packages, which is no fault of the code.
 test-neutron: sandbox-tools ## Run the policy scenarios on real Neutron (Debian only)
-	scripts/install-neutron.sh .tools/neutron
+	@scripts/install-neutron.sh .tools/neutron; case $$? in \
+		0) $(MAKE) --no-print-directory real-neutron-scenarios ;; \
+		75) printf '\n*** SKIPPED: nothing ran on real Neutron, for the reason above. ***\n\n' >&2 ;; \
+		*) exit 1 ;; \
+	esac
+
+real-neutron-scenarios:
 	STANDPAT_TEST_NEUTRON=real $(SCENARIOS) ./sandbox/neutron
 	STANDPAT_TEST_NEUTRON=real STANDPAT_TEST_TIER=all $(SCENARIOS) -run '^Test(Adopt)?Policy' $(TESTFLAGS) ./e2e
 
