@@ -1,0 +1,216 @@
+// Package guard judges a Terraform plan: it says what the plan does to each firewall, service and
+// policy, and refuses what nobody asked for.
+//
+// It reads plan JSON and nothing else. It knows no config file, runs no program and prints nothing.
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/intent"
+)
+
+// Options are the requests that do not travel in the plan.
+type Options struct {
+	// Accept has the IDs of refusals to let through, beside those that the stack accepts.
+	Accept []string
+
+	// Destroy says that the user asked for the whole stack to be destroyed, which retires everything in it.
+	Destroy bool
+}
+
+// Judge reads the output of terraform show -json for a saved plan. Input that is no whole plan is
+// an error; a plan that must not be applied is a [Result] with refusals.
+func Judge(planJSON []byte, options Options) (*Result, error) {
+	p, err := readPlan(planJSON)
+	if err != nil {
+		return nil, err
+	}
+	j := &judge{plan: p, intent: intent.New(""), destroy: options.Destroy, result: &Result{}}
+	if variable, ok := p.Variables[intent.Variable]; ok {
+		text, _ := variable.Value.(string)
+		if j.intent, err = intent.Parse(text); err != nil {
+			return nil, err
+		}
+		j.synthesized = true
+	}
+	j.result.Stack = j.intent.Name
+	j.result.Accepts = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(options.Accept), maps.Keys(j.intent.Accept)))))
+
+	secrets := secretsOf(p)
+	for _, r := range p.Resources {
+		r.secrets = secrets
+	}
+	subjects := j.gather()
+	j.wholePlan(subjects)
+	for _, s := range subjects {
+		j.losses(s)
+	}
+	for _, s := range subjects {
+		j.result.Objects = append(j.result.Objects, s.report)
+	}
+	return j.result, nil
+}
+
+type judge struct {
+	plan        *plan
+	intent      *intent.Stack // empty unless the plan was synthesized
+	synthesized bool
+	destroy     bool
+	result      *Result
+}
+
+// A subject is an object with its resources. A resource of a judged type that standpat did not
+// make is a subject of its own.
+type subject struct {
+	report    Object
+	resources []*resource
+
+	configured bool // the intent has it
+	retired    bool
+	adopting   bool
+}
+
+func (s *subject) String() string { return s.report.Address }
+
+func (s *subject) ours() bool { return s.report.Object != address.Object{} }
+
+// all returns the resources of a type.
+func (s *subject) all(resourceType string) []*resource {
+	return slices.DeleteFunc(slices.Clone(s.resources), func(r *resource) bool { return r.Type != resourceType })
+}
+
+// one returns the current resource of a type, or nil.
+func (s *subject) one(resourceType string) *resource {
+	var found *resource
+	for _, r := range s.all(resourceType) {
+		if r.Deposed == "" && (found == nil || r.stays()) {
+			found = r
+		}
+	}
+	return found
+}
+
+// main returns the resource that the object stands or falls with, or nil.
+func (s *subject) main() *resource {
+	if !s.ours() {
+		return s.resources[0]
+	}
+	return s.one(mainTypes[s.report.Object.Kind])
+}
+
+func (s *subject) note(format string, args ...any) {
+	s.report.Notes = append(s.report.Notes, fmt.Sprintf(format, args...))
+}
+
+func (s *subject) refusal(kind Kind, cause, remedy string) Refusal {
+	return Refusal{Kind: kind, Objects: []string{s.String()}, Cause: s.String() + " " + cause + ".", Remedy: remedy}
+}
+
+var mainTypes = map[address.Kind]string{
+	address.Firewall: address.TypeInstance,
+	address.Template: address.TypeTemplate,
+	address.Service:  address.TypeService,
+	address.Policy:   address.TypePolicy,
+	address.Group:    address.TypeGroup,
+}
+
+var judgedTypes = []string{
+	address.TypeInstance, address.TypeIP, address.TypeInstanceGroup, address.TypeMembership,
+	address.TypeTemplate, address.TypeService,
+	address.TypeRule, address.TypePolicy, address.TypeGroup,
+}
+
+// gather sorts the plan's resources into subjects, and lists the rest as not judged.
+func (j *judge) gather() []*subject {
+	owned := j.configured()
+	for _, r := range j.plan.Resources {
+		// What has left the config is known only by its address.
+		if owner, ok := j.owner(r); ok && owned[owner] == nil && r.dropped() && slices.Contains(judgedTypes, r.Type) &&
+			(j.intent.Retires(owner) || r.Type == mainTypes[owner.Kind]) {
+			owned[owner] = &subject{report: Object{Address: owner.String(), Object: owner}, retired: j.intent.Retires(owner)}
+		}
+	}
+
+	subjects := slices.SortedFunc(maps.Values(owned), func(a, b *subject) int { return a.report.Object.Compare(b.report.Object) })
+	for _, r := range j.plan.Resources {
+		owner, ok := j.owner(r)
+		switch s := owned[owner]; {
+		case ok && s != nil && (s.configured || r.dropped()):
+			s.resources = append(s.resources, r)
+		case slices.Contains(judgedTypes, r.Type):
+			subjects = append(subjects, &subject{report: Object{Address: r.String()}, resources: []*resource{r}})
+		case r.action() != None:
+			j.result.Others = append(j.result.Others, Resource{Address: r.String(), Action: r.action()})
+		}
+	}
+	for _, s := range subjects {
+		s.retired = s.retired || j.destroy
+		s.report.Imports = slices.ContainsFunc(s.resources, (*resource).imported)
+		s.report.Action = s.action()
+	}
+	return subjects
+}
+
+// configured returns a subject for each object of the intent.
+func (j *judge) configured() map[address.Object]*subject {
+	subjects := map[address.Object]*subject{}
+	add := func(object address.Object, adopting bool) {
+		subjects[object] = &subject{report: Object{Address: object.String(), Object: object}, configured: true, adopting: adopting}
+	}
+	for key, firewall := range j.intent.Firewalls {
+		add(address.Firewall.Named(key), firewall.Adopting)
+	}
+	for key, template := range j.intent.Templates {
+		add(address.Template.Named(key), template.Adopting)
+	}
+	for key, service := range j.intent.Services {
+		add(address.Service.Named(key), service.Adopting)
+	}
+	for key, policy := range j.intent.Policies {
+		add(address.Policy.Named(key), policy.Adopting)
+	}
+	for key, group := range j.intent.Groups {
+		add(address.Group.Named(key), group.Adopting)
+	}
+	return subjects
+}
+
+// owner returns the object that r would belong to, if standpat made it.
+func (j *judge) owner(r *resource) (address.Object, bool) {
+	// standpat gives an index only to services, rules and what is in the vendor's module.
+	indexed := r.Type == address.TypeService || r.Type == address.TypeRule
+	inModule := r.Type == "null_resource" || strings.HasPrefix(r.Type, "google_compute_") && slices.Contains(judgedTypes, r.Type)
+	if !j.synthesized || r.Module == "" && indexed != (r.Index != nil) || r.Module != "" && !inModule {
+		return address.Object{}, false
+	}
+	return address.Owner(r.Module, r.Type, r.Name)
+}
+
+// action says what happens to the subject as a whole, with no thought of whether it was asked for.
+func (s *subject) action() Action {
+	main := s.main()
+	switch {
+	case len(s.resources) == 0, slices.ContainsFunc(s.resources, func(r *resource) bool { return r.is(opUnknown) }):
+		return Unknown
+	case main == nil && !s.configured:
+		return s.resources[0].action()
+	case main.action() != None && main.action() != Move:
+		return main.action()
+	}
+	action := None
+	for _, r := range s.resources {
+		switch {
+		case r.action() == Move:
+			action = Move
+		case r.action() != None && slices.Contains(judgedTypes, r.Type):
+			return Update
+		}
+	}
+	return cmp.Or(action, None)
+}

@@ -1,0 +1,63 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+)
+
+// losses judges a subject that has no way to ask for a replacement: nothing of it may be replaced,
+// and nothing deleted or forgotten unless it is retired.
+func (j *judge) losses(s *subject) {
+	r := s.main()
+	switch {
+	case r.replaced() && !r.imported() && (!r.tainted || !s.ours()):
+		j.refuseReplacement(s, r, "")
+	case r.dropped():
+		j.dropped(s, r)
+	}
+}
+
+// refuseReplacement takes the remedy for a user who does want r rebuilt, and any further facts.
+func (j *judge) refuseReplacement(s *subject, r *resource, toRebuild string, more ...string) {
+	why, undo := r.whyReplaced()
+	j.refuse(s.refusal(UnaskedReplace, "would be destroyed and rebuilt, because "+why, fmt.Sprintf("To keep it, %s.%s", undo, toRebuild)),
+		slices.Concat([]string{r.identity()}, facts(r.forcing()), more)...)
+}
+
+// dropped refuses to delete or forget r, which stands for all of s, unless s is retired.
+func (j *judge) dropped(s *subject, r *resource) {
+	if s.retired {
+		return
+	}
+	kind, fate, verb := UnaskedDelete, "would be deleted", "delete"
+	if r.is(opForget) {
+		kind, fate, verb = UnaskedForget, "would be dropped from the state and left running", "let go of"
+	}
+	var why, remedy string
+	switch {
+	case r.Deposed != "":
+		why, remedy = "an earlier replacement left it behind", "Check that its replacement works before you let it go."
+	case s.configured && j.destroying():
+		why, remedy = "the plan destroys the whole stack", "To destroy an environment, run: standpat destroy"
+	case j.destroying():
+		why, remedy = "the plan destroys the whole stack", "To keep it, plan without -destroy."
+	case s.configured:
+		why, remedy = "its resource is no longer in the stack", "To keep it, undo the override or the edit that took "+r.Address+" out."
+	case s.ours():
+		why = "it is no longer in the config"
+		remedy = fmt.Sprintf("To keep it, put it back%s. To %s it, add to the config: retire: [%s]", j.perhapsRenamed(s, r), verb, s)
+	default:
+		why, remedy = "it is no longer in the configuration", "To keep it, put it back. If it has a new address, add a moved block."
+	}
+	j.refuse(s.refusal(kind, fate+", because "+why, remedy), r.identity())
+}
+
+// perhapsRenamed warns that a key is no mere label, if the plan also creates something like r.
+func (j *judge) perhapsRenamed(s *subject, r *resource) string {
+	for _, other := range j.plan.Resources {
+		if owner, ok := j.owner(other); ok && other.Type == r.Type && other.is(opCreate) {
+			return fmt.Sprintf(" under the key %s: %s would be a new %s, not this one renamed", s.report.Object.Key, owner, owner.Kind)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,163 @@
+package guard
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// A plan is the part of Terraform's plan JSON that the guard reads. terraform-json would turn a
+// newer format into an error where a refusal is due, and would decode every value three times.
+type plan struct {
+	FormatVersion string `json:"format_version"`
+	Complete      *bool  `json:"complete"` // OpenTofu does not say
+	Errored       bool   `json:"errored"`
+
+	Variables map[string]struct {
+		Value any `json:"value"`
+	} `json:"variables"`
+	Resources []*resource `json:"resource_changes"`
+	Drift     []*resource `json:"resource_drift"`
+	Outputs   map[string]struct {
+		Actions []string `json:"actions"`
+		Before  any      `json:"before"`
+	} `json:"output_changes"`
+	Deferred    []struct{} `json:"deferred_changes"`
+	Invocations []struct {
+		Address string `json:"address"`
+	} `json:"action_invocations"`
+	Checks []struct {
+		Address struct {
+			Display string `json:"to_display"`
+		} `json:"address"`
+		Status string `json:"status"`
+	} `json:"checks"`
+
+	PlannedValues *struct{} `json:"planned_values"`
+	PriorState    struct {
+		Values struct {
+			Root stateModule `json:"root_module"`
+		} `json:"values"`
+	} `json:"prior_state"`
+	Configuration struct {
+		Root struct {
+			Variables map[string]struct {
+				Sensitive bool `json:"sensitive"`
+			} `json:"variables"`
+		} `json:"root_module"`
+	} `json:"configuration"`
+}
+
+type stateModule struct {
+	Resources []stateResource `json:"resources"`
+	Children  []stateModule   `json:"child_modules"`
+}
+
+type stateResource struct {
+	Address string `json:"address"`
+	Mode    string `json:"mode"`
+	Deposed string `json:"deposed_key"`
+	Tainted bool   `json:"tainted"`
+}
+
+func (m stateModule) all() []stateResource {
+	all := slices.Clone(m.Resources)
+	for _, child := range m.Children {
+		all = append(all, child.all()...)
+	}
+	return all
+}
+
+const showPlan = "pass the output of: terraform show -json PLANFILE"
+
+// readPlan decodes exactly one plan. Its errors never quote the input, which may hold secrets.
+func readPlan(data []byte) (*plan, error) {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	switch {
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return nil, errors.New("this is a binary plan file; " + showPlan)
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
+		return nil, errors.New("this is UTF-16 text, as PowerShell's > writes it; save the plan as UTF-8")
+	}
+
+	var p plan
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err := decoder.Decode(&p)
+	var mistyped *json.UnmarshalTypeError
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil, errors.New("the input is empty; " + showPlan)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, errors.New("the JSON is cut short; " + showPlan)
+	case err != nil && !errors.As(err, &mistyped):
+		return nil, errors.New("this is not JSON; " + showPlan)
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("more follows the first JSON document, as in the log of terraform plan -json; " + showPlan)
+	}
+	if p.FormatVersion != "" && !p.readable() {
+		return &plan{FormatVersion: p.FormatVersion}, nil
+	}
+	if p.FormatVersion == "" || p.PlannedValues == nil {
+		return nil, fmt.Errorf("this is %s; %s", describeForeign(data), showPlan)
+	}
+	if mistyped != nil {
+		return nil, fmt.Errorf("this is not a plan as Terraform writes it, as %s has the wrong type; %s", mistyped.Field, showPlan)
+	}
+	if err := p.prepare(); err != nil {
+		return nil, fmt.Errorf("this is not a plan as Terraform writes it, as %w; %s", err, showPlan)
+	}
+	return &p, nil
+}
+
+func describeForeign(data []byte) string {
+	var keys map[string]json.RawMessage
+	if json.Unmarshal(data, &keys) == nil && (keys["values"] != nil || keys["lineage"] != nil) {
+		return "a state, not a plan"
+	}
+	return "JSON, but not a plan"
+}
+
+// readable reports whether the format is one whose fields mean what the guard takes them to mean.
+func (p *plan) readable() bool { return strings.HasPrefix(p.FormatVersion, "1.") }
+
+// known reports whether the guard knows every field of the format.
+func (p *plan) known() bool { return slices.Contains([]string{"1.0", "1.1", "1.2"}, p.FormatVersion) }
+
+// prepare checks the changes, drops those that only read, and marks the failed creates.
+func (p *plan) prepare() error {
+	tainted := map[[2]string]bool{}
+	for _, r := range p.PriorState.Values.Root.all() {
+		tainted[[2]string{r.Address, r.Deposed}] = r.Tainted
+	}
+	for _, r := range slices.Concat(p.Resources, p.Drift) {
+		if r == nil || r.Address == "" || r.Type == "" || len(r.Change.Actions) == 0 {
+			return errors.New("a change lacks its address, type or actions")
+		}
+		r.op = parseOp(r.Change.Actions)
+		r.tainted = r.Reason == "replace_because_tainted" || tainted[[2]string{r.Address, r.Deposed}]
+	}
+	p.Resources = slices.DeleteFunc(p.Resources, func(r *resource) bool { return r.Mode == "data" || r.Mode == "ephemeral" })
+	slices.SortStableFunc(p.Resources, func(a, b *resource) int { return strings.Compare(a.String(), b.String()) })
+	return nil
+}
+
+// check returns the status of the check block at an address, or "" if the plan has none there.
+func (p *plan) check(address string) string {
+	for _, check := range p.Checks {
+		if check.Address.Display == address {
+			return check.Status
+		}
+	}
+	return ""
+}
+
+// vanished reports whether the refresh found that the resource at an address is gone.
+func (p *plan) vanished(address string) bool {
+	return slices.ContainsFunc(p.Drift, func(r *resource) bool { return r.Address == address && r.op == opDelete })
+}

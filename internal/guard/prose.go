@@ -1,0 +1,66 @@
+package guard
+
+import (
+	"fmt"
+	"strings"
+)
+
+// and joins words as a sentence lists them, and cuts a long list short.
+func and(words []string) string {
+	const most = 6
+	if len(words) > most {
+		words = append(words[:most-1:most-1], fmt.Sprintf("%d more", len(words)-most+1))
+	}
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// changing puts differences as a clause: "its zone changes (us-east1-b to us-east1-d)".
+func changing(differences []difference) string {
+	var clauses []string
+	for _, d := range differences {
+		c := d.change()
+		if before, after := len(d.before.steps()), len(d.after.steps()); d.path == "network_interface" && before != after {
+			c = Change{"number of interfaces", fmt.Sprint(before), fmt.Sprint(after)}
+		}
+		switch {
+		case c.After == NotKnown:
+			clauses = append(clauses, fmt.Sprintf("its %s is not known until apply", c.Attribute))
+		case c.Before == c.After:
+			clauses = append(clauses, fmt.Sprintf("its %s changes", c.Attribute))
+		default:
+			clauses = append(clauses, fmt.Sprintf("its %s changes (%s to %s)", c.Attribute, c.Before, c.After))
+		}
+	}
+	return and(clauses)
+}
+
+// whyReplaced gives the cause of r's replacement, and what would avoid it.
+func (r *resource) whyReplaced() (cause, undo string) {
+	forcing := r.forcing()
+	switch {
+	case len(forcing) > 0:
+		var names []string
+		for _, d := range forcing {
+			names = append(names, d.change().Attribute)
+		}
+		return changing(forcing), "restore its " + and(names)
+	case r.Reason == "replace_by_request":
+		return "the plan was made with -replace", "plan without -replace"
+	case r.Reason == "replace_by_triggers":
+		return "something in its replace_triggered_by changes", "undo that change"
+	case r.tainted:
+		return "it is marked as tainted", "run terraform untaint on " + r.Address
+	default:
+		return "Terraform plans so and gives no reason", "undo the last change to it"
+	}
+}

@@ -1,0 +1,152 @@
+package guard
+
+import (
+	"slices"
+
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/policy"
+)
+
+// A Result is what one plan would do, and what of that is refused. It holds no secret, but its
+// strings are users' text: whoever prints them must escape them.
+type Result struct {
+	Stack    string     // its name; empty if standpat did not synthesize the plan
+	Objects  []Object   // those that do not change too, by kind and then by key
+	Others   []Resource // the changes that were not judged
+	Refusals []Refusal  // accepted ones too
+	Accepts  []string   // every ID that the caller or the stack accepts, whether or not it was needed
+	Notes    []string   // about the plan as a whole
+
+	// Changes is whether applying the plan would alter anything, if only an output.
+	Changes bool
+}
+
+// Blocking returns the refusals that stand. The plan may be applied only if there are none.
+func (r *Result) Blocking() []Refusal {
+	return slices.DeleteFunc(slices.Clone(r.Refusals), func(refusal Refusal) bool { return refusal.Accepted })
+}
+
+// Refused reports whether the plan must not be applied.
+func (r *Result) Refused() bool { return len(r.Blocking()) > 0 }
+
+// Stageable reports whether the plan is refused only for doing at once what may be done in turn.
+func (r *Result) Stageable() bool {
+	return r.Refused() && !slices.ContainsFunc(r.Blocking(), func(refusal Refusal) bool { return !refusal.Stageable })
+}
+
+// Holds reports whether some change waits for a redeploy.
+func (r *Result) Holds() bool {
+	return slices.ContainsFunc(r.Objects, func(o Object) bool { return len(o.Held()) > 0 })
+}
+
+// An Action is what a plan does to an object. The values stand in JSON reports.
+type Action string
+
+// The actions.
+const (
+	None     Action = "none"
+	Create   Action = "create"
+	Import   Action = "import"
+	Move     Action = "move" // only its Terraform addresses change
+	Update   Action = "update"
+	Restart  Action = "restart"
+	Redeploy Action = "redeploy" // replaced, as was asked
+	Replace  Action = "replace"  // replaced, though nobody asked
+	Delete   Action = "delete"
+	Forget   Action = "forget"  // left running, and dropped from state
+	Unknown  Action = "unknown" // the plan leaves it out, or has an action that the guard does not know
+)
+
+// An Object is a firewall, template, service, policy or group, or a resource of one of their
+// types that standpat did not make.
+type Object struct {
+	Address string         // KIND/KEY, or else the resource's Terraform address
+	Object  address.Object // zero if standpat did not make it
+	Action  Action
+	Imports bool // some resource of it is imported, whatever the action
+
+	Summary  string    // what happens, in a few words; may be empty
+	Changes  []Change  // the attributes that change
+	Settings []Setting // what runs against what is wanted
+	Rules    []RuleChange
+	Traffic  []Traffic // for a policy that changes, and for each direction in which a group switches
+	Notes    []string
+
+	// Of a firewall.
+	Fleet    string // empty once it is retired
+	Down     bool   // it carries no traffic now: it is missing (or new), stopped, or out of its group
+	Outage   string // why it is down, as in "is missing"
+	GoesDown bool   // the plan restarts, replaces or deletes its VM
+
+	// Of a group that has ports: the objects whose change is a write to it. These are its live
+	// policies, and the group itself. It takes one write per apply.
+	Writers []address.Object
+}
+
+// Held returns the settings that wait for a redeploy.
+func (o Object) Held() []Setting {
+	return slices.DeleteFunc(slices.Clone(o.Settings), func(s Setting) bool { return s.State != Held })
+}
+
+// A Change is one attribute's old and new value, as text to show.
+type Change struct {
+	Attribute     string
+	Before, After string
+}
+
+// What stands in a [Change] or a [Setting] in place of a value.
+const (
+	Absent   = "(none)"
+	Hidden   = "(hidden)"
+	NotKnown = "(unknown)"
+)
+
+// A Setting compares what runs with what is wanted.
+type Setting struct {
+	Name         string // image, disk_type, startup_script, template or rules
+	Live, Wanted string
+	State        State
+	Why          string // why the guard cannot tell
+}
+
+// A State says how a setting stands. The values stand in JSON reports.
+type State string
+
+// The states.
+const (
+	Current    State = "current"
+	Held       State = "held"    // it differs, and waits for a redeploy
+	Pending    State = "pending" // it differs, and the plan changes it
+	CannotTell State = "unknown"
+)
+
+// A RuleChange is what happens to one rule of a policy, under its written name.
+type RuleChange struct {
+	Rule   string
+	Edit   Edit
+	Detail string // its new place, or what it now matches; may be empty
+}
+
+// An Edit is a kind of [RuleChange]. The values stand in JSON reports.
+type Edit string
+
+// The edits.
+const (
+	Inserted Edit = "inserted"
+	Moved    Edit = "moved"
+	Edited   Edit = "edited"
+	Removed  Edit = "removed"
+)
+
+// Traffic says which packets change verdict.
+type Traffic struct {
+	Direction string // ingress or egress for a group; empty for a policy
+	Undecided string // why the guard cannot tell; empty if Changes is the whole answer
+	Changes   []policy.Change
+}
+
+// A Resource is a change to a resource that the guard does not judge.
+type Resource struct {
+	Address string
+	Action  Action
+}

@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+func (p page) markdown() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "**%s**\n", inline(p.outcome))
+	for _, s := range p.sections {
+		if s.title != "" {
+			fmt.Fprintf(&b, "\n### %s\n", inline(s.title))
+		}
+		for _, note := range s.notes {
+			fmt.Fprintf(&b, "\n%s\n", inline(note))
+		}
+		if len(s.entries) > 0 {
+			b.WriteString("\n")
+		}
+		for _, e := range s.entries {
+			fmt.Fprintf(&b, "- **%s** %s\n", e.label, inline(e.text))
+			for _, d := range e.details {
+				if d.nested {
+					b.WriteString("  ")
+				}
+				fmt.Fprintf(&b, "  - %s\n", inline(d.text))
+			}
+		}
+	}
+	for _, note := range p.notes {
+		fmt.Fprintf(&b, "\n%s\n", inline(note))
+	}
+	return b.String()
+}
+
+var (
+	// Prose has none of the characters that start markup, a link, a mention or an emoji.
+	prose = regexp.MustCompile(`^[\pL\pN][\pL\pN'-]*$`)
+	// Tame text is safe between backticks, wherever the report is pasted.
+	tame = regexp.MustCompile(`^[\pL\pN "'+,./:=@\[\]_{}-]+$`)
+	// The punctuation around a word stays outside its code span.
+	word = regexp.MustCompile(`^(\(*)(.*?)([),.:;]*)$`)
+	// What the reader is to type ends its line.
+	typed = regexp.MustCompile(`^(.*\b(?:run|config|pass): )(.+)$`)
+	// A number and a dot would start a list.
+	numbered = regexp.MustCompile(`^\d+[.)]$`)
+)
+
+// inline turns a line of plain text into Markdown that shows that text. It lists what is safe,
+// and sets all else as code.
+func inline(line string) string {
+	line = printable(line)
+	command := ""
+	if match := typed.FindStringSubmatch(line); match != nil && tame.MatchString(match[2]) {
+		line, command = match[1], " "+code(match[2])
+	}
+	words := strings.Fields(line)
+	for i, w := range words {
+		switch parts := word.FindStringSubmatch(w); {
+		case w == arrow:
+			words[i] = "→"
+		case parts[2] == "", i == 0 && numbered.MatchString(w):
+			words[i] = code(w)
+		case !prose.MatchString(parts[2]):
+			words[i] = parts[1] + code(parts[2]) + parts[3]
+		}
+	}
+	return strings.Join(words, " ") + command
+}
+
+func code(s string) string {
+	if tame.MatchString(s) {
+		return "`" + s + "`"
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, "&#%d;", r)
+		}
+	}
+	return "<code>" + b.String() + "</code>"
+}

@@ -1,0 +1,121 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// A page is a report before it has a format. All its strings are plain text.
+type page struct {
+	sections []section
+	notes    []string
+	outcome  string
+	tone     tone
+}
+
+// A section is one stack.
+type section struct {
+	title   string
+	notes   []string
+	entries []entry
+}
+
+// An entry is one labelled line, with further lines under it.
+type entry struct {
+	label   string
+	tone    tone
+	text    string
+	details []detail
+}
+
+type detail struct {
+	text   string
+	nested bool // it belongs to the last detail that is not
+}
+
+func (e *entry) add(lines ...string) {
+	for _, line := range lines {
+		e.details = append(e.details, detail{text: line})
+	}
+}
+
+// addSome adds at most limit of the lines, and says how many are left out.
+func (e *entry) addSome(lines []string, limit int, nested bool) {
+	if len(lines) > limit+1 {
+		lines = append(lines[:limit:limit], fmt.Sprintf("and %d more, which --format json lists", len(lines)-limit))
+	}
+	for _, line := range lines {
+		e.details = append(e.details, detail{line, nested})
+	}
+}
+
+// A tone is an ANSI style.
+type tone string
+
+const (
+	plain   tone = ""
+	strong  tone = "1"
+	faint   tone = "2"
+	good    tone = "32"
+	caution tone = "33"
+	waiting tone = "36"
+	bad     tone = "1;31"
+)
+
+const labelWidth = len("redeploy  ")
+
+func (p page) text(color bool) string {
+	paint := func(t tone, s string) string {
+		if s = printable(s); color && t != plain {
+			return "\x1b[" + string(t) + "m" + s + "\x1b[0m"
+		}
+		return s
+	}
+	var b strings.Builder
+	for _, s := range p.sections {
+		if s.title != "" {
+			b.WriteString(paint(strong, s.title) + "\n")
+		}
+		for _, note := range s.notes {
+			b.WriteString("  " + printable(note) + "\n")
+		}
+		for _, e := range s.entries {
+			b.WriteString("  " + paint(e.tone, e.label) + strings.Repeat(" ", max(1, labelWidth-len(e.label))) + printable(e.text) + "\n")
+			for _, d := range e.details {
+				indent := 2 + labelWidth
+				if d.nested {
+					indent += 2
+				}
+				b.WriteString(strings.Repeat(" ", indent) + printable(d.text) + "\n")
+			}
+		}
+		b.WriteString("\n")
+	}
+	for _, note := range p.notes {
+		b.WriteString(printable(note) + "\n")
+	}
+	b.WriteString(paint(p.tone, p.outcome) + "\n")
+	return b.String()
+}
+
+// printable spells out whatever could move the cursor, start a line or turn the text around.
+func printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

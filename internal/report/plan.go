@@ -1,0 +1,248 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/policy"
+)
+
+const arrow = "->"
+
+// How much of a long list, or of a long value, text and Markdown show.
+const (
+	mostChanges  = 20
+	mostVerdicts = 8
+	mostRunes    = 100
+)
+
+// The actions in the order in which the last line counts them.
+var actions = []struct {
+	action guard.Action
+	tone   tone
+}{
+	{guard.Create, good}, {guard.Import, good}, {guard.Move, good}, {guard.Update, caution}, {guard.Restart, caution},
+	{guard.Redeploy, caution}, {guard.Replace, bad}, {guard.Delete, bad}, {guard.Forget, bad},
+}
+
+func toneOf(action guard.Action) tone {
+	for _, known := range actions {
+		if known.action == action {
+			return known.tone
+		}
+	}
+	return caution
+}
+
+func (s Stack) name() string { return cmp.Or(s.Name, s.Result.Stack) }
+
+func (s Stack) notes() []string { return slices.Concat(s.Notes, s.Result.Notes) }
+
+func planPage(stacks []Stack, options Options) page {
+	p := page{}
+	for _, stack := range stacks {
+		if s := planSection(stack, options); s.title != "" || len(s.notes)+len(s.entries) > 0 {
+			p.sections = append(p.sections, s)
+		}
+	}
+	for _, id := range unusedAccepts(stacks) {
+		p.notes = append(p.notes, fmt.Sprintf("%s is accepted, but no refusal here has that ID. Remove it once it has served.", id))
+	}
+	p.outcome, p.tone = planOutcome(stacks)
+	return p
+}
+
+func planSection(stack Stack, options Options) section {
+	s, result := section{title: stack.name(), notes: stack.notes()}, stack.Result
+	for _, object := range result.Objects {
+		if object.Action != guard.None || len(object.Notes) > 0 {
+			s.entries = append(s.entries, objectEntry(object))
+		}
+	}
+	for _, other := range result.Others {
+		s.entries = append(s.entries, entry{label: string(other.Action), tone: faint, text: other.Address + " (not judged)"})
+	}
+	switch {
+	case len(s.entries) > 0:
+	case result.Changes:
+		s.notes = append(s.notes, "Only outputs and other records in the state change.")
+	case s.title != "" && !result.Refused() && !result.Holds() && len(result.Notes) == 0:
+		s.notes = append(s.notes, "No changes.")
+	}
+	for _, object := range result.Objects {
+		if held := object.Held(); len(held) > 0 {
+			e := entry{label: "held", tone: waiting, text: object.Address}
+			for _, setting := range held {
+				e.add(settingLine(setting))
+			}
+			e.add("To apply what is held, run: " + redeployCommand(object, options))
+			s.entries = append(s.entries, e)
+		}
+	}
+	// Refusals come last, where a terminal leaves them in sight.
+	for _, refusal := range result.Refusals {
+		s.entries = append(s.entries, refusalEntry(refusal, options))
+	}
+	return s
+}
+
+func objectEntry(object guard.Object) entry {
+	e := entry{label: string(object.Action), tone: toneOf(object.Action), text: object.Address}
+	if object.Action == guard.None {
+		e.label = "note"
+	}
+	if object.Summary != "" {
+		e.text += ": " + object.Summary
+	}
+	var lines []string
+	for _, c := range object.Changes {
+		lines = append(lines, changeLine(c.Attribute, c.Before, c.After))
+	}
+	e.addSome(lines, mostChanges, false)
+	lines = nil
+	for _, rule := range object.Rules {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s", rule.Edit, rule.Rule, rule.Detail)))
+	}
+	e.addSome(lines, mostChanges, false)
+	for _, traffic := range object.Traffic {
+		addTraffic(&e, traffic)
+	}
+	e.add(object.Notes...)
+	return e
+}
+
+func changeLine(name, before, after string) string {
+	if before == guard.Hidden && after == guard.Hidden {
+		return name + ": differs " + guard.Hidden
+	}
+	return fmt.Sprintf("%s: %s %s %s", name, clip(before), arrow, clip(after))
+}
+
+// clip keeps both ends of a long value, as keys and links often differ only at the end.
+func clip(value string) string {
+	runes := []rune(value)
+	if len(runes) <= mostRunes {
+		return value
+	}
+	return string(runes[:mostRunes/2]) + "..." + string(runes[len(runes)-mostRunes/2:])
+}
+
+func addTraffic(e *entry, traffic guard.Traffic) {
+	on := ""
+	if traffic.Direction != "" {
+		on = " on " + traffic.Direction
+	}
+	switch {
+	case traffic.Undecided != "":
+		e.add(fmt.Sprintf("Verdicts%s: cannot tell, because %s.", on, traffic.Undecided))
+	case len(traffic.Changes) == 0:
+		e.add(fmt.Sprintf("No packet changes verdict%s.", on))
+	}
+	groups := map[string][]string{}
+	headings := []string{"Newly allowed", "Newly blocked", "Blocked in another way"}
+	for _, c := range traffic.Changes {
+		heading := headings[2]
+		if c.After.Verdict == policy.Allow {
+			heading = headings[0]
+		} else if c.Before.Verdict == policy.Allow {
+			heading = headings[1]
+		}
+		groups[heading] = append(groups[heading], fmt.Sprintf("%s (was %s, now %s), such as %s", c.Traffic, c.Before, c.After, c.Packet))
+	}
+	for _, heading := range headings {
+		if lines := groups[heading]; len(lines) > 0 {
+			e.add(heading + on + ":")
+			e.addSome(lines, mostVerdicts, true)
+		}
+	}
+}
+
+func refusalEntry(refusal guard.Refusal, options Options) entry {
+	if refusal.Accepted {
+		e := entry{label: "accepted", tone: caution, text: refusal.Cause}
+		e.add(fmt.Sprintf("Accepted as %s: %s", refusal.ID, cmp.Or(refusal.Reason, "on the command line")))
+		return e
+	}
+	e := entry{label: "refused", tone: bad, text: refusal.Cause}
+	e.add(remedy(refusal, options))
+	if refusal.Kind.Acceptable() {
+		e.add("To let this one through, pass: --accept " + refusal.ID)
+	} else {
+		e.add(fmt.Sprintf("This refusal (%s) cannot be accepted.", refusal.ID))
+	}
+	return e
+}
+
+// remedy completes the command that a remedy may end with.
+func remedy(refusal guard.Refusal, options Options) string {
+	if strings.Contains(refusal.Remedy, "run: standpat ") {
+		return withFlags(refusal.Remedy, options)
+	}
+	return refusal.Remedy
+}
+
+func redeployCommand(object guard.Object, options Options) string {
+	return withFlags("standpat redeploy "+object.Address, options)
+}
+
+func withFlags(command string, options Options) string {
+	return strings.TrimSpace(command + " " + options.Flags)
+}
+
+func unusedAccepts(stacks []Stack) []string {
+	var unused []string
+	for _, stack := range stacks {
+		unused = append(unused, stack.Result.Accepts...)
+	}
+	for _, stack := range stacks {
+		for _, refusal := range stack.Result.Refusals {
+			unused = slices.DeleteFunc(unused, func(id string) bool { return id == refusal.ID })
+		}
+	}
+	slices.Sort(unused)
+	return slices.Compact(unused)
+}
+
+func planOutcome(stacks []Stack) (string, tone) {
+	counts := map[guard.Action]int{}
+	var held, others, refusals int
+	var changes bool
+	for _, stack := range stacks {
+		for _, object := range stack.Result.Objects {
+			counts[object.Action]++
+			held += min(1, len(object.Held()))
+		}
+		others += len(stack.Result.Others)
+		refusals += len(stack.Result.Blocking())
+		changes = changes || stack.Result.Changes
+	}
+	if refusals > 0 {
+		return fmt.Sprintf("Refused: %s.", count(refusals, "finding")), bad
+	}
+
+	var parts []string
+	for _, known := range actions {
+		if n := counts[known.action]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d to %s", n, known.action))
+		}
+	}
+	if n := counts[guard.Unknown]; n > 0 {
+		parts = append(parts, fmt.Sprintf("%d unknown", n))
+	}
+	if others > 0 {
+		parts = append(parts, fmt.Sprintf("%d not judged", others))
+	}
+	outcome := "No changes."
+	if len(parts) > 0 {
+		outcome = "Plan: " + strings.Join(parts, ", ") + "."
+	} else if changes {
+		outcome = "Plan: only the state changes."
+	}
+	if held > 0 {
+		outcome += fmt.Sprintf(" %d held back.", held)
+	}
+	return outcome, strong
+}

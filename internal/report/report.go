@@ -1,0 +1,83 @@
+// Package report shows what the guard found: as text for a terminal, as Markdown for a pull
+// request, and as JSON for programs.
+//
+// It judges nothing. It trusts no string that it is given to be free of markup or control characters.
+package report
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/term"
+
+	"github.com/standpat/standpat/internal/guard"
+)
+
+// A Format is a value of --format.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"
+	Markdown Format = "markdown"
+	JSON     Format = "json"
+)
+
+// Options say how a report is written.
+type Options struct {
+	Format Format // Text if empty
+	Color  bool   // see [Color]
+
+	// Flags pick the environment in the commands that a report suggests, as in "--env prod".
+	Flags string
+}
+
+// Color reports whether text written to w should have colour.
+func Color(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))
+}
+
+// A Stack is one judged plan.
+type Stack struct {
+	Name   string   // without it, the name in the result
+	Notes  []string // sentences about the stack, such as where its state is
+	Result *guard.Result
+}
+
+// Plan writes what the plans would do, hold back and be refused for.
+func Plan(w io.Writer, stacks []Stack, options Options) error {
+	if options.Format == JSON {
+		return writeJSON(w, planJSON(stacks, options))
+	}
+	return write(w, planPage(stacks, options), options)
+}
+
+// Status writes what runs against what is wanted.
+func Status(w io.Writer, stacks []Stack, options Options) error {
+	if options.Format == JSON {
+		return writeJSON(w, statusJSON(stacks, options))
+	}
+	return write(w, statusPage(stacks, options), options)
+}
+
+// Differs reports whether anything that runs is known to differ from what is wanted, be it held or not.
+func Differs(stacks []Stack) bool {
+	return slices.ContainsFunc(stacks, func(s Stack) bool { return s.Result.Changes || s.Result.Holds() })
+}
+
+func write(w io.Writer, p page, options Options) error {
+	var text string
+	switch options.Format {
+	case Text, "":
+		text = p.text(options.Color)
+	case Markdown:
+		text = p.markdown()
+	default:
+		return fmt.Errorf("%q is not a format; use text, json or markdown", options.Format)
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}

@@ -1,0 +1,104 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/standpat/standpat/internal/guard"
+)
+
+// missing is the state of an object that is wanted and does not exist.
+const missing guard.State = "missing"
+
+var stateTones = map[guard.State]tone{guard.Current: good, guard.Held: waiting, guard.Pending: caution, guard.CannotTell: caution, missing: bad}
+
+// stateOf sums up an object by what most needs attention.
+func stateOf(object guard.Object) guard.State {
+	has := func(state guard.State) bool {
+		return slices.ContainsFunc(object.Settings, func(s guard.Setting) bool { return s.State == state })
+	}
+	switch {
+	case object.Action == guard.Create:
+		return missing
+	case object.Action == guard.Unknown:
+		return guard.CannotTell
+	case object.Action != guard.None:
+		return guard.Pending
+	case has(guard.Held):
+		return guard.Held
+	case has(guard.CannotTell):
+		return guard.CannotTell
+	default:
+		return guard.Current
+	}
+}
+
+func statusPage(stacks []Stack, options Options) page {
+	p := page{tone: strong}
+	counts := map[guard.State]int{}
+	for _, stack := range stacks {
+		s := section{title: stack.name(), notes: stack.notes()}
+		for _, object := range stack.Result.Objects {
+			counts[stateOf(object)]++
+			s.entries = append(s.entries, statusEntry(object, options))
+		}
+		for _, other := range stack.Result.Others {
+			counts[guard.Pending]++
+			s.entries = append(s.entries, entry{label: string(guard.Pending), tone: faint, text: fmt.Sprintf("%s: to %s (not judged)", other.Address, other.Action)})
+		}
+		for _, refusal := range stack.Result.Blocking() {
+			s.entries = append(s.entries, refusalEntry(refusal, options))
+		}
+		p.sections = append(p.sections, s)
+	}
+
+	var parts []string
+	for _, state := range []guard.State{guard.Current, guard.Held, guard.Pending, missing, guard.CannotTell} {
+		if n := counts[state]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, state))
+		}
+	}
+	p.outcome = "Status: " + strings.Join(parts, ", ") + "."
+	if len(parts) == 0 {
+		p.outcome = "Nothing is configured or deployed."
+	}
+	if counts[guard.Pending]+counts[missing] > 0 {
+		p.notes = append(p.notes, "To see what an apply would do, run: "+withFlags("standpat plan", options))
+	}
+	return p
+}
+
+func statusEntry(object guard.Object, options Options) entry {
+	state := stateOf(object)
+	e := entry{label: string(state), tone: stateTones[state], text: object.Address}
+	if state == guard.Pending {
+		e.text += ": to " + string(object.Action)
+	}
+	for i, setting := range object.Settings {
+		// The first setting is the one that people look for; the rest are news only if they differ.
+		if i == 0 || setting.State != guard.Current {
+			e.add(settingLine(setting))
+		}
+	}
+	if object.Outage != "" && state != missing {
+		e.add("It is down: it " + object.Outage + ".")
+	}
+	if len(object.Held()) > 0 {
+		e.add("To apply what is held, run: " + redeployCommand(object, options))
+	}
+	return e
+}
+
+func settingLine(s guard.Setting) string {
+	switch {
+	case s.State == guard.Current:
+		return s.Name + ": " + clip(s.Live)
+	case s.State == guard.CannotTell:
+		return fmt.Sprintf("%s: cannot tell, because %s", s.Name, s.Why)
+	case s.Live == guard.Hidden:
+		return changeLine(s.Name, s.Live, s.Wanted)
+	default:
+		return fmt.Sprintf("%s: has %s, wants %s", s.Name, clip(s.Live), clip(s.Wanted))
+	}
+}
