@@ -25,6 +25,7 @@ import (
 	"github.com/standpat/standpat/test/sandbox/compute"
 	"github.com/standpat/standpat/test/sandbox/journal"
 	"github.com/standpat/standpat/test/sandbox/neutron"
+	"github.com/standpat/standpat/test/sandbox/oneflow"
 )
 
 // An Owner is told what a sandbox runs and what goes wrong in it, and ends it. A *testing.T is one.
@@ -40,6 +41,7 @@ type Sandbox struct {
 	Dir     string // where commands run; relative names start here
 	Journal *journal.Journal
 	Compute *compute.Sim
+	OneFlow *oneflow.Sim
 	Neutron *neutron.Cloud
 
 	owner Owner
@@ -69,12 +71,13 @@ func Open(owner Owner) *Sandbox {
 	sb.Dir = filepath.Join(base, "work")
 	sb.check(os.Mkdir(sb.Dir, 0o755))
 
-	sb.Compute = compute.New(sb.Journal)
+	sb.Compute, sb.OneFlow = compute.New(sb.Journal), oneflow.New(sb.Journal)
 	sb.Neutron, err = neutron.Open(sb.Journal, filepath.Join(sb.tools.dir, "neutron"))
 	sb.check(err)
 	sb.env.vars = slices.Concat(
 		sb.isolate(base),
 		sb.Compute.Env(sb.serve(sb.Compute)),
+		sb.OneFlow.Env(sb.serve(sb.OneFlow)),
 		sb.Neutron.Env(sb.serve(sb.Neutron)),
 	)
 	// Closing a server waits for its calls, so the held ones are released first.

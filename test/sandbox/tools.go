@@ -138,9 +138,6 @@ func openNebulaMirrorFiles() (files []string) {
 func (t *tools) build(pkg, name string) (path string, err error) {
 	err = t.inBuildDir(func(dir string) error {
 		path = filepath.Join(dir, name)
-		if _, err := os.Stat(filepath.Join(t.fromCheckout(pkg), "main.go")); err != nil && pkg == "." || pkg != "." && !t.has(pkg) {
-			return nil
-		}
 		_, err := output(t.fromCheckout(pkg), "go", "build", "-buildvcs=false", "-o", path, ".")
 		return err
 	})
@@ -211,9 +208,4 @@ func (sb *Sandbox) VendorModule() string {
 		return nested
 	}
 	return sb.Checkout(setting)
-}
-
-func (t *tools) has(pkg string) bool {
-	_, err := os.Stat(t.fromCheckout(pkg))
-	return err == nil
 }
