@@ -78,16 +78,21 @@ func LoadIgnoringExpect(file string) (*Environment, error) {
 }
 
 func load(file string, env *Environment) (*Environment, error) {
-	var diagnostics document.Diagnostics
-	top, err := diagnostics.Read(file)
+	data, err := document.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
+	return parse(file, data, env)
+}
+
+// parse fills env from the content of its file.
+func parse(file string, data []byte, env *Environment) (*Environment, error) {
 	env.Name = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
 	if err := checkName(env.Name); err != nil {
 		return nil, fmt.Errorf("%s:1:1: %w", file, err)
 	}
-	merged, ok := extend(top, &diagnostics, nil)
+	diagnostics := new(document.Diagnostics)
+	merged, ok := extend(diagnostics.Parse(file, data), diagnostics, nil)
 	if ok && checkVersion(merged.Get("version")) {
 		env.merged = merged
 		merged.Decode(env)

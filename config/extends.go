@@ -33,12 +33,12 @@ func extend(top document.Value, diagnostics *document.Diagnostics, chain []strin
 		at.Errorf("the chain of files is longer than the limit of %d; merge some of them", maxExtends)
 		return merged, false
 	}
-	base, err := diagnostics.Read(file)
+	data, err := document.ReadFile(file)
 	if err != nil {
 		at.Errorf("%v; name a file relative to this one", err)
 		return merged, false
 	}
-	base, whole = extend(base, diagnostics, chain)
+	base, whole := extend(diagnostics.Parse(file, data), diagnostics, chain)
 	return merged.Over(base), whole
 }
 

@@ -76,7 +76,10 @@ Exit codes: 0 fine, 1 error, 2 differences or findings, 3 refused by the guard.`
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		initCommand(),
 		validateCommand(),
+		schemaCommand(),
+		redeployCommand(),
 
 		describeCommand(),
 

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/standpat/standpat/config"
 )
 
 func validateCommand() *cobra.Command {
@@ -70,4 +72,17 @@ func codeBlock(text []byte) []byte {
 		fence = append(fence, '`')
 	}
 	return fmt.Appendf(nil, "%syaml\n%s%[1]s\n", fence, text)
+}
+
+func schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the config's JSON Schema",
+		Example: `  standpat schema > config/schema.json`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := cmd.OutOrStdout().Write(config.Schema())
+			return err
+		},
+	}
 }

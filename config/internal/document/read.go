@@ -16,17 +16,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Read reads a file whose top level is a map. Its error says why the file could not be opened.
-// A fault in the content goes to d, and the Value then does not exist.
-func (d *Diagnostics) Read(file string) (Value, error) {
-	data, err := readFile(file)
-	if err != nil {
-		return Value{}, err
-	}
-	return d.Parse(file, data), nil
-}
-
-func readFile(file string) (data []byte, err error) {
+// ReadFile reads no more of a file than it takes to tell that it is over the limit.
+func ReadFile(file string) (data []byte, err error) {
 	f, err := os.Open(file)
 	if err == nil {
 		data, err = io.ReadAll(io.LimitReader(f, maxBytes+1))
@@ -38,7 +29,8 @@ func readFile(file string) (data []byte, err error) {
 	return data, err
 }
 
-// Parse is [Diagnostics.Read] for content that is at hand.
+// Parse reads the content of a file, whose top level must be a map. If no tree can be had, the
+// Value does not exist.
 func (d *Diagnostics) Parse(file string, data []byte) Value {
 	top := Value{at: Position{file, 1, 1}, diagnostics: d}
 	text, ok := d.text(file, data)

@@ -1,0 +1,102 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"math/big"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/standpat/standpat/config/internal/document"
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/problem"
+)
+
+// Redeploy gives each addressed firewall or service its next suffix, and returns those by address.
+// It writes to the environment's own file and never to one that it extends, keeps comments and
+// layout, and makes all of the changes or none.
+func Redeploy(file string, addresses ...string) (map[string]string, error) {
+	data, err := document.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	env, err := parse(file, data, &Environment{})
+	if err != nil {
+		return nil, err
+	}
+	suffixes := map[string]string{}
+	for _, object := range addresses {
+		path, err := env.redeployable(object)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+		suffixes[object] = nextSuffix(env.suffix(path))
+		keys := make([]string, len(path))
+		for i, key := range path {
+			keys[i] = fmt.Sprint(key)
+		}
+		if data, err = document.Set(file, data, append(keys, "redeploy"), suffixes[object]); err != nil {
+			return nil, fmt.Errorf("%s: the suffix of %s is unchanged: %w; write redeploy: %s there by hand",
+				env.merged.Get(path...).Position(), object, err, suffixes[object])
+		}
+	}
+	if _, err := parse(file, data, &Environment{}); err != nil {
+		return nil, fmt.Errorf("%s is unchanged, because with the next suffix it would have these faults:\n%w", file, err)
+	}
+
+	target, err := filepath.EvalSymlinks(file)
+	if err == nil {
+		err = renameio.WriteFile(target, data, 0o644, renameio.WithTempDir(filepath.Dir(target))) // it keeps the file's own mode
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is unchanged: %w", file, err)
+	}
+	return suffixes, nil
+}
+
+// redeployable returns the path of the firewall or service with the given address.
+func (e *Environment) redeployable(text string) ([]any, error) {
+	object, err := address.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	paths := objects(e.merged)
+	maps.DeleteFunc(paths, func(o address.Object, _ []any) bool { return o.Kind != object.Kind })
+	switch {
+	case object.Kind != address.Firewall && object.Kind != address.Service:
+		return nil, fmt.Errorf("%s is updated in place and has no suffix; only a firewall or a service is redeployed", object)
+	case paths[object] == nil:
+		var known []string
+		for other := range paths {
+			known = append(known, other.Key)
+		}
+		return nil, fmt.Errorf("there is no %s %q; %s", object.Kind, object.Key, problem.Suggest(object.Key, known))
+	}
+	return paths[object], nil
+}
+
+// suffix returns the suffix in force at an object's path.
+func (e *Environment) suffix(path []any) (suffix string) {
+	at := e.merged.Get(path...)
+	if path[0] == "vmseries" {
+		fleet := path[:len(path)-2]
+		at = at.Over(e.merged.Get(fleet...))
+	}
+	at.Get("redeploy").Decode(&suffix)
+	return suffix
+}
+
+// nextSuffix counts on: none to r2, r2 to r3, v09 to v10, and blue to blue-2.
+func nextSuffix(suffix string) string {
+	if suffix == "" {
+		return "r2"
+	}
+	stem := strings.TrimRight(suffix, "0123456789")
+	number, counted := new(big.Int).SetString(suffix[len(stem):], 10)
+	if !counted {
+		return suffix + "-2"
+	}
+	return fmt.Sprintf("%s%0*d", stem, len(suffix)-len(stem), number.Add(number, big.NewInt(1)))
+}

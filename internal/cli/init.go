@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/standpat/standpat/internal/starter"
+)
+
+func initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "init",
+		Short:   "Write cdktf.json and a starter environment here",
+		Example: `  mkdir network && cd network && standpat init`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			written, err := starter.Write()
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s.\nEdit the environment, then run: standpat plan\n", strings.Join(written, ", "))
+			return err
+		},
+	}
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/internal/address"
+)
+
+func redeployCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "redeploy ADDRESS...",
+		Short: "Bump the suffix of a firewall or service in the config file",
+		Long: `Bump the suffix of a firewall or service in the environment's file, keeping comments and layout.
+Nothing is deployed: the next apply replaces the object, from the current config.`,
+		Example: `  standpat redeploy --env prod firewall/fw-a service/shop-eu`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, addresses []string) error {
+			file, err := chosenFile(cmd)
+			if err != nil {
+				return err
+			}
+			suffixes, err := config.Redeploy(file, addresses...)
+			if err != nil {
+				return err
+			}
+			var (
+				b         strings.Builder
+				firewalls bool
+			)
+			for _, object := range slices.Sorted(maps.Keys(suffixes)) {
+				fmt.Fprintf(&b, "%s now has redeploy: %s\n", object, suffixes[object])
+				firewalls = firewalls || strings.HasPrefix(object, string(address.Firewall))
+			}
+			fmt.Fprintf(&b, "Nothing is deployed yet. See what will happen with: standpat plan -f %s\n", file)
+			if firewalls {
+				b.WriteString("Deactivate a firewall's licence before you apply, or its credits are lost.\n")
+			}
+			_, err = fmt.Fprint(cmd.OutOrStdout(), b.String())
+			return err
+		},
+	}
+}
