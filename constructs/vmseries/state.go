@@ -1,0 +1,46 @@
+package vmseries
+
+import (
+	"fmt"
+
+	"github.com/standpat/standpat/constructs/internal/emit"
+	"github.com/standpat/standpat/internal/address"
+)
+
+// This file ties resources that already run to their addresses in the stack.
+
+// vmAddress returns the Terraform address of a firewall's VM in one of the two ways.
+func vmAddress(key string, inModule bool) emit.Expr {
+	if inModule {
+		return emit.Expr("module." + key + "." + address.TypeInstance + ".this")
+	}
+	return emit.Expr(address.TypeInstance + "." + key)
+}
+
+// ipAddress returns the Terraform address of a firewall's reservation in one of the two ways.
+func ipAddress(key string, s slot, inModule bool) emit.Expr {
+	if inModule {
+		return emit.Expr(fmt.Sprintf(`module.%s.%s.%s["%d"]`, key, address.TypeIP, s.role, s.nic))
+	}
+	return emit.Expr(address.TypeIP + "." + address.IPName(key, s.nic, string(s.role)))
+}
+
+// adopting reports whether the import still applies. After a redeploy it would name a VM that does not exist.
+func (p Props) adopting() bool { return p.Import != nil && p.Import.Redeploy == p.Lifecycle.Redeploy }
+
+func (f *Firewall) emitImports(s *emit.Scope) {
+	p, key, inModule := f.props, s.Object.Key, f.props.Module != nil
+	if !p.adopting() {
+		return
+	}
+	zone := "projects/" + p.Project + "/zones/" + p.Zone
+	s.Import(vmAddress(key, inModule), zone+"/instances/"+p.vmName())
+	for _, r := range p.reservations() {
+		s.Import(ipAddress(key, r.slot, inModule), "projects/"+p.Project+"/regions/"+p.region()+"/addresses/"+r.name)
+	}
+	if f.group != nil {
+		group := zone + "/instanceGroups/" + p.groupName()
+		s.Import(f.group.Address(), group)
+		s.Import(emit.Expr(address.TypeMembership+"."+key), group+"/"+p.vmName())
+	}
+}

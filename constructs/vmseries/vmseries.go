@@ -1,0 +1,108 @@
+// Package vmseries makes Palo Alto Networks VM-Series firewalls on Compute Engine that an edit does
+// not destroy.
+//
+// A new image, disk type or startup script waits until the firewall's redeploy suffix changes. Only
+// the VM's name carries that suffix, so a redeploy keeps the addresses and the instance group.
+//
+// The VM and its addresses are plain resources, or are made by the vendor's own module: see
+// [Props.Module]. The package knows nothing of config files or plans.
+package vmseries
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/aws/constructs-go/constructs/v10"
+
+	"github.com/standpat/standpat/constructs/internal/emit"
+	"github.com/standpat/standpat/constructs/lifecycle"
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/imagecheck"
+	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/token"
+)
+
+// A Firewall is one VM with its reserved addresses and, if asked for, its instance group.
+//
+// Its children are "instance", "group", "membership" and an address such as "0_private" for each
+// reservation. With the vendor's module, "module" stands for the VM and the addresses.
+type Firewall struct {
+	constructs.Construct
+
+	props   Props
+	machine machine
+	group   *emit.Emitted // nil if there is none
+}
+
+// A machine is the part of a firewall that is made in one of two ways.
+type machine struct {
+	vm        emit.Reference
+	addresses map[slot]emit.Reference
+}
+
+var claimsOf = map[*emit.Stack]claims{}
+
+// New adds a firewall to scope. The id is its key, which is unique in the stack and stands in its
+// Terraform addresses.
+func New(scope constructs.Construct, id string, props Props) (*Firewall, error) {
+	object := address.Firewall.Named(id)
+	props.Name = cmp.Or(props.Name, id)
+	f := &Firewall{props: props.withDefaults()}
+	if err := f.prepare(scope, object); err != nil {
+		return nil, fmt.Errorf("%s: %w", object, err)
+	}
+	err := emit.Object(f, scope, object, func(s *emit.Scope) error {
+		s.Warn(props.Warnings()...)
+		f.machine = f.props.emitResources(s)
+		f.emitGroup(s)
+		f.emitImports(s)
+		s.Output(f.output())
+		s.Intent.Firewalls[id] = f.props.intent()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// prepare does all that can fail, before the firewall joins the tree.
+func (f *Firewall) prepare(scope constructs.Construct, object address.Object) error {
+	if err := object.Validate(); err != nil {
+		return err
+	}
+	if err := f.props.Validate(); err != nil {
+		return err
+	}
+	return emit.InStack(scope, func(stack *emit.Stack) error {
+		if _, taken := stack.Intent.Firewalls[object.Key]; taken || stack.Intent.Retires(object) {
+			return nil // emit.Object says so
+		}
+		if claimsOf[stack] == nil {
+			claimsOf[stack] = claims{}
+		}
+		return claimsOf[stack].add(object.Key, f.props)
+	})
+}
+
+func (p Props) intent() intent.Firewall {
+	wanted := intent.Firewall{
+		Fleet:            p.Fleet,
+		Name:             p.Name,
+		Suffix:           p.Lifecycle.Redeploy,
+		RedeployOnChange: p.Lifecycle.OnChange == lifecycle.Redeploy,
+		AllowRestart:     p.Lifecycle.AllowRestart,
+		Adopting:         p.adopting(),
+	}
+	if url := p.imageURL(); token.Known(url) {
+		wanted.Image, wanted.ImageCheck = url, imagecheck.Address(url)
+	}
+	if token.Known(p.DiskType) {
+		wanted.DiskType = p.DiskType
+	}
+	if token.Known(p.MetadataStartupScript) {
+		wanted.StartupScript = fmt.Sprintf("%x", sha256.Sum256([]byte(p.MetadataStartupScript)))
+	}
+	return wanted
+}

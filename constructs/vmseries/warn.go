@@ -1,0 +1,75 @@
+package vmseries
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/token"
+)
+
+var (
+	vCPUs       = regexp.MustCompile(`(?:^|-)(?:standard|highcpu|highmem|custom)-(\d+)`)
+	metadataKey = regexp.MustCompile(`^[\w-]{1,128}$`)
+)
+
+// Warnings reports what is unwise, or what Google refuses today and may allow tomorrow.
+func (p Props) Warnings() []error {
+	var found problem.List
+	p.warnOfInterfaces(&found)
+	warnOfMetadata(&found, "bootstrap_options", p.BootstrapOptions)
+	warnOfMetadata(&found, "metadata", p.Metadata)
+	if p.CustomImage != "" && p.Image != "" {
+		found.Add(problem.At("image"), "image has no effect, as custom_image wins; keep one")
+	}
+	if len(p.NamedPorts) > 0 && !p.CreateInstanceGroup {
+		found.Add(problem.At("named_ports"), "named ports have no effect without an instance group; set create_instance_group")
+	}
+	warnings := make([]error, len(found))
+	for i, warning := range found {
+		warnings[i] = warning
+	}
+	return warnings
+}
+
+func (p Props) warnOfInterfaces(found *problem.List) {
+	machine := p.withDefaults().MachineType
+	if match := vCPUs.FindStringSubmatch(machine); match != nil {
+		cpus, _ := strconv.Atoi(match[1]) // on overflow it is the largest int
+		if limit := min(max(cpus, 2), 10); len(p.NetworkInterfaces) > limit {
+			found.Add(problem.At("network_interfaces"), "%s allows about %d interfaces and this firewall has %d; choose a machine_type with more vCPUs",
+				machine, limit, len(p.NetworkInterfaces))
+		}
+	}
+
+	first := map[string]int{}
+	for i := range p.NetworkInterfaces {
+		subnetwork, _ := p.subnetwork(i)
+		for _, link := range []string{subnetwork, p.network(i)} {
+			if other, shared := first[link]; shared && link != "" {
+				found.Add(problem.At("network_interfaces", i), "interfaces %d and %d are in one VPC, which Google allows only in some cases; give each its own", other, i)
+				break
+			}
+			first[link] = i
+		}
+	}
+
+	if p.CreateInstanceGroup && p.Import == nil && len(p.NetworkInterfaces) > 0 && p.NetworkInterfaces[0].Network == "" {
+		found.Add(problem.At("network_interfaces", 0), "the instance group has no network until the VM has joined it, "+
+			"so a load balancer made in the same run may refuse it; set this interface's network")
+	}
+}
+
+// warnOfMetadata never quotes a value, which may be a secret.
+func warnOfMetadata(found *problem.List, field string, metadata map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		if value := metadata[key]; token.SecretKey(key) && value != "" && token.Known(value) {
+			found.Add(problem.At(field, key), "%s is a secret and is written in clear; use {secret: NAME}, or secret.Variable in Go", key)
+		}
+		if token.Known(key) && !metadataKey.MatchString(key) {
+			found.Add(problem.At(field, key), "Google documents only letters, digits, _ and - for a metadata key, and may refuse %q; rename it", key)
+		}
+	}
+}
