@@ -42,11 +42,16 @@ func parseFlow(s string, networks map[string][]netip.Prefix) (f Flow, err error)
 	if f.Sources, f.SourcePorts, err = parseEndpoint(strings.TrimSpace(left[gap:]), networks); err != nil {
 		return f, err
 	}
+	if f.Protocol.hasPorts() && !strings.HasPrefix(to, "[") {
+		for item := range strings.SplitSeq(to, ",") {
+			item = strings.TrimSpace(item)
+			if addr, port, ok := hidesPort(item); ok {
+				return f, fmt.Errorf("%s may end in a port, so it needs brackets: write [%s]:%s, or [%s] for an address alone", item, addr, port, item)
+			}
+		}
+	}
 	if f.Destinations, f.DestinationPorts, err = parseEndpoint(to, networks); err != nil {
 		return f, err
-	}
-	if addr, port, ok := hidesPort(to); ok && f.Protocol.hasPorts() {
-		return f, fmt.Errorf("%s could be an address, or an address and a port: write [%s]:%s or [%s]", to, addr, port, to)
 	}
 	return f, f.Validate()
 }
