@@ -14,6 +14,7 @@ import (
 const (
 	maxBytes  = 8 << 20
 	maxValues = 1_000_000 // once aliases are expanded
+	valueSize = 64        // bytes of text that count as one more value
 	maxDepth  = 64
 )
 
@@ -47,6 +48,7 @@ type node struct {
 	entries []entry
 	index   map[string]int // into entries, for a map too large to scan
 	size    int            // values here and below, with aliases expanded
+	depth   int            // levels below, likewise
 }
 
 type entry struct {

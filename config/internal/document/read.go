@@ -128,10 +128,12 @@ func (b *builder) scalar(at Position, text string, quoted bool) *node {
 	if strings.ContainsRune(text, 0) {
 		b.fail(at, "text cannot hold a NUL character; remove it")
 	}
-	return &node{kind: scalar, at: at, text: text, quoted: quoted, size: 1}
+	return &node{kind: scalar, at: at, text: text, quoted: quoted, size: 1 + len(text)/valueSize}
 }
 
 func (b *builder) grow(n, child *node) {
+	n.depth = max(n.depth, child.depth+1)
+	b.descend(n.at, n.depth)
 	if n.size += child.size; n.size > maxValues {
 		b.fail(n.at, "with its aliases expanded this holds more than the limit of %d values; use fewer aliases of aliases", maxValues)
 	}
@@ -143,5 +145,6 @@ func (b *builder) addEntry(n *node, e entry) {
 		return
 	}
 	n.add(e)
+	n.size += len(e.key) / valueSize
 	b.grow(n, e.value)
 }
