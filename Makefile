@@ -66,7 +66,7 @@ test-neutron: sandbox-tools ## Run the policy scenarios on real Neutron (Debian 
 	esac
 
 real-neutron-scenarios:
-	STANDPAT_TEST_NEUTRON=real $(SCENARIOS) ./sandbox/neutron
+	STANDPAT_TEST_NEUTRON=real STANDPAT_TEST_TIER=all $(SCENARIOS) ./sandbox/neutron
 	STANDPAT_TEST_NEUTRON=real STANDPAT_TEST_TIER=all $(SCENARIOS) -run '^Test(Adopt)?Policy' $(TESTFLAGS) ./e2e
 
 lint: ## Run gofmt, go vet and golangci-lint on both modules

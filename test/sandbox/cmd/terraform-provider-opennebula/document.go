@@ -60,6 +60,16 @@ func (h handle) fetch(ctx context.Context) (document, error) {
 	return doc, err
 }
 
+// refresh asks whether the document exists before reading it, which makes two GETs.
+func refresh(kind string, read operation) operation {
+	return func(ctx context.Context, c *client, d *schema.ResourceData) error {
+		if _, err := (handle{c, d, kind}).fetch(ctx); err != nil {
+			return err
+		}
+		return read(ctx, c, d)
+	}
+}
+
 // load fetches the document and stores the attributes that both resources have.
 func (h handle) load(ctx context.Context) (body []byte, err error) {
 	doc, err := h.fetch(ctx)

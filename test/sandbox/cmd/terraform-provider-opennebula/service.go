@@ -45,7 +45,7 @@ func serviceResource() *schema.Resource {
 		}),
 		Timeouts:      &schema.ResourceTimeout{Create: &timeout, Update: &timeout, Delete: &timeout},
 		CreateContext: operation(createService).run,
-		ReadContext:   operation(readService).run,
+		ReadContext:   refresh(serviceKind, readService).run,
 		UpdateContext: operation(updateService).run,
 		DeleteContext: operation(deleteService).run,
 		Importer:      &schema.ResourceImporter{StateContext: schema.ImportStatePassthroughContext},

@@ -19,7 +19,7 @@ func templateResource() *schema.Resource {
 			"template": {Type: schema.TypeString, Required: true, DiffSuppressFunc: sameBody},
 		}),
 		CreateContext: operation(createTemplate).run,
-		ReadContext:   operation(readTemplate).run,
+		ReadContext:   refresh(templateKind, readTemplate).run,
 		UpdateContext: operation(updateTemplate).run,
 		DeleteContext: operation(deleteTemplate).run,
 		Importer:      &schema.ResourceImporter{StateContext: schema.ImportStatePassthroughContext},
