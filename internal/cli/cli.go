@@ -84,6 +84,8 @@ Exit codes: 0 fine, 1 error, 2 differences or findings, 3 refused by the guard.`
 		describeCommand(),
 
 		synthCommand(),
+
+		guardCommand(),
 	)
 	return root
 }

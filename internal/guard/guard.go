@@ -5,7 +5,6 @@
 package guard
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -48,9 +47,13 @@ func Judge(planJSON []byte, options Options) (*Result, error) {
 	}
 	subjects := j.gather()
 	j.wholePlan(subjects)
+	j.rules = j.indexRules()
 	for _, s := range subjects {
-		j.losses(s)
+		j.subject(s, subjects)
+		j.adoption(s)
 	}
+	j.fleets(subjects)
+	j.quota()
 	for _, s := range subjects {
 		j.result.Objects = append(j.result.Objects, s.report)
 	}
@@ -62,7 +65,29 @@ type judge struct {
 	intent      *intent.Stack // empty unless the plan was synthesized
 	synthesized bool
 	destroy     bool
+	rules       ruleIndex
 	result      *Result
+}
+
+func (j *judge) subject(s *subject, all []*subject) {
+	mainType := mainTypes[s.report.Object.Kind]
+	if !s.ours() {
+		mainType = s.main().Type
+	}
+	switch {
+	case s.report.Object.Kind == address.Firewall:
+		j.firewall(s)
+	case s.report.Object.Kind == address.Service:
+		j.service(s)
+	case mainType == address.TypeTemplate:
+		j.template(s)
+	case mainType == address.TypePolicy:
+		j.policy(s)
+	case mainType == address.TypeGroup:
+		j.group(s, all)
+	default:
+		j.foreign(s)
+	}
 }
 
 // A subject is an object with its resources. A resource of a judged type that standpat did not
@@ -73,7 +98,6 @@ type subject struct {
 
 	configured bool // the intent has it
 	retired    bool
-	adopting   bool
 }
 
 func (s *subject) String() string { return s.report.Address }
@@ -132,7 +156,7 @@ func (j *judge) gather() []*subject {
 	for _, r := range j.plan.Resources {
 		// What has left the config is known only by its address.
 		if owner, ok := j.owner(r); ok && owned[owner] == nil && r.dropped() && slices.Contains(judgedTypes, r.Type) &&
-			(j.intent.Retires(owner) || r.Type == mainTypes[owner.Kind]) {
+			(j.intent.Retires(owner) || looksOurs(r)) {
 			owned[owner] = &subject{report: Object{Address: owner.String(), Object: owner}, retired: j.intent.Retires(owner)}
 		}
 	}
@@ -157,26 +181,42 @@ func (j *judge) gather() []*subject {
 	return subjects
 }
 
+// looksOurs tells the resource of an object from a user's own that has the same kind of address.
+func looksOurs(r *resource) bool {
+	switch r.Type {
+	case address.TypeInstance:
+		return r.before().at("can_ip_forward").data != false && (r.Module == "" || r.Name == "this")
+	case address.TypeIP:
+		return r.Module == ""
+	case address.TypeInstanceGroup, address.TypeMembership:
+		return false
+	case address.TypeRule:
+		return strings.Contains(r.key(), "@")
+	default:
+		return true
+	}
+}
+
 // configured returns a subject for each object of the intent.
 func (j *judge) configured() map[address.Object]*subject {
 	subjects := map[address.Object]*subject{}
-	add := func(object address.Object, adopting bool) {
-		subjects[object] = &subject{report: Object{Address: object.String(), Object: object}, configured: true, adopting: adopting}
+	add := func(object address.Object) {
+		subjects[object] = &subject{report: Object{Address: object.String(), Object: object}, configured: true}
 	}
-	for key, firewall := range j.intent.Firewalls {
-		add(address.Firewall.Named(key), firewall.Adopting)
+	for key := range j.intent.Firewalls {
+		add(address.Firewall.Named(key))
 	}
-	for key, template := range j.intent.Templates {
-		add(address.Template.Named(key), template.Adopting)
+	for key := range j.intent.Templates {
+		add(address.Template.Named(key))
 	}
-	for key, service := range j.intent.Services {
-		add(address.Service.Named(key), service.Adopting)
+	for key := range j.intent.Services {
+		add(address.Service.Named(key))
 	}
-	for key, policy := range j.intent.Policies {
-		add(address.Policy.Named(key), policy.Adopting)
+	for key := range j.intent.Policies {
+		add(address.Policy.Named(key))
 	}
-	for key, group := range j.intent.Groups {
-		add(address.Group.Named(key), group.Adopting)
+	for key := range j.intent.Groups {
+		add(address.Group.Named(key))
 	}
 	return subjects
 }
@@ -212,5 +252,5 @@ func (s *subject) action() Action {
 			return Update
 		}
 	}
-	return cmp.Or(action, None)
+	return action
 }

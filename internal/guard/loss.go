@@ -3,18 +3,42 @@ package guard
 import (
 	"fmt"
 	"slices"
+
+	"github.com/standpat/standpat/internal/address"
 )
 
 // losses judges a subject that has no way to ask for a replacement: nothing of it may be replaced,
 // and nothing deleted or forgotten unless it is retired.
 func (j *judge) losses(s *subject) {
 	r := s.main()
+	s.report.Changes = r.changes()
 	switch {
 	case r.replaced() && !r.imported() && (!r.tainted || !s.ours()):
 		j.refuseReplacement(s, r, "")
-	case r.dropped():
-		j.dropped(s, r)
+	case r.dropped(), r == nil && !s.configured:
+		j.gone(s)
 	}
+}
+
+// foreign judges a resource that standpat did not make, by the rules that need no intent.
+func (j *judge) foreign(s *subject) {
+	j.losses(s)
+	switch r := s.main(); {
+	case r.Type == address.TypeInstance && r.is(opUpdate):
+		j.restart(s, r, false)
+		j.publicIPs(s, r)
+	case r.Type == address.TypeInstanceGroup:
+		j.inlineMembers(s, r)
+	}
+}
+
+// gone judges an object that leaves the state as a whole. One refusal covers all its resources.
+func (j *judge) gone(s *subject) {
+	r := s.main()
+	if r == nil {
+		r = s.resources[0]
+	}
+	j.dropped(s, r)
 }
 
 // refuseReplacement takes the remedy for a user who does want r rebuilt, and any further facts.
@@ -49,7 +73,14 @@ func (j *judge) dropped(s *subject, r *resource) {
 	default:
 		why, remedy = "it is no longer in the configuration", "To keep it, put it back. If it has a new address, add a moved block."
 	}
-	j.refuse(s.refusal(kind, fate+", because "+why, remedy), r.identity())
+	var lost []string
+	for _, part := range s.resources {
+		if part.dropped() && slices.Contains(judgedTypes, part.Type) {
+			lost = append(lost, string(part.action())+" "+part.Type+" "+part.identity())
+		}
+	}
+	slices.Sort(lost)
+	j.refuse(s.refusal(kind, fate+", because "+why, remedy), lost...)
 }
 
 // perhapsRenamed warns that a key is no mere label, if the plan also creates something like r.
