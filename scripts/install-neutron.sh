@@ -18,6 +18,7 @@ dir=$(cd "$1" && pwd)
 
 work=$(mktemp -d "$dir/unpacking.XXXXXX")
 trap 'rm -rf "$work"' EXIT
+chmod 755 "$work" # Run by root, apt downloads as another user.
 
 unavailable() {
 	echo "install-neutron: $*" >&2
