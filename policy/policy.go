@@ -97,8 +97,11 @@ type Decision struct {
 
 // String returns text such as "allow by web" or "deny by default".
 func (d Decision) String() string {
-	if d.Rule == "" {
+	switch d.Rule {
+	case "":
 		return d.Verdict.String() + " by default"
+	case "default":
+		return d.Verdict.String() + " by the rule named default"
 	}
 	return d.Verdict.String() + " by " + d.Rule
 }

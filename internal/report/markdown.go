@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode"
+
+	"github.com/standpat/standpat/internal/escape"
 )
 
 func (p page) markdown() string {
@@ -39,8 +40,6 @@ func (p page) markdown() string {
 var (
 	// Prose has none of the characters that start markup, a link, a mention or an emoji.
 	prose = regexp.MustCompile(`^[\pL\pN][\pL\pN'-]*$`)
-	// Tame text is safe between backticks, wherever the report is pasted.
-	tame = regexp.MustCompile(`^[\pL\pN "'+,./:=@\[\]_{}-]+$`)
 	// The punctuation around a word stays outside its code span.
 	word = regexp.MustCompile(`^(\(*)(.*?)([),.:;]*)$`)
 	// What the reader is to type ends its line.
@@ -52,10 +51,10 @@ var (
 // inline turns a line of plain text into Markdown that shows that text. It lists what is safe,
 // and sets all else as code.
 func inline(line string) string {
-	line = printable(line)
+	line = escape.Terminal(line)
 	command := ""
-	if match := typed.FindStringSubmatch(line); match != nil && tame.MatchString(match[2]) {
-		line, command = match[1], " "+code(match[2])
+	if match := typed.FindStringSubmatch(line); match != nil && escape.Tame(match[2]) {
+		line, command = match[1], " "+escape.Code(match[2])
 	}
 	words := strings.Fields(line)
 	for i, w := range words {
@@ -63,25 +62,10 @@ func inline(line string) string {
 		case w == arrow:
 			words[i] = "→"
 		case parts[2] == "", i == 0 && numbered.MatchString(w):
-			words[i] = code(w)
+			words[i] = escape.Code(w)
 		case !prose.MatchString(parts[2]):
-			words[i] = parts[1] + code(parts[2]) + parts[3]
+			words[i] = parts[1] + escape.Code(parts[2]) + parts[3]
 		}
 	}
 	return strings.Join(words, " ") + command
-}
-
-func code(s string) string {
-	if tame.MatchString(s) {
-		return "`" + s + "`"
-	}
-	var b strings.Builder
-	for _, r := range s {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			b.WriteRune(r)
-		} else {
-			fmt.Fprintf(&b, "&#%d;", r)
-		}
-	}
-	return "<code>" + b.String() + "</code>"
 }

@@ -2,9 +2,9 @@ package report
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/standpat/standpat/internal/escape"
 )
 
 // A page is a report before it has a format. All its strings are plain text.
@@ -68,7 +68,7 @@ const labelWidth = len("redeploy  ")
 
 func (p page) text(color bool) string {
 	paint := func(t tone, s string) string {
-		if s = printable(s); color && t != plain {
+		if s = escape.Terminal(s); color && t != plain {
 			return "\x1b[" + string(t) + "m" + s + "\x1b[0m"
 		}
 		return s
@@ -79,37 +79,24 @@ func (p page) text(color bool) string {
 			b.WriteString(paint(strong, s.title) + "\n")
 		}
 		for _, note := range s.notes {
-			b.WriteString("  " + printable(note) + "\n")
+			b.WriteString("  " + escape.Terminal(note) + "\n")
 		}
 		for _, e := range s.entries {
-			b.WriteString("  " + paint(e.tone, e.label) + strings.Repeat(" ", max(1, labelWidth-len(e.label))) + printable(e.text) + "\n")
+			b.WriteString("  " + paint(e.tone, e.label) + strings.Repeat(" ", max(1, labelWidth-len(e.label))) + escape.Terminal(e.text) + "\n")
 			for _, d := range e.details {
 				indent := 2 + labelWidth
 				if d.nested {
 					indent += 2
 				}
-				b.WriteString(strings.Repeat(" ", indent) + printable(d.text) + "\n")
+				b.WriteString(strings.Repeat(" ", indent) + escape.Terminal(d.text) + "\n")
 			}
 		}
 		b.WriteString("\n")
 	}
 	for _, note := range p.notes {
-		b.WriteString(printable(note) + "\n")
+		b.WriteString(escape.Terminal(note) + "\n")
 	}
 	b.WriteString(paint(p.tone, p.outcome) + "\n")
-	return b.String()
-}
-
-// printable spells out whatever could move the cursor, start a line or turn the text around.
-func printable(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if unicode.IsPrint(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
 	return b.String()
 }
 

@@ -1,0 +1,44 @@
+// Package escape keeps users' text from acting as markup or as terminal control in a report.
+package escape
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Terminal spells out whatever could move the cursor, start a line or turn the text around.
+func Terminal(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+var tame = regexp.MustCompile(`^[\pL\pN "'+,./:=@\[\]_{}-]+$`)
+
+// Tame reports whether s is safe between backticks, wherever the report is pasted.
+func Tame(s string) bool { return tame.MatchString(s) }
+
+// Code returns Markdown that shows s, which must be printable, as code.
+func Code(s string) string {
+	if Tame(s) {
+		return "`" + s + "`"
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, "&#%d;", r)
+		}
+	}
+	return "<code>" + b.String() + "</code>"
+}
