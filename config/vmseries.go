@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"path/filepath"
 
 	"github.com/standpat/standpat/config/internal/document"
 	"github.com/standpat/standpat/constructs/vmseries"
@@ -102,7 +103,14 @@ func (v *VMSeries) firewall(at document.Value, fleet, key string) Firewall {
 }
 
 func (v *VMSeries) checkModule(at document.Value) {
-	if v.Module != nil {
-		at.Report(v.Module.Validate())
+	if v.Module == nil {
+		return
 	}
+	if v.Module.IsFolder() {
+		// Joined to a relative file name, the folder would lose the ./ that marks it as one.
+		folder, err := filepath.Abs(at.Get("source").Resolve(v.Module.Source))
+		at.Get("source").Report(err)
+		v.Module.Source = folder
+	}
+	at.Report(v.Module.Validate())
 }

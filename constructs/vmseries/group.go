@@ -37,7 +37,10 @@ func (f *Firewall) emitGroup(s *emit.Scope) {
 			"instance":       f.machine.vm.At("self_link").Expr(),
 		},
 	}
-	// The whole VM as a trigger would also fire on a new label.
-	membership.Lifecycle.ReplaceTriggeredBy = []emit.Expr{f.machine.vm.At("instance_id").Expr()}
+	// A new VM's self link is unknown in the plan, which replaces the membership. The trigger says
+	// so outright, but cannot reach into a module. On the whole VM it would also fire for a new label.
+	if p.Module == nil {
+		membership.Lifecycle.ReplaceTriggeredBy = []emit.Expr{f.machine.vm.At("instance_id").Expr()}
+	}
 	s.Resource(membership)
 }

@@ -1,6 +1,116 @@
 package vmseries
 
-import "errors"
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
 
-// Validate reports why m cannot be used.
-func (m Module) Validate() error { return errors.New("the vendor's module cannot be called yet") }
+	"github.com/standpat/standpat/constructs/internal/emit"
+	"github.com/standpat/standpat/constructs/vmseries/internal/tfmodule"
+	"github.com/standpat/standpat/internal/problem"
+)
+
+func (m Module) source() tfmodule.Source {
+	return tfmodule.Source{Address: m.Source, Version: m.Version}
+}
+
+// IsFolder reports whether Source is a path on this machine: one that is absolute or starts with ./ or ../.
+func (m Module) IsFolder() bool { return m.source().IsFolder() }
+
+// Validate reports why m cannot be used. It looks into a folder, but fetches nothing.
+func (m Module) Validate() error {
+	if err := m.source().Validate(); err != nil || !m.IsFolder() {
+		return err
+	}
+	loaded, err := m.source().Load()
+	if err == nil {
+		err = require(loaded, essentialBlocks)
+	}
+	var problems problem.List
+	problems.Nest(problem.At("source"), err)
+	return problems.Err()
+}
+
+// moduleDir is where a firewall's copy lies in its stack's folder. Each has its own, since a
+// lifecycle block takes no variables.
+func moduleDir(key string) string { return filepath.Join("modules", key) }
+
+// copyModule writes the firewall's private copy of the module, with the overlay beside it.
+func (p Props) copyModule(stack *emit.Stack, key string) error {
+	loaded, err := p.Module.source().Load()
+	if err != nil {
+		return err
+	}
+	overlay, err := p.overlay(loaded)
+	if err != nil {
+		return fmt.Errorf("%s: %w", p.Module.source(), err)
+	}
+	if err := loaded.Write(filepath.Join(stack.Dir(), moduleDir(key)), overlay); err != nil {
+		return fmt.Errorf("copying the module into the stack: %w", err)
+	}
+	return nil
+}
+
+// emitModule has the module make the VM and its addresses.
+func (p Props) emitModule(s *emit.Scope) machine {
+	inputs := p.moduleInputs()
+	inputs[vmNameInput], inputs[regionInput], inputs[allowRestartInput] = p.vmName(), p.region(), p.Lifecycle.AllowRestart
+	call := s.Module(s.Object.Key, moduleDir(s.Object.Key), inputs)
+
+	m := machine{vm: call.At(vmOutput), addresses: map[slot]emit.Reference{}}
+	for _, r := range p.reservations() {
+		m.addresses[r.slot] = call.At(r.output())
+	}
+	return m
+}
+
+// moduleInputs returns the values of the vendor's variables. It spells out the defaults, so that
+// another version of the module cannot change them under a running firewall.
+func (p Props) moduleInputs() emit.Block {
+	nics := make([]emit.Block, len(p.NetworkInterfaces))
+	for i, nic := range p.NetworkInterfaces {
+		subnetwork, _ := p.subnetwork(i)
+		privateIP, _ := p.privateIP(i)
+		nics[i] = emit.Block{
+			"subnetwork":                  subnetwork,
+			"stack_type":                  string(cmp.Or(nic.StackType, IPv4Only)),
+			"private_ip":                  privateIP,
+			"public_ip":                   nic.PublicIP,
+			"public_ipv6":                 nic.PublicIPv6,
+			"public_ptr_domain_name":      nic.PublicPTRDomainName,
+			"public_ipv6_ptr_domain_name": nic.PublicIPv6PTRDomainName,
+			"alias_ip_ranges":             nic.aliasBlocks(),
+			"create_private_ipv6":         false,
+		}
+	}
+	for _, r := range p.reservations() {
+		nics[r.nic][r.nameKey] = r.name
+		if key, optional := createKeys[r.role]; optional {
+			nics[r.nic][key] = true
+		}
+	}
+	return emit.Block{
+		"name":                    p.Name,
+		"project":                 p.Project,
+		"zone":                    p.Zone,
+		"custom_image":            p.imageURL(), // the module would look an official one up, and fail once it is withdrawn
+		"machine_type":            p.MachineType,
+		"min_cpu_platform":        p.MinCPUPlatform,
+		"disk_type":               p.DiskType,
+		"network_interfaces":      nics,
+		"service_account":         p.ServiceAccount,
+		"scopes":                  p.scopes(),
+		"ssh_keys":                p.SSHKeys,
+		"bootstrap_options":       p.BootstrapOptions,
+		"metadata":                p.Metadata,
+		"metadata_startup_script": p.MetadataStartupScript,
+		"labels":                  p.Labels,
+		"tags":                    p.Tags,
+		"resource_policies":       p.ResourcePolicies,
+		"deletion_protection":     p.DeletionProtection,
+		"dependencies":            p.Dependencies,
+		"create_instance_group":   false, // see emitGroup
+	}
+}
+
+var createKeys = map[role]string{publicIPv4: "create_public_ip", privateIPv6: "create_private_ipv6", publicIPv6: "create_public_ipv6"}

@@ -27,10 +27,6 @@ func (p Props) emitResources(s *emit.Scope) machine {
 	for i := range nics {
 		nics[i] = p.interfaceBlock(s, i, m)
 	}
-	var scopes any = p.Scopes
-	if len(p.Scopes) == 0 {
-		scopes = emit.Expr("[]") // the attribute is required
-	}
 	var dependsOn []string
 	if len(p.Dependencies) > 0 {
 		// depends_on takes no attributes, but it does take a local value that holds them.
@@ -54,7 +50,7 @@ func (p Props) emitResources(s *emit.Scope) machine {
 			"resource_policies":         p.ResourcePolicies,
 			"metadata":                  p.metadata(),
 			"metadata_startup_script":   p.MetadataStartupScript,
-			"service_account":           emit.Block{"email": p.ServiceAccount, "scopes": scopes},
+			"service_account":           emit.Block{"email": p.ServiceAccount, "scopes": p.scopes()},
 			"boot_disk":                 emit.Block{"initialize_params": emit.Block{"image": p.imageURL(), "type": p.DiskType}},
 			"network_interface":         nics,
 		},
@@ -62,6 +58,14 @@ func (p Props) emitResources(s *emit.Scope) machine {
 		Lifecycle: p.vmLifecycle(),
 	}).Reference()
 	return m
+}
+
+// scopes spells out an empty list, which would otherwise be left unset.
+func (p Props) scopes() any {
+	if len(p.Scopes) == 0 {
+		return emit.Expr("[]")
+	}
+	return p.Scopes
 }
 
 func (p Props) addressBlock(r reservation) emit.Block {

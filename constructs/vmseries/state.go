@@ -25,6 +25,15 @@ func ipAddress(key string, s slot, inModule bool) emit.Expr {
 	return emit.Expr(address.TypeIP + "." + address.IPName(key, s.nic, string(s.role)))
 }
 
+// emitMoves brings along what was made the other way. Terraform ignores a move that finds nothing.
+func (p Props) emitMoves(s *emit.Scope) {
+	key, inModule := s.Object.Key, p.Module != nil
+	s.Moved(vmAddress(key, !inModule), vmAddress(key, inModule))
+	for _, r := range p.reservations() {
+		s.Moved(ipAddress(key, r.slot, !inModule), ipAddress(key, r.slot, inModule))
+	}
+}
+
 // adopting reports whether the import still applies. After a redeploy it would name a VM that does not exist.
 func (p Props) adopting() bool { return p.Import != nil && p.Import.Redeploy == p.Lifecycle.Redeploy }
 

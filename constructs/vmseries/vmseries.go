@@ -54,8 +54,13 @@ func New(scope constructs.Construct, id string, props Props) (*Firewall, error) 
 	}
 	err := emit.Object(f, scope, object, func(s *emit.Scope) error {
 		s.Warn(props.Warnings()...)
-		f.machine = f.props.emitResources(s)
+		if props.Module != nil {
+			f.machine = f.props.emitModule(s)
+		} else {
+			f.machine = f.props.emitResources(s)
+		}
 		f.emitGroup(s)
+		f.props.emitMoves(s)
 		f.emitImports(s)
 		s.Output(f.output())
 		s.Intent.Firewalls[id] = f.props.intent()
@@ -78,6 +83,11 @@ func (f *Firewall) prepare(scope constructs.Construct, object address.Object) er
 	return emit.InStack(scope, func(stack *emit.Stack) error {
 		if _, taken := stack.Intent.Firewalls[object.Key]; taken || stack.Intent.Retires(object) {
 			return nil // emit.Object says so
+		}
+		if f.props.Module != nil {
+			if err := f.props.copyModule(stack, object.Key); err != nil {
+				return err
+			}
 		}
 		if claimsOf[stack] == nil {
 			claimsOf[stack] = claims{}
