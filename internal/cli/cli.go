@@ -39,7 +39,11 @@ func Main() (code int) {
 	}()
 	defer jsii.Close()
 
-	err := rootCommand().Execute()
+	command := rootCommand
+	if standsIn(os.Args[1:]) {
+		command = standInCommand
+	}
+	err := command().Execute()
 	if err == nil {
 		return 0
 	}
@@ -86,6 +90,10 @@ Exit codes: 0 fine, 1 error, 2 differences or findings, 3 refused by the guard.`
 		synthCommand(),
 
 		guardCommand(),
+		planCommand(),
+		applyCommand(),
+		statusCommand(),
+		destroyCommand(),
 	)
 	return root
 }

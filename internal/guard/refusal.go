@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A Refusal is one thing that a plan would do and that nobody asked for.
@@ -53,12 +54,13 @@ const (
 	DeletionProtection Kind = "deletion-protection"
 	SecondWrite        Kind = "second-write"
 	UnknownFormat      Kind = "unknown-format"
+	OrphanedStack      Kind = "orphaned-stack"
 )
 
 // Acceptable reports whether a refusal of this kind can be let through by its ID.
 func (k Kind) Acceptable() bool {
 	switch k {
-	case CreateFirst, ImportAndDelete, RetireDuringOutage, FleetOutage, MissingImage, DeletionProtection, SecondWrite, UnknownFormat:
+	case CreateFirst, ImportAndDelete, RetireDuringOutage, FleetOutage, MissingImage, DeletionProtection, SecondWrite, UnknownFormat, OrphanedStack:
 		return false
 	default:
 		return true
@@ -77,6 +79,19 @@ func (j *judge) refuse(refusal Refusal, facts ...string) {
 		refusal.Accepted, refusal.Reason = true, j.intent.Accept[refusal.ID]
 	}
 	j.result.Refusals = append(j.result.Refusals, refusal)
+}
+
+// Orphaned returns the result for a stack that has left the config, and so has no plan, while its
+// state at location still holds the given objects.
+func Orphaned(stack, location string, objects []string) *Result {
+	j := &judge{result: &Result{Stack: stack}}
+	j.refuse(Refusal{
+		Kind:    OrphanedStack,
+		Objects: objects,
+		Cause:   fmt.Sprintf("The config no longer has the stack %s, but %s still holds %s, which nothing would manage any more.", stack, location, and(objects)),
+		Remedy:  fmt.Sprintf("To keep what runs, restore its config. To delete it, add to the config: retire: [%s]", strings.Join(objects, ", ")),
+	})
+	return j.result
 }
 
 // digest makes an ID. IDs stand in users' configs, so this can never change.

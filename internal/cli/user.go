@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/standpat/standpat/internal/terraform"
+)
+
+// A user is whoever is at the terminal.
+type user struct {
+	present bool
+	in      *bufio.Reader
+	out     io.Writer
+}
+
+func userAt(cmd *cobra.Command) *user {
+	return &user{present: term.IsTerminal(int(os.Stdin.Fd())), in: bufio.NewReader(os.Stdin), out: cmd.ErrOrStderr()}
+}
+
+// ask returns the line that the user types, which is empty at the end of the input.
+func (u *user) ask(ctx context.Context, prompt string) (string, error) {
+	fmt.Fprint(u.out, "\n", prompt)
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := u.in.ReadString('\n')
+		answer <- strings.TrimSpace(line)
+	}()
+	select {
+	case <-ctx.Done():
+		return "", terraform.ErrInterrupted
+	case line := <-answer:
+		return line, nil
+	}
+}
+
+func (u *user) confirm(ctx context.Context, question string) (bool, error) {
+	// The question ends its line, because cdktf looks for it only in whole lines.
+	answer, err := u.ask(ctx, question+"\nType yes to go on: ")
+	return answer == "yes", err
+}
+
+func (u *user) approve(ctx context.Context, question string) error {
+	if !u.present {
+		return errors.New("nothing was applied, because there is no terminal to ask for approval; pass --auto-approve")
+	}
+	yes, err := u.confirm(ctx, question)
+	if err == nil && !yes {
+		return errors.New("nothing was applied, because the answer was not yes")
+	}
+	return err
+}
+
+func (u *user) typeName(ctx context.Context, environment string) error {
+	if !u.present {
+		return fmt.Errorf("nothing was destroyed, because there is no terminal to type the environment's name at; pass --confirm %s", environment)
+	}
+	answer, err := u.ask(ctx, fmt.Sprintf("This destroys everything listed above, for good.\nType the environment's name, %s, to go on: ", environment))
+	if err == nil && answer != environment {
+		return fmt.Errorf("nothing was destroyed, because the answer was not %s", environment)
+	}
+	return err
+}

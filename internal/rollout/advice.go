@@ -1,0 +1,59 @@
+package rollout
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/terraform"
+)
+
+var (
+	alreadyExists = regexp.MustCompile(`The resource '([^']+)' already exists`)
+	notFound      = regexp.MustCompile(`(?i)\b404\b|not found|error getting`)
+)
+
+// advise adds the remedy to those of Terraform's errors that running again does not mend.
+func (s *stack) advise(err error) error {
+	failure, ok := errors.AsType[*terraform.Failure](err)
+	if !ok {
+		return err
+	}
+	for _, fault := range failure.Faults {
+		resource := "'" + strings.ReplaceAll(fault.Resource, "'", `'\''`) + "'"
+		oneFlow := strings.HasPrefix(fault.Resource, address.TypeService) // a template's type starts with it too
+		switch exists := alreadyExists.FindStringSubmatch(fault.Text); {
+		case exists != nil:
+			guarded := ""
+			if s.dir.Config.At("variable", intent.GuardVariable) != nil {
+				guarded = "-var " + intent.GuardVariable + "=true "
+			}
+			err = fmt.Errorf("%w\nThe state does not know %s, as happens when a run is killed while creating it. If so, delete it, or take it in with:\n  %s import %s%s %s",
+				err, exists[1], s.dir.Command(), guarded, resource, exists[1])
+		case oneFlow && failure.Command == "plan" && notFound.MatchString(fault.Text):
+			err = fmt.Errorf("%w\nIf it was deleted outside Terraform, have it made again by dropping it from the state:\n  %s state rm %s",
+				err, s.dir.Command(), resource)
+		}
+	}
+	return err
+}
+
+// aftermath says how things stand after a step that did not finish.
+func (s *stack) aftermath(err error, failed step) error {
+	var down []address.Object
+	for _, o := range failed.result.Objects {
+		if o.GoesDown && o.Fleet != "" {
+			down = append(down, o.Object)
+		}
+	}
+	if !errors.Is(err, terraform.ErrInterrupted) {
+		err = fmt.Errorf("%w\nWhat was done is in the state. Mend the cause and run the command again; it carries on from there", s.advise(err))
+	}
+	if len(down) > 0 {
+		return fmt.Errorf("%w.\nUntil then %s may be down", err, list(down))
+	}
+	return err
+}

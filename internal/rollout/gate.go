@@ -1,0 +1,170 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/health"
+	"github.com/standpat/standpat/internal/terraform"
+)
+
+// glance bounds a single try whose answer only picks an order or prints a warning.
+const glance = time.Minute
+
+// A Gate decides when a firewall may go down. The zero value lets none that has a peer.
+type Gate struct {
+	Checks map[string]*config.Health // by the firewall's key
+
+	// Ask puts a question to the user. It is nil when nobody is there.
+	Ask func(ctx context.Context, question string) (yes bool, err error)
+}
+
+// Ready refuses a run that would get stuck at a firewall whose health nobody can tell.
+func (g *Gate) Ready(run *Run) error {
+	for _, s := range run.stacks {
+		for _, firewall := range s.turns() {
+			if unchecked := g.unchecked(s.peers(firewall)); len(unchecked) > 0 && g.Ask == nil {
+				return &RefusedError{[]guard.Refusal{{
+					Cause:  fmt.Sprintf("%s may go down only while its peers are healthy, and there is no health check for %s.", firewall, list(unchecked)),
+					Remedy: fmt.Sprintf("Give the fleet %s a health check, or run this on a terminal without --auto-approve, to be asked.", find(s.result, firewall).Fleet),
+				}}}
+			}
+		}
+	}
+	return nil
+}
+
+func (g *Gate) unchecked(firewalls []address.Object) []address.Object {
+	return slices.DeleteFunc(slices.Clone(firewalls), func(o address.Object) bool { return g.Checks[o.Key] != nil })
+}
+
+// locate returns those of the firewalls that have a check, at the addresses that the state has now.
+func (g *Gate) locate(ctx context.Context, s *stack, firewalls []address.Object) ([]health.Firewall, error) {
+	if len(g.unchecked(firewalls)) == len(firewalls) {
+		return nil, nil
+	}
+	state, err := s.dir.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	vms := map[address.Object]map[string]any{}
+	for _, r := range state.Resources {
+		if owner, ok := address.Owner(r.Module, r.Type, r.Name); ok && r.Type == address.TypeInstance {
+			vms[owner] = r.Instances[0].Attributes
+		}
+	}
+
+	var located []health.Firewall
+	for _, firewall := range firewalls {
+		check, vm := g.Checks[firewall.Key], vms[firewall]
+		if check == nil {
+			continue
+		}
+		if vm == nil {
+			return nil, fmt.Errorf("%s has no VM in the state", firewall)
+		}
+		f := health.Firewall{Key: firewall.Key, Check: *check}
+		f.Instance, _ = vm["name"].(string)
+		nics, _ := vm["network_interface"].([]any)
+		for _, nic := range nics {
+			private, _ := at(nic, "network_ip").(string)
+			public, _ := at(nic, "access_config", 0, "nat_ip").(string)
+			f.PrivateIPs, f.PublicIPs = append(f.PrivateIPs, private), append(f.PublicIPs, public)
+		}
+		located = append(located, f)
+	}
+	return located, nil
+}
+
+// weakest returns the firewall whose turn it is. One that is not working goes first, since no peer of it can.
+func (g *Gate) weakest(ctx context.Context, s *stack, left []address.Object) (address.Object, error) {
+	if i := slices.IndexFunc(left, func(o address.Object) bool { return find(s.result, o).Down }); i >= 0 || len(left) == 1 {
+		return left[max(i, 0)], nil
+	}
+	located, err := g.locate(ctx, s, left)
+	for _, f := range located {
+		if try(ctx, f) != nil {
+			return address.Firewall.Named(f.Key), nil
+		}
+	}
+	return left[0], err
+}
+
+func try(ctx context.Context, f health.Firewall) error {
+	ctx, cancel := context.WithTimeout(ctx, glance)
+	defer cancel()
+	return f.Try(ctx)
+}
+
+// mayGoDown returns once every peer of the firewall is healthy. The result is that of its step.
+func (g *Gate) mayGoDown(ctx context.Context, s *stack, result *guard.Result, firewall address.Object) error {
+	others := s.peers(firewall)
+	for _, peer := range others {
+		if find(result, peer).Down {
+			return fmt.Errorf("%s is stopped, missing or out of its instance group, so it cannot stand in for %s", peer, firewall)
+		}
+	}
+	if unchecked := g.unchecked(others); len(unchecked) > 0 {
+		if g.Ask == nil {
+			return fmt.Errorf("there is no health check for %s", list(unchecked))
+		}
+		yes, err := g.Ask(ctx, fmt.Sprintf("%s goes down next, and there is no health check. Is traffic passing through %s?", firewall, list(unchecked)))
+		if err != nil {
+			return err
+		}
+		if !yes {
+			return fmt.Errorf("the health of %s was not confirmed", list(unchecked))
+		}
+	}
+	return g.await(ctx, s, others)
+}
+
+// cameUp returns once the firewalls that a step made or restarted are healthy.
+func (g *Gate) cameUp(ctx context.Context, s *stack, firewalls []address.Object) error {
+	s.awaited = append(s.awaited, firewalls...)
+	return g.await(ctx, s, firewalls)
+}
+
+func (g *Gate) await(ctx context.Context, s *stack, firewalls []address.Object) error {
+	located, err := g.locate(ctx, s, firewalls)
+	if err != nil {
+		return err
+	}
+	var said time.Time
+	err = health.Await(ctx, located, func(f health.Firewall, cause error) {
+		if time.Since(said) > 30*time.Second {
+			s.say("waiting up to %s for firewall/%s to be healthy: %s", f.Check.Timeout, f.Key, s.dir.Redact(cause.Error()))
+			said = time.Now()
+		}
+	})
+	switch {
+	case ctx.Err() != nil:
+		return terraform.ErrInterrupted
+	case err != nil:
+		return errors.New(s.dir.Redact(err.Error()))
+	}
+	for _, f := range located {
+		s.say("firewall/%s is healthy", f.Key)
+	}
+	return nil
+}
+
+// survey warns of an unhealthy firewall when a rolling run has none to take down. A rollout whose
+// last firewall never came up leaves nothing to apply, and running it again must not look like a cure.
+func (g *Gate) survey(ctx context.Context, s *stack) {
+	if len(s.awaited) > 0 {
+		return
+	}
+	located, _ := g.locate(ctx, s, s.firewalls(func(guard.Object) bool { return true }))
+	for _, f := range located {
+		if err := try(ctx, f); err != nil && ctx.Err() == nil {
+			s.say("warning: firewall/%s does not pass its health check: %s", f.Key, s.dir.Redact(err.Error()))
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package rollout
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/guard"
+)
+
+func ownerOf(rc *tfjson.ResourceChange) (address.Object, bool) {
+	if rc.Mode != tfjson.ManagedResourceMode {
+		return address.Object{}, false
+	}
+	return address.Owner(rc.ModuleAddress, rc.Type, rc.Name)
+}
+
+// find returns what the guard says of object, or nothing.
+func find(result *guard.Result, object address.Object) guard.Object {
+	for _, o := range result.Objects {
+		if o.Object == object {
+			return o
+		}
+	}
+	return guard.Object{}
+}
+
+// list returns "a, b and c".
+func list[T any](items []T) string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = fmt.Sprint(item)
+	}
+	if last := len(words) - 1; last > 0 {
+		return strings.Join(words[:last], ", ") + " and " + words[last]
+	}
+	return strings.Join(words, "")
+}
+
+func absolute(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}

@@ -1,0 +1,36 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/report"
+)
+
+// orphan returns the refusal of a stack that has left the config while its state still holds
+// resources, or nothing.
+func (r *Run) orphan(ctx context.Context, target Target) (report.Stack, error) {
+	name := filepath.Base(target.Dir)
+	state, err := r.options.Tool.Peek(ctx, target.Dir, *target.Absent, func(line string) { r.options.Progress(name, line) })
+	if err != nil {
+		return report.Stack{}, fmt.Errorf("cannot tell whether this stack, which is not configured, still has resources: %w", err)
+	}
+	if state.Empty() {
+		return report.Stack{}, nil
+	}
+
+	var objects []string
+	for _, resource := range state.Resources {
+		if owner, ok := address.Owner(resource.Module, resource.Type, resource.Name); ok {
+			objects = append(objects, owner.String())
+		} else {
+			objects = append(objects, resource.Type+"."+resource.Name)
+		}
+	}
+	objects = slices.Compact(slices.Sorted(slices.Values(objects)))
+	return report.Stack{Result: guard.Orphaned(name, target.Absent.Location(""), objects)}, nil
+}

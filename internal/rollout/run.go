@@ -1,0 +1,203 @@
+// Package rollout plans the stacks of an environment, has the guard judge them, and applies what
+// passed: in steps, where doing it all at once would cut traffic.
+//
+// It keeps no record of its own. Whatever a run leaves undone, the next one finds in the state.
+// It reads no config file, and knows no command line.
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/report"
+	"github.com/standpat/standpat/internal/terraform"
+)
+
+// Options say how stacks are planned and applied.
+type Options struct {
+	Tool   terraform.Tool
+	Mode   terraform.Mode
+	Inputs terraform.Inputs
+	Accept []string // the IDs of refusals to let through
+
+	// Rolling takes the redeploys and restarts of a fleet in turn, where they would be refused.
+	Rolling bool
+
+	// Initialized says that terraform init has just been run.
+	Initialized bool
+
+	// Progress is told the news of a stack. It may be called from several goroutines at once.
+	Progress func(stack, line string)
+}
+
+// A Target is a stack to look at.
+type Target struct {
+	Dir string // its last element is the stack's name
+
+	// Absent is the backend of a stack that was not synthesized, whose state must then be empty.
+	Absent *terraform.Backend
+
+	// Former is a local state file that must be empty if the stack's own state is.
+	Former string
+}
+
+// A Run is the judged plans of some stacks.
+type Run struct {
+	options Options
+	stacks  []*stack
+	orphans []report.Stack
+}
+
+// Plan plans and judges the targets, side by side. The caller must close the run.
+func Plan(ctx context.Context, targets []Target, options Options) (*Run, error) {
+	run := &Run{options: options}
+	if err := run.plan(ctx, targets); err != nil {
+		run.Close()
+		return nil, err
+	}
+	return run, nil
+}
+
+func (r *Run) plan(ctx context.Context, targets []Target) error {
+	var (
+		jobs    []func() error
+		orphans = make([]report.Stack, len(targets))
+	)
+	for i, target := range targets {
+		if target.Absent != nil {
+			jobs = append(jobs, func() (err error) {
+				orphans[i], err = r.orphan(ctx, target)
+				return inStack(filepath.Base(target.Dir), err)
+			})
+			continue
+		}
+		s, err := r.open(target.Dir)
+		if err != nil {
+			return err
+		}
+		jobs = append(jobs, func() error { return inStack(s.name, s.planFirst(ctx, target.Former)) })
+	}
+	if err := r.checkSecrets(); err != nil {
+		return err
+	}
+	err := together(jobs)
+	r.orphans = slices.DeleteFunc(orphans, func(s report.Stack) bool { return s.Result == nil })
+	return err
+}
+
+func (r *Run) open(dir string) (*stack, error) {
+	s := &stack{name: filepath.Base(dir), options: r.options}
+	var err error
+	if s.dir, err = r.options.Tool.Open(dir, func(line string) { r.options.Progress(s.name, line) }); err != nil {
+		return nil, err
+	}
+	r.stacks = append(r.stacks, s)
+	s.intent = intent.New("")
+	if recorded, ok := s.dir.Config.At("variable", intent.Variable)["default"].(string); ok {
+		s.intent, err = intent.Parse(recorded)
+	}
+	return s, err
+}
+
+func (r *Run) checkSecrets() error {
+	if len(r.options.Inputs.Files)+len(r.options.Inputs.Flags) > 0 {
+		return nil // they may be among those
+	}
+	var names []string
+	for _, s := range r.stacks {
+		names = append(names, s.dir.Config.Secrets()...)
+	}
+	return terraform.CheckSecrets(names)
+}
+
+// together runs the jobs at once and returns all their errors.
+func together(jobs []func() error) error {
+	errs := make([]error, len(jobs))
+	var running sync.WaitGroup
+	for i, job := range jobs {
+		running.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					errs[i] = fmt.Errorf("standpat has a bug: %v", cause)
+				}
+			}()
+			errs[i] = job()
+		})
+	}
+	running.Wait()
+	err := errors.Join(errs...)
+	if errors.Is(err, terraform.ErrInterrupted) {
+		return terraform.ErrInterrupted
+	}
+	return err
+}
+
+func inStack(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// Close removes the run's plans, which hold secrets.
+func (r *Run) Close() {
+	for _, s := range r.stacks {
+		for _, dir := range append(s.variants, s.dir) {
+			dir.Close()
+		}
+	}
+}
+
+// Report returns what the guard found in each stack.
+func (r *Run) Report() []report.Stack {
+	var stacks []report.Stack
+	for _, s := range r.stacks {
+		stacks = append(stacks, report.Stack{Name: s.name, Notes: s.notes(), Result: s.result})
+	}
+	return append(stacks, r.orphans...)
+}
+
+// Refused reports whether the guard refuses any stack, in which case none is applied.
+func (r *Run) Refused() bool {
+	return len(r.orphans) > 0 || slices.ContainsFunc(r.stacks, func(s *stack) bool { return s.result.Refused() })
+}
+
+// Changes reports whether applying the run would alter anything.
+func (r *Run) Changes() bool {
+	return slices.ContainsFunc(r.stacks, func(s *stack) bool { return s.result.Changes })
+}
+
+// Verify makes sure that every plan still fits its state and what is running. Call it before
+// Apply if the plans have waited for someone: Terraform would not notice a rule that was added meanwhile.
+func (r *Run) Verify(ctx context.Context) error {
+	var jobs []func() error
+	for _, s := range r.stacks {
+		jobs = append(jobs, func() error { return inStack(s.name, s.verify(ctx)) })
+	}
+	return together(jobs)
+}
+
+// Apply applies the stacks in turn, and stops at the first that fails.
+func (r *Run) Apply(ctx context.Context, gate *Gate) error {
+	if r.Refused() {
+		return errors.New("the guard refuses the plan, so nothing was applied")
+	}
+	stacks := slices.Clone(r.stacks)
+	if r.options.Mode == terraform.Destroy {
+		slices.Reverse(stacks)
+	}
+	for _, s := range stacks {
+		if err := s.apply(ctx, gate); err != nil {
+			return inStack(s.name, err)
+		}
+	}
+	for _, s := range stacks {
+		gate.survey(ctx, s)
+	}
+	return nil
+}

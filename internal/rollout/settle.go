@@ -1,0 +1,134 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/terraform"
+)
+
+// An import records neither create_before_destroy nor dependencies, and without them Terraform
+// deletes a rule or a service before its successor is there. A refresh records both.
+
+// unsettled returns the resources of state that were imported and not refreshed since.
+func (s *stack) unsettled(state *terraform.State) []terraform.Resource {
+	return slices.DeleteFunc(slices.Clone(state.Resources), func(r terraform.Resource) bool {
+		return !s.createsFirst(r) || !slices.ContainsFunc(r.Instances, func(i terraform.Instance) bool { return !i.CreateBeforeDestroy })
+	})
+}
+
+// createsFirst reports whether r is a rule, policy or service of ours, or an instance group.
+func (s *stack) createsFirst(r terraform.Resource) bool {
+	owner, ok := address.Owner(r.Module, r.Type, r.Name)
+	if !ok || r.Module != "" {
+		return false
+	}
+	if r.Type == address.TypeInstanceGroup {
+		return s.dir.Config.At("resource", r.Type, r.Name, "lifecycle")["create_before_destroy"] == true
+	}
+	_, isPolicy := s.intent.Policies[r.Name]
+	_, isService := s.intent.Services[r.Name]
+	switch r.Type {
+	case address.TypeRule, address.TypePolicy:
+		return isPolicy || s.intent.Retires(owner)
+	case address.TypeService:
+		return isService
+	}
+	return false
+}
+
+// Refresh makes a refresh-only apply of the stack in dir, which changes its state and nothing else.
+func Refresh(ctx context.Context, dir string, options Options) error {
+	run := &Run{options: options}
+	defer run.Close()
+	s, err := run.open(dir)
+	if err == nil {
+		err = run.checkSecrets()
+	}
+	if err != nil {
+		return err
+	}
+	return s.settle(ctx)
+}
+
+// settle makes a refresh-only apply.
+func (s *stack) settle(ctx context.Context) error {
+	s.say("refreshing the state, to record how imported resources are replaced")
+	state, err := s.dir.State(ctx)
+	if err != nil {
+		return err
+	}
+	dir, err := s.dir.Variant(ctx, s.asImported(state), nil)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	plan, err := dir.Plan(ctx, terraform.RefreshOnly, s.inputs())
+	if err == nil {
+		err = s.dir.Apply(ctx, plan)
+	}
+	if err == nil {
+		state, err = s.dir.State(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("the refresh that follows an import did not finish, and nothing else is applied until it has: %w", err)
+	}
+	if left := s.unsettled(state); len(left) > 0 {
+		return fmt.Errorf("a refresh did not record create_before_destroy for %s.%s, so it could be deleted before its successor is there; "+
+			"apply the config that it was imported with, and then the change", left[0].Type, left[0].Name)
+	}
+	return nil
+}
+
+// asImported returns the configuration for a refresh. That records nothing for an instance which
+// the config has since dropped, so after a cut-off run the instances are those of the state.
+func (s *stack) asImported(state *terraform.State) terraform.Block {
+	// A refresh would carry out imports that no guard has seen.
+	config := s.dir.Config.With(nil, "import")
+
+	var policies []string
+	for _, r := range s.unsettled(state) {
+		switch r.Type {
+		case address.TypeService:
+			config = pinned(config, r.Type, r.Name, keysOf(state, r.Type, r.Name))
+		case address.TypeRule, address.TypePolicy:
+			config = pinned(config, address.TypeRule, r.Name, keysOf(state, address.TypeRule, r.Name))
+			config = pinned(config, address.TypePolicy, r.Name, nil)
+			policies = append(policies, address.TypePolicy+"."+r.Name)
+		}
+	}
+	// A group must be known to depend on the policy that it is about to leave.
+	for key := range s.intent.Groups {
+		waits, _ := config.At("resource", address.TypeGroup, key)["depends_on"].([]any)
+		for _, policy := range policies {
+			waits = append(slices.Clip(waits), policy)
+		}
+		if len(waits) > 0 {
+			config = config.With(waits, "resource", address.TypeGroup, key, "depends_on")
+		}
+	}
+
+	// An output may name an instance that is not there yet, so all keep their values.
+	config = config.With(nil, "output")
+	for name, output := range state.Outputs {
+		config = config.With(terraform.Block{"value": terraform.Literal(output.Value), "sensitive": output.Sensitive}, "output", name)
+	}
+	return config
+}
+
+func keysOf(state *terraform.State, resourceType, name string) []string {
+	var keys []string
+	for _, r := range state.Resources {
+		if r.Module != "" || r.Type != resourceType || r.Name != name {
+			continue
+		}
+		for _, instance := range r.Instances {
+			if key, ok := instance.Key.(string); ok {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}

@@ -1,0 +1,152 @@
+package terraform
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// maxErrors keeps one cause, such as a spent quota, from being repeated for a thousand rules.
+const maxErrors = 5
+
+var (
+	lockInfo       = regexp.MustCompile(`(?m)^\s*(ID|Who|Created):[ \t]*(.*)$`)
+	changedBackend = regexp.MustCompile(`Backend configuration changed|state migration|Backend initialization required`)
+)
+
+// A Failure is the error of a Terraform command that standpat has no better words for.
+type Failure struct {
+	Command string
+	Faults  []Fault
+	message string
+}
+
+// A Fault is an error that Terraform blames on a resource.
+type Fault struct {
+	Resource string // its address
+	Text     string
+}
+
+func (f *Failure) Error() string { return f.message }
+
+// explain returns the error for a failed command.
+func (d *Dir) explain(command string, diagnostics []diagnostic, cause error) error {
+	failure := &Failure{Command: command}
+	var said []string
+	for _, diagnostic := range diagnostics {
+		text := strings.TrimSpace(diagnostic.Summary + "\n" + diagnostic.Detail)
+		if diagnostic.Address != "" {
+			failure.Faults = append(failure.Faults, Fault{Printable(diagnostic.Address), d.secrets.redact(text)})
+			text = diagnostic.Address + ": " + text
+		}
+		said = append(said, text)
+	}
+	if len(said) > maxErrors {
+		said = append(said[:maxErrors], fmt.Sprintf("... and %d more errors", len(said)-maxErrors))
+	}
+	if len(said) == 0 {
+		status, stderr, _ := strings.Cut(cause.Error(), "\n")
+		said = []string{cmp.Or(strings.TrimSpace(stderr), status)}
+	}
+	text := d.secrets.redact(strings.Join(said, "\n"))
+
+	switch {
+	case strings.Contains(text, "Error acquiring the state lock"):
+		return d.locked(text)
+	case strings.Contains(text, "Saved plan is stale"), strings.Contains(text, "Saved plan does not match the given state"):
+		return errors.New("the plan is stale, because another run has changed the state since it was made; plan again")
+	case command == "init" && changedBackend.MatchString(text):
+		return fmt.Errorf("its backend has changed since the last run, and %s may not know what is running; "+
+			"restore the backend, or move the state with: %s init -migrate-state", d.Location(), d.Command())
+	}
+	failure.message = fmt.Sprintf("Terraform's %s failed:\n%s", command, indent(text))
+	return failure
+}
+
+// Command returns the start of a command line with which a user runs Terraform on the stack.
+func (d *Dir) Command() string { return filepath.Base(d.tool.Binary) + " -chdir=" + d.stack }
+
+func (d *Dir) locked(text string) error {
+	info := map[string]string{}
+	for _, match := range lockInfo.FindAllStringSubmatch(text, -1) {
+		info[match[1]] = strings.TrimSpace(match[2])
+	}
+	const wait = "wait for it to end and run this again, or pass --lock-timeout"
+	switch kind := d.Config.Backend().Type; {
+	case strings.Contains(text, "already locked") && kind == "pg":
+		// PostgreSQL does not know who holds a lock, and Terraform prints the asker's own details.
+		return fmt.Errorf("another run holds the lock on %s; %s", d.Location(), wait)
+	case info["ID"] == "":
+		return fmt.Errorf("%s could not be locked; if another run holds it, %s:\n%s", d.Location(), wait, indent(text))
+	case kind == "local":
+		return fmt.Errorf("another run holds the lock on %s (%s, since %s); %s", d.Location(), info["Who"], info["Created"], wait)
+	}
+	return fmt.Errorf("another run holds the lock on %s (%s, since %s); %s. If that run is dead: %s force-unlock %s",
+		d.Location(), info["Who"], info["Created"], wait, d.Command(), info["ID"])
+}
+
+func indent(text string) string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" {
+			lines = append(lines, "  "+line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// A redactor takes secrets out of text. Terraform hides them in what it says itself, but a
+// provider's error often quotes the request or the API's answer.
+type redactor struct {
+	forms []string // longest first, so that no secret is broken up by a shorter one inside it
+}
+
+func (r *redactor) add(secret string) {
+	if strings.TrimSpace(secret) == "" {
+		return
+	}
+	forms := []string{secret, strings.TrimSpace(secret)}
+	// A OneFlow request is JSON inside JSON, and an error may quote that once more.
+	for range 3 {
+		for _, form := range slices.Clone(forms) {
+			forms = append(forms, quoted(form, true), quoted(form, false))
+		}
+		forms = slices.Compact(slices.Sorted(slices.Values(forms)))
+	}
+	r.forms = append(r.forms, forms...)
+	slices.SortFunc(r.forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	r.forms = slices.Compact(r.forms)
+}
+
+// quoted returns text as it stands between the quotes of a JSON string.
+func quoted(text string, escapeHTML bool) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(escapeHTML)
+	_ = encoder.Encode(text) // a string always encodes
+	return b.String()[1 : b.Len()-2]
+}
+
+func (r *redactor) redact(text string) string {
+	var pairs []string
+	for _, form := range r.forms {
+		pairs = append(pairs, form, "(sensitive)")
+	}
+	return Printable(strings.NewReplacer(pairs...).Replace(text))
+}
+
+// Printable drops the control characters with which a name could rewrite the terminal.
+func Printable(text string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) && c != '\n' && c != '\t' {
+			return -1
+		}
+		return c
+	}, text)
+}

@@ -1,0 +1,87 @@
+// Package terraform runs Terraform or OpenTofu in the folder of a synthesized stack, and turns
+// what it prints into progress lines and errors that hold no secret.
+//
+// It knows nothing of firewalls, services or policies, and judges no plan.
+package terraform
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/standpat/standpat/internal/intent"
+)
+
+// calledVariable is set for the Terraform that standpat runs. A stand-in that finds it set was
+// taken for Terraform, through a copy or a wrapper that Find cannot see through.
+const calledVariable = "STANDPAT_CALLED_TERRAFORM"
+
+// Find returns the absolute path of the given program or, if that is empty, of the first
+// terraform or tofu on PATH. It never returns standpat itself.
+func Find(program string) (string, error) {
+	if os.Getenv(calledVariable) != "" {
+		return "", errors.New("standpat was run in Terraform's place by another standpat; point --terraform or STANDPAT_TERRAFORM at the real Terraform")
+	}
+	if err := checkEnvironment(os.Environ()); err != nil {
+		return "", err
+	}
+	if program != "" {
+		path, err := exec.LookPath(program)
+		if err != nil {
+			return "", fmt.Errorf("%s is not a program that can be run; point --terraform or STANDPAT_TERRAFORM at Terraform or OpenTofu", program)
+		}
+		if isSelf(path) {
+			return "", fmt.Errorf("%s is standpat itself; point --terraform or STANDPAT_TERRAFORM at Terraform or OpenTofu", program)
+		}
+		return filepath.Abs(path)
+	}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		for _, name := range []string{"terraform", "tofu"} {
+			if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) && !isSelf(path) {
+				return path, nil
+			}
+		}
+	}
+	return "", errors.New("there is no terraform or tofu on PATH; install Terraform or OpenTofu, or name one with --terraform")
+}
+
+func isSelf(path string) bool {
+	self, err := os.Executable()
+	if err != nil {
+		return false
+	}
+	a, errA := os.Stat(self)
+	b, errB := os.Stat(path)
+	return errA == nil && errB == nil && os.SameFile(a, b)
+}
+
+var movesState = regexp.MustCompile(`-(reconfigure|force-copy|migrate-state)\b`)
+
+// checkEnvironment refuses the settings with which Terraform would use another state or intent than the stack's.
+func checkEnvironment(environ []string) error {
+	for _, setting := range environ {
+		name, value, _ := strings.Cut(setting, "=")
+		switch {
+		case name == "TF_WORKSPACE" && value != "" && value != "default":
+			return errors.New("TF_WORKSPACE is set, but each stack has one state and no workspaces; unset it, and use an environment for each")
+		case name == "TF_DATA_DIR" && value != "":
+			return errors.New("TF_DATA_DIR is set, which would make the stacks share one backend; unset it, and use TF_PLUGIN_CACHE_DIR to share providers")
+		case name == "TF_VAR_"+intent.Variable:
+			return fmt.Errorf("%s is set, which would hide from the guard what the config asks for; unset it", name)
+		case strings.HasPrefix(name, "TF_CLI_ARGS") && movesState.MatchString(value):
+			return fmt.Errorf("%s holds %s, which would let a changed backend pass unnoticed; take it out", name, movesState.FindString(value))
+		}
+	}
+	return nil
+}
+
+// Command returns a command that runs Terraform with args as they are, in the working directory.
+func Command(binary string, args ...string) *exec.Cmd {
+	cmd := exec.Command(binary, args...)
+	cmd.Env = append(os.Environ(), calledVariable+"=1")
+	return cmd
+}

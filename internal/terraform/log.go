@@ -1,0 +1,81 @@
+package terraform
+
+import (
+	"encoding/json"
+	"fmt"
+	"sync"
+	"time"
+
+	tfjson "github.com/hashicorp/terraform-json"
+)
+
+// quietFor is how long a command may run without news. Terraform has some every 10 seconds of an apply.
+const quietFor = 20 * time.Second
+
+// A log reads Terraform's machine-readable output. Unlike the text, that is never wrapped, so a
+// secret in it stays in one piece and can be found.
+type log struct {
+	errors []diagnostic
+
+	mu       sync.Mutex
+	progress func(string) // nil once closed
+	quiet    *time.Timer
+}
+
+type diagnostic struct {
+	tfjson.Diagnostic
+	Address string `json:"address"`
+}
+
+func newLog(command string, progress func(string)) *log {
+	l := &log{progress: progress}
+	started := time.Now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.quiet = time.AfterFunc(quietFor, func() {
+		l.say(fmt.Sprintf("Terraform's %s is still running (%s)", command, time.Since(started).Round(time.Second)))
+	})
+	return l
+}
+
+func (l *log) say(line string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.progress != nil {
+		l.progress(line)
+		l.quiet.Reset(quietFor)
+	}
+}
+
+func (l *log) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.progress = nil
+	l.quiet.Stop()
+}
+
+// Write takes one line, as terraform-exec writes them.
+func (l *log) Write(line []byte) (int, error) {
+	var entry struct {
+		Type       string     `json:"type"`
+		Message    string     `json:"@message"`
+		Diagnostic diagnostic `json:"diagnostic"`
+		Hook       struct {
+			Action string `json:"action"`
+		} `json:"hook"`
+	}
+	_ = json.Unmarshal(line, &entry) // a line of plain text has no type
+	switch entry.Type {
+	case "apply_start", "apply_progress", "apply_complete", "apply_errored":
+		if entry.Hook.Action != "read" {
+			l.say(entry.Message)
+		}
+	case "diagnostic":
+		if entry.Diagnostic.Severity == tfjson.DiagnosticSeverityError {
+			l.errors = append(l.errors, entry.Diagnostic)
+		} else {
+			l.say(entry.Message)
+		}
+	}
+	return len(line), nil
+}

@@ -1,0 +1,127 @@
+package terraform
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+)
+
+// A State is a state file. It is read raw, because terraform show -json needs the providers and
+// leaves out the serial and create_before_destroy. The zero value is a state that does not exist.
+type State struct {
+	Version   int               `json:"version"`
+	Lineage   string            `json:"lineage"`
+	Serial    uint64            `json:"serial"`
+	Resources []Resource        `json:"resources"` // the managed ones that have instances
+	Outputs   map[string]Output `json:"outputs"`
+}
+
+// A Resource is one resource block's entry in a state.
+type Resource struct {
+	Module    string     `json:"module"`
+	Mode      string     `json:"mode"`
+	Type      string     `json:"type"`
+	Name      string     `json:"name"`
+	Instances []Instance `json:"instances"`
+}
+
+// An Instance is one real object.
+type Instance struct {
+	Key                 any            `json:"index_key"`
+	Attributes          map[string]any `json:"attributes"`
+	CreateBeforeDestroy bool           `json:"create_before_destroy"`
+}
+
+// An Output is the last value of an output.
+type Output struct {
+	Value     any  `json:"value"`
+	Sensitive bool `json:"sensitive"`
+}
+
+// Empty reports whether s holds no resource.
+func (s *State) Empty() bool { return len(s.Resources) == 0 }
+
+func parseState(text []byte, location string) (*State, error) {
+	state := new(State)
+	if len(bytes.TrimSpace(text)) == 0 {
+		return state, nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(state); err != nil || state.Version != 4 {
+		return nil, fmt.Errorf("%s is damaged or is no Terraform state of version 4; restore it from a backup", location)
+	}
+	state.Resources = slices.DeleteFunc(state.Resources, func(r Resource) bool { return r.Mode != "managed" || len(r.Instances) == 0 })
+	return state, nil
+}
+
+// ReadState reads a local state file, which need not exist.
+func ReadState(file string) (*State, error) {
+	text, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return parseState(text, file)
+}
+
+// State returns the stack's state.
+func (d *Dir) State(ctx context.Context) (*State, error) {
+	if backend := d.Config.Backend(); backend.Type == "local" {
+		// One that cannot be read may be encrypted, and is left to Terraform.
+		if state, err := ReadState(backend.file(d.Path)); err == nil {
+			return state, nil
+		}
+	}
+	var text string
+	err := d.run(ctx, "state pull", func(ctx context.Context, _ io.Writer) (err error) {
+		text, err = d.tf.StatePull(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return parseState([]byte(text), d.Location())
+}
+
+// Peek returns the state that a stack in the folder dir would have, though there is no such stack.
+// A local path starts at the working directory. It needs no provider, and creates nothing that the backend lets it avoid.
+func (t Tool) Peek(ctx context.Context, dir string, backend Backend, progress func(string)) (*State, error) {
+	settings := backend.Settings
+	switch backend.Type {
+	case "local":
+		return ReadState(backend.file(""))
+	case "pg":
+		for _, what := range []string{"schema", "table", "index"} {
+			settings = settings.With(true, "skip_"+what+"_creation")
+		}
+	}
+	d, err := t.inScratch(dir, Block{}.With(settings, "terraform", "backend", backend.Type), progress)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+
+	// Terraform goes on to install the providers that the state names. With nowhere to find them
+	// that fails, but the backend is ready by then.
+	initErr := d.run(ctx, "init", func(ctx context.Context, _ io.Writer) error { return d.tf.Init(ctx, tfexec.PluginDir(".")) })
+	if initErr != nil && backend.Type == "pg" && noTable.MatchString(strings.Join(strings.Fields(initErr.Error()), " ")) {
+		return new(State), nil
+	}
+	state, err := d.State(ctx)
+	if initErr != nil && (err != nil || state.Empty()) {
+		return nil, initErr
+	}
+	return state, err
+}
+
+var noTable = regexp.MustCompile(`relation "[^"]*\.states" does not exist`)
