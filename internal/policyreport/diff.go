@@ -1,0 +1,154 @@
+package policyreport
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/policy"
+)
+
+type diffReport struct {
+	Changes     []change      `json:"changes"`
+	Added       []string      `json:"added_policies"`
+	Removed     []string      `json:"removed_policies"`
+	Switches    []groupSwitch `json:"switches"`
+	NotCompared []unknown     `json:"not_compared"`
+	policies    []string
+}
+
+type change struct {
+	Policy string `json:"policy"`
+	policy.Change
+}
+
+// A groupSwitch is a direction of a group that gets another policy. Its traffic can change while
+// neither policy does, and can stay the same while one is added and the other removed.
+type groupSwitch struct {
+	Group     string          `json:"group"`
+	Direction string          `json:"direction"`
+	From      *string         `json:"from"` // nil for no policy
+	To        *string         `json:"to"`
+	Changes   []policy.Change `json:"changes"`
+}
+
+// An unknown is an edit to a group whose effect on traffic the two files do not show.
+type unknown struct {
+	Group  string `json:"group"`
+	Reason string `json:"reason"`
+}
+
+// Diff finds the packets whose verdict differs between two environments: in each policy, and in
+// each direction of a group that switches policy.
+func Diff(before, after *config.Environment, options Options) (Report, error) {
+	d := differ{options, section(before), section(after)}
+	keys, err := options.keys(d.before, d.after)
+	if err != nil {
+		return nil, err
+	}
+	r := &diffReport{
+		Changes: []change{}, Added: []string{}, Removed: []string{}, Switches: []groupSwitch{}, NotCompared: []unknown{},
+		policies: keys,
+	}
+	for _, key := range keys {
+		changes, err := d.compare(key, key)
+		if err != nil {
+			return nil, fmt.Errorf("policy/%s: %w", key, err)
+		}
+		for _, c := range changes {
+			r.Changes = append(r.Changes, change{key, c})
+		}
+		if _, ok := d.before.Policies[key]; !ok {
+			r.Added = append(r.Added, key)
+		}
+		if _, ok := d.after.Policies[key]; !ok {
+			r.Removed = append(r.Removed, key)
+		}
+	}
+
+	groups := slices.AppendSeq(slices.Collect(maps.Keys(d.before.Groups)), maps.Keys(d.after.Groups))
+	slices.Sort(groups)
+	for _, key := range slices.Compact(groups) {
+		if err := d.addGroup(r, key); err != nil {
+			return nil, fmt.Errorf("group/%s: %w", key, err)
+		}
+	}
+	return r, nil
+}
+
+func (r *diffReport) Found() bool {
+	return len(r.Changes)+len(r.NotCompared) > 0 ||
+		slices.ContainsFunc(r.Switches, func(s groupSwitch) bool { return len(s.Changes) > 0 })
+}
+
+type differ struct {
+	Options
+	before, after config.FWaaS
+}
+
+// compare returns the changes from one policy before to one after. It never returns nil changes
+// without an error, so that JSON has a list.
+func (d differ) compare(from, to string) ([]policy.Change, error) {
+	before, beforeErr := rules(d.before, from)
+	after, afterErr := rules(d.after, to)
+	if err := errors.Join(beforeErr, afterErr); err != nil {
+		return nil, err
+	}
+	changes, err := policy.Diff(before, after, d.Budget)
+	if err == nil && changes == nil {
+		changes = []policy.Change{}
+	}
+	return changes, err
+}
+
+func (d differ) picks(keys ...string) bool { return d.Policy == "" || slices.Contains(keys, d.Policy) }
+
+func (d differ) addGroup(r *diffReport, key string) error {
+	was, existed := d.before.Groups[key]
+	is, exists := d.after.Groups[key]
+	cannotTell := func(reason string) { r.NotCompared = append(r.NotCompared, unknown{key, reason}) }
+	switch {
+	case !d.picks(was.Ingress, was.Egress, is.Ingress, is.Egress):
+		return nil
+	case !existed:
+		cannotTell("it is new, and what its ports had before is not known")
+		return nil
+	case !exists:
+		cannotTell("it is removed, and what its ports get instead is not known")
+		return nil
+	case !samePorts(was.Props.Ports, is.Props.Ports):
+		cannotTell("its ports differ, so a port may come under other policies")
+	}
+
+	for _, direction := range []struct{ name, from, to, fromID, toID string }{
+		{"ingress", was.Ingress, is.Ingress, was.Props.IngressID, is.Props.IngressID},
+		{"egress", was.Egress, is.Egress, was.Props.EgressID, is.Props.EgressID},
+	} {
+		switch {
+		case !d.picks(direction.from, direction.to):
+		case direction.fromID != direction.toID:
+			cannotTell("its " + direction.name + " switches to or from a policy that is managed elsewhere")
+		case direction.from != direction.to:
+			changes, err := d.compare(direction.from, direction.to)
+			if err != nil {
+				return err
+			}
+			r.Switches = append(r.Switches, groupSwitch{key, direction.name, orNil(direction.from), orNil(direction.to), changes})
+		}
+	}
+	return nil
+}
+
+// samePorts tells nil, which leaves a group's ports to others, from an empty list, which removes them.
+func samePorts(a, b []string) bool {
+	return (a == nil) == (b == nil) && slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+func orNil(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}

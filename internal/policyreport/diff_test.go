@@ -1,0 +1,60 @@
+package policyreport_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/constructs/fwaas"
+	"github.com/standpat/standpat/internal/policyreport"
+)
+
+func TestALargeDiffIsShortAsTextAndCompleteAsJSON(t *testing.T) {
+	const hosts = 200
+	var ports []string
+	for port := range 100 {
+		ports = append(ports, fmt.Sprint(1000+2*port))
+	}
+	var rules []fwaas.Rule
+	for i := range hosts {
+		rules = append(rules, fwaas.Rule{
+			Name: fmt.Sprint("host-", i), Action: fwaas.Allow, Protocol: fwaas.TCP,
+			Destination: []string{fmt.Sprint("10.0.0.", i)}, DestinationPort: ports,
+		})
+	}
+	environment := func(rules []fwaas.Rule) *config.Environment {
+		return &config.Environment{FWaaS: &config.FWaaS{Policies: map[string]fwaas.PolicyProps{"ingress": {Rules: rules}}}}
+	}
+	closed := append([]fwaas.Rule{{Name: "lockdown"}}, rules...)
+	report, err := policyreport.Diff(environment(rules), environment(closed), policyreport.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	write := func(format string) string {
+		var b strings.Builder
+		if err := policyreport.Write(&b, report, format); err != nil {
+			t.Fatal(err)
+		}
+		return b.String()
+	}
+
+	text := write("text")
+	if len(text) > 4000 {
+		t.Errorf("the text has %d bytes:\n%s", len(text), text)
+	}
+	for _, want := range []string{",... (cut short)", "and 192 more", "most changes: lockdown (200)", "200 newly blocked"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the text lacks %q:\n%s", want, text)
+		}
+	}
+
+	var parsed struct{ Changes []struct{ Traffic string } }
+	if err := json.Unmarshal([]byte(write("json")), &parsed); err != nil {
+		t.Fatal(err)
+	}
+	if len(parsed.Changes) != hosts || !strings.HasSuffix(parsed.Changes[0].Traffic, strings.Join(ports, ",")) {
+		t.Errorf("JSON has %d changes, want %d with every port", len(parsed.Changes), hosts)
+	}
+}

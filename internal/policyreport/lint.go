@@ -1,0 +1,92 @@
+package policyreport
+
+import (
+	"fmt"
+
+	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/policy"
+)
+
+type lintReport struct {
+	Findings []finding `json:"findings"`
+	policies []string
+}
+
+type finding struct {
+	Policy string `json:"policy"`
+	policy.Finding
+}
+
+// Lint finds the rules of an environment that do not do what they seem to.
+func Lint(env *config.Environment, options Options) (Report, error) {
+	s := section(env)
+	keys, err := options.keys(s)
+	if err != nil {
+		return nil, err
+	}
+	r := &lintReport{Findings: []finding{}, policies: keys}
+	for _, key := range keys {
+		list, err := rules(s, key)
+		if err != nil {
+			return nil, err
+		}
+		findings, err := policy.Lint(list, options.Budget)
+		if err != nil {
+			return nil, fmt.Errorf("policy/%s: %w", key, err)
+		}
+		for _, f := range findings {
+			r.Findings = append(r.Findings, finding{key, f})
+		}
+	}
+	return r, nil
+}
+
+func (r *lintReport) Found() bool { return len(r.Findings) > 0 }
+
+var lintHeadings = []struct {
+	kind    policy.Kind
+	heading string
+}{
+	{policy.IPv4Only, "Covers only IPv4, and IPv6 gets past it"},
+	{policy.Shadowed, "Shadowed: no packet reaches it, so move it up or remove it"},
+	{policy.Redundant, "Redundant: removing it alone changes no verdict"},
+}
+
+func (r *lintReport) show(p *page) {
+	const limit = 50
+	for key, findings := range runs(r.Findings, func(f finding) string { return f.Policy }) {
+		p.title(p.name("policy/" + key))
+		for _, h := range lintHeadings {
+			some := filter(findings, func(f finding) bool { return f.Kind == h.kind })
+			p.list(h.heading, len(some), limit, func(i int) []string { return some[i].lines(p) })
+		}
+	}
+	switch {
+	case r.Found():
+		p.outcome(count(len(r.Findings), "finding"))
+	case len(r.policies) == 0:
+		p.outcome("no findings, as the environment has no policies")
+	default:
+		p.outcome("no findings in " + p.names(r.policies))
+	}
+}
+
+func (f finding) lines(p *page) []string {
+	rule, by := p.name(f.Rule), p.names(f.By)
+	if len(f.By) > 1 && f.Kind != policy.IPv4Only {
+		by += " together"
+	}
+	switch {
+	case f.Kind == policy.IPv4Only:
+		return []string{
+			fmt.Sprintf("%s has no address, and the same traffic over IPv6 is allowed by %s", rule, by),
+			"such as " + p.packets(f.Packet),
+			fmt.Sprintf("set %s, or %s if only IPv4 is meant", p.name("ip_version: both"), p.name("source: 0.0.0.0/0")),
+		}
+	case f.Kind == policy.Shadowed:
+		return []string{fmt.Sprintf("%s is shadowed by %s", rule, by)}
+	case len(f.By) == 0:
+		return []string{rule + " denies only what is denied anyway, by default or by a later rule"}
+	}
+	return []string{fmt.Sprintf("%s is covered further down by %s", rule, by)}
+}
