@@ -72,6 +72,9 @@ type Service struct {
 	// service has its own under [DigestKey] in extra_template, unless it was adopted.
 	Digest string `json:"digest,omitempty"`
 
+	// PartialDigest says that there are secrets or references, whose changes the digest cannot show.
+	PartialDigest bool `json:"partial_digest,omitempty"`
+
 	RedeployOnChange bool `json:"redeploy_on_change,omitempty"`
 	Adopting         bool `json:"adopting,omitempty"`
 }

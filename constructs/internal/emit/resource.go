@@ -23,6 +23,13 @@ type Lifecycle struct {
 	PreventDestroy      bool
 	IgnoreChanges       []string // as package ignore spells them
 	ReplaceTriggeredBy  []Expr
+	Postconditions      []Condition
+}
+
+// A Condition stops a plan or an apply, with its message, unless its test is true.
+type Condition struct {
+	Test    Expr
+	Message string
 }
 
 // An Emitted is a resource in the construct tree.
@@ -77,6 +84,13 @@ func (l Lifecycle) JSON() map[string]any {
 			triggers[i] = string(trigger)
 		}
 		block["replace_triggered_by"] = triggers
+	}
+	var conditions []any
+	for _, condition := range l.Postconditions {
+		conditions = append(conditions, map[string]any{"condition": "${" + string(condition.Test) + "}", "error_message": escape(condition.Message)})
+	}
+	if conditions != nil {
+		block["postcondition"] = conditions
 	}
 	return block
 }

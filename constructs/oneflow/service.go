@@ -1,0 +1,153 @@
+package oneflow
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+	"github.com/hashicorp/terraform-cdk-go/cdktf"
+
+	"github.com/standpat/standpat/constructs/internal/emit"
+	"github.com/standpat/standpat/constructs/lifecycle"
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/token"
+)
+
+// A Service is a running instance of a template.
+type Service struct {
+	constructs.Construct
+
+	service, running *emit.Emitted
+}
+
+// NewService adds the service with the key id to scope. A service and a template may share a key
+// if they are in different scopes.
+func NewService(scope constructs.Construct, id string, props ServiceProps) (*Service, error) {
+	object := address.Service.Named(id)
+	named := props
+	named.Name = cmp.Or(props.Name, id) // with the suffix it may be too long
+	if err := cmp.Or(object.Validate(), named.Validate()); err != nil {
+		return nil, fmt.Errorf("%s: %w", object, err)
+	}
+	service := &Service{}
+	err := emit.Object(service, scope, object, func(s *emit.Scope) error {
+		service.build(s, props)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return service, nil
+}
+
+// ID returns a reference to the service's ID in OpenNebula. It changes with each redeploy.
+func (v *Service) ID() string { return *v.running.GetStringAttribute(jsii.String("output")) }
+
+// Resource returns the opennebula_service. It has a for_each, with one instance.
+func (v *Service) Resource() cdktf.TerraformResource { return v.service }
+
+// A source is what a new service is made from.
+type source struct {
+	templateID  any
+	templateKey string // if it is in the service's stack
+	request     object
+	content     object // what the digest covers
+}
+
+func (p ServiceProps) source(stack *emit.Stack) source {
+	if p.Template == nil {
+		given := p.givenValues()
+		return source{
+			templateID: numeric(p.TemplateID),
+			request:    given.request(p.Version),
+			content:    object{"template_id": p.TemplateID, "request": given.request(V7)},
+		}
+	}
+	template := p.Template.props
+	values, _ := p.valuesFor(template) // they were checked
+	from := source{request: values.request(template.Version), content: content(template.Body, values)}
+	if p.Template.stack == stack {
+		from.templateID, from.templateKey = p.Template.template.Address().Dot("id"), p.Template.key
+	} else {
+		from.templateID = p.Template.ID()
+	}
+	return from
+}
+
+func (v *Service) build(s *emit.Scope, p ServiceProps) {
+	from, declare := p.source(s.Stack), locals(s)
+	sum, partial := digest(from.content, !s.Literal())
+	wanted := intent.Service{
+		Template:         from.templateKey,
+		Name:             cmp.Or(p.Name, s.Object.Key),
+		Suffix:           p.Lifecycle.Redeploy,
+		Digest:           sum,
+		PartialDigest:    partial,
+		RedeployOnChange: p.Lifecycle.OnChange == lifecycle.Redeploy,
+		Adopting:         p.adopting(),
+	}
+	name := address.Suffixed(wanted.Name, wanted.Suffix)
+	from.request["name"], from.request[intent.DigestKey] = name, sum
+
+	// The redeploy is in the address. A trigger would be spent by a run that fails before the
+	// instantiate, and the retry would only rename the old service.
+	key := address.ServiceKey(s.Object.Key, wanted.Suffix, "")
+	if wanted.RedeployOnChange {
+		key = address.ServiceKey(s.Object.Key, wanted.Suffix, sum)
+	}
+	resource := emit.Resource{
+		ID: "service", Type: address.TypeService, Name: s.Object.Key,
+		ForEach: object{key: true},
+		Attributes: emit.Block{
+			"name":           name,
+			"template_id":    from.templateID,
+			"extra_template": "jsonencode(" + declare("request", from.request) + ")",
+		},
+		Lifecycle: emit.Lifecycle{
+			CreateBeforeDestroy: true,
+			PreventDestroy:      p.Lifecycle.PreventDestroy,
+			IgnoreChanges:       p.ignored(),
+		},
+	}
+	if p.Timeouts != (Timeouts{}) {
+		resource.Attributes["timeouts"] = emit.Block{"create": p.Timeouts.Create, "update": p.Timeouts.Update, "delete": p.Timeouts.Delete}
+	}
+	p.addTo(&resource, declare)
+	v.service = s.Resource(resource)
+	instance := v.service.Address().Key(key)
+
+	// Two instances of one resource are not ordered, even with create_before_destroy. But the old
+	// one outlasts the update of whatever depended on it, and this update waits for the new one to run.
+	v.running = s.Resource(emit.Resource{
+		ID: "running", Type: address.TypeData, Name: s.Object.Name(),
+		Attributes: emit.Block{"input": instance.Dot("id")},
+	})
+
+	s.Output(object{
+		"id":       instance.Dot("id"),
+		"name":     instance.Dot("name"),
+		"networks": instance.Dot("networks"),
+		"roles":    "{ for role in " + instance.Dot("roles") + " : role.name => { cardinality = role.cardinality, vm_ids = role.nodes } }",
+	})
+	s.Warn(p.Warnings()...)
+	if wanted.Adopting {
+		s.Import(instance, p.Import.ID)
+	}
+	if !token.Known(wanted.Name) {
+		wanted.Name = ""
+	}
+	s.Intent.Services[s.Object.Key] = wanted
+}
+
+func (p ServiceProps) ignored() []string {
+	// A new template_id would replace the service, and an import has none. Any edit of
+	// extra_template would scale its roles by position, and undo OneFlow's own scaling.
+	always := []string{"template_id", "extra_template"}
+	if p.Name == "" || p.adopting() {
+		always = append(always, "name")
+	}
+	paths, _ := serviceSchema.Paths(append(always, p.Lifecycle.IgnoreChanges...)) // they were checked
+	return paths
+}
