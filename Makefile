@@ -6,6 +6,9 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 ENV = dev
 # Further flags for go test, such as TESTFLAGS='-v -run TestStory'.
 TESTFLAGS =
+# The seed of the property tests. With 0 each run draws another.
+export RAPID_SEED ?= 1
+export RAPID_NOFAILFILE ?= true
 
 BIN     := $(CURDIR)/.tools/bin
 INSTALL := scripts/install-tools.sh
