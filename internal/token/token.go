@@ -10,7 +10,7 @@ import (
 )
 
 // LiteralContext is the CDKTF context key of an app whose strings all come from files. Such an
-// app holds no references, so text that looks like one stays text.
+// app holds no references, so text that looks like one stays text, and it has no Aspects.
 const LiteralContext = "standpat:literal"
 
 // A secret is fenced by NUL, which no config file may hold, so text cannot forge one.

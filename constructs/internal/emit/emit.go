@@ -1,6 +1,10 @@
 // Package emit is the one place where constructs talk to CDKTF: it makes resources, gives them
 // their addresses, keeps users' text as text, and turns jsii's panics into errors.
 //
+// In a Go user's app every resource is a node of the construct tree, where Aspects and overrides
+// reach it. That takes five trips to Node for each. The app that standpat makes from config files
+// (see token.LiteralContext) has no Aspects, so there a stack's resources make one trip together.
+//
 // It knows Terraform, and nothing of firewalls, services or policies. Like jsii, it is not safe
 // for concurrent use.
 package emit
@@ -70,6 +74,11 @@ func (s *Scope) Warn(warnings ...error) {
 
 // Output adds the stack output KIND_KEY.
 func (s *Scope) Output(value any) {
+	if name := s.Object.Name(); s.literal {
+		s.Declare("output", name, map[string]any{"value": s.Encode(value)})
+		s.put(name, "//", "outputs", s.Intent.Name, name) // the cdktf CLI shows only those listed here
+		return
+	}
 	output := cdktf.NewTerraformOutput(s.Construct, jsii.String("output"), &cdktf.TerraformOutputConfig{Value: s.Encode(value)})
 	output.OverrideLogicalId(jsii.String(s.Object.Name()))
 }

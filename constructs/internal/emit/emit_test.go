@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
+	"github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/hcl/v2"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
@@ -151,5 +152,33 @@ func TestRefusals(t *testing.T) {
 	t.Setenv("SYNTH_HCL_OUTPUT", "true")
 	if err := add(newStack(t, false), "d", nil); err == nil || !strings.Contains(err.Error(), "--hcl is refused") {
 		t.Errorf("with --hcl: got %v", err)
+	}
+}
+
+func TestLiteralAppsGetTheSameTerraform(t *testing.T) {
+	var stacks [2]map[string]any
+	for i, literal := range []bool{false, true} {
+		stack := newStack(t, literal)
+		err := Object(&object{}, stack, address.Policy.Named("p"), func(s *Scope) error {
+			first := s.Resource(Resource{ID: "a", Type: "t", Name: "a", Attributes: Block{"nested": Block{}, "list": []Block{{"n": 1}}}})
+			s.Resource(Resource{
+				ID: "b", Type: "t", Name: "b",
+				Attributes: Block{"a": first.Reference().At("id").Expr(), "key": token.Secret("key")},
+				ForEach:    map[string]string{"CamelCase": "${text}"},
+				DependsOn:  []string{string(first.Address())},
+				Lifecycle:  Lifecycle{CreateBeforeDestroy: true, IgnoreChanges: []string{"a"}, ReplaceTriggeredBy: []Expr{first.Address()}},
+			})
+			s.Output(map[string]any{"id": first.Address().Dot("id"), "none": nil, "empty": map[string]any{}})
+			return nil
+		})
+		if err == nil {
+			err = json.Unmarshal([]byte(*cdktf.Testing_Synth(stack, nil)), &stacks[i])
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(stacks[0], stacks[1]); diff != "" || stacks[0]["resource"] == nil {
+		t.Errorf("(-tree +literal):\n%s", diff)
 	}
 }

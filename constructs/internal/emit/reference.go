@@ -11,7 +11,7 @@ type Reference struct {
 
 // Reference returns the reference to e.
 func (e *Emitted) Reference() Reference {
-	return Reference{owner: e.address, token: e.GetStringAttribute}
+	return Reference{owner: e.address, token: func(path *string) *string { return e.GetStringAttribute(path) }}
 }
 
 // At returns the reference to a path below r, such as network_interface[0].name.

@@ -1,6 +1,9 @@
 package emit
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 )
@@ -32,7 +35,7 @@ type Condition struct {
 	Message string
 }
 
-// An Emitted is a resource in the construct tree.
+// An Emitted is a resource in the construct tree. In a literal app it has only its address.
 type Emitted struct {
 	cdktf.TerraformResource
 
@@ -50,15 +53,28 @@ func (e *Emitted) Address() Expr { return e.address }
 // Resource adds r to the object.
 func (s *Scope) Resource(r Resource) *Emitted {
 	emitted := &Emitted{address: Expr(r.Type + "." + r.Name), attributes: s.block(r.Attributes)}
-	cdktf.NewTerraformResource_Override(emitted, s.Construct, &r.ID, &cdktf.TerraformResourceConfig{TerraformResourceType: &r.Type})
-	emitted.OverrideLogicalId(&r.Name)
-
-	// CDKTF silently drops meta-arguments that come from SynthesizeAttributes.
+	meta := map[string]any{}
 	if lifecycle := r.Lifecycle.JSON(); len(lifecycle) > 0 {
-		emitted.AddOverride(jsii.String("lifecycle"), lifecycle)
+		meta["lifecycle"] = lifecycle
 	}
 	if r.ForEach != nil {
-		emitted.AddOverride(jsii.String("for_each"), s.Encode(r.ForEach))
+		meta["for_each"] = s.Encode(r.ForEach)
+	}
+
+	if s.literal {
+		maps.Copy(emitted.attributes, meta)
+		if len(r.DependsOn) > 0 {
+			emitted.attributes["depends_on"] = r.DependsOn
+		}
+		s.put(emitted.attributes, "resource", r.Type, r.Name)
+		return emitted
+	}
+
+	cdktf.NewTerraformResource_Override(emitted, s.Construct, &r.ID, &cdktf.TerraformResourceConfig{TerraformResourceType: &r.Type})
+	emitted.OverrideLogicalId(&r.Name)
+	// CDKTF silently drops meta-arguments that come from SynthesizeAttributes.
+	for _, name := range slices.Sorted(maps.Keys(meta)) {
+		emitted.AddOverride(&name, meta[name])
 	}
 	if len(r.DependsOn) > 0 {
 		emitted.SetDependsOn(jsii.Strings(r.DependsOn...))

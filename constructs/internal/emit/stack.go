@@ -25,21 +25,30 @@ type Stack struct {
 	literal   bool // see token.LiteralContext
 	objects   map[address.Object]bool
 	platforms map[address.Platform]bool
-	named     map[string]map[string]any // variable, locals, check: by name
-	listed    map[string][]any          // import, moved
-	err       error                     // the first value that could not be encoded
+	fragment  map[string]any // in Terraform's JSON syntax
+	err       error          // the first value that could not be encoded
 }
 
 // A stack is found by its tree node, as jsii may wrap the stack itself in several Go values.
 var stacks = map[constructs.Node]*Stack{}
 
+// Objects mostly share their scope, and finding its stack takes two trips to Node.
+var last struct {
+	scope constructs.Construct
+	stack *Stack
+}
+
 func stackOf(scope constructs.Construct) (*Stack, error) {
 	if scope == nil {
 		return nil, errors.New("the scope is nil; pass a stack or a construct in one")
 	}
+	if scope == last.scope {
+		return last.stack, nil
+	}
 	stack := cdktf.TerraformStack_Of(scope)
 	node := stack.Node()
 	if s, ok := stacks[node]; ok {
+		last.scope, last.stack = scope, s
 		return s, nil
 	}
 	if hcl := os.Getenv("SYNTH_HCL_OUTPUT"); hcl == "true" || hcl == "1" {
@@ -52,8 +61,7 @@ func stackOf(scope constructs.Construct) (*Stack, error) {
 		literal:   node.TryGetContext(jsii.String(token.LiteralContext)) == true,
 		objects:   map[address.Object]bool{},
 		platforms: map[address.Platform]bool{},
-		named:     map[string]map[string]any{},
-		listed:    map[string][]any{},
+		fragment:  map[string]any{},
 	}
 	cdktf.NewTerraformElement_Override(&element{stack: s}, stack, jsii.String("standpat:shared"), nil)
 	stacks[node] = s
@@ -103,11 +111,25 @@ func (s *Stack) RequireGuard() {
 
 // Declare adds a named top-level block, such as a variable or a check, or replaces the one of that
 // name. The body is in Terraform's JSON syntax: pass users' values through [Stack.Encode].
-func (s *Stack) Declare(blockType, name string, body any) {
-	if s.named[blockType] == nil {
-		s.named[blockType] = map[string]any{}
+func (s *Stack) Declare(blockType, name string, body any) { s.put(body, blockType, name) }
+
+func (s *Stack) put(value any, path ...string) {
+	parent, end := s.fragment, len(path)-1
+	for _, key := range path[:end] {
+		child, ok := parent[key].(map[string]any)
+		if !ok {
+			child = map[string]any{}
+			parent[key] = child
+		}
+		parent = child
 	}
-	s.named[blockType][name] = body
+	parent[path[end]] = value
+}
+
+// list adds a block of a type that has no names.
+func (s *Stack) list(blockType string, body map[string]any) {
+	blocks, _ := s.fragment[blockType].([]any)
+	s.fragment[blockType] = append(blocks, body)
 }
 
 // Local declares a local value. It is how text, secrets and references get into an expression.
@@ -119,12 +141,12 @@ func (s *Stack) Local(name string, value any) Expr {
 
 // Import adds an import block. CDKTF's own ImportFrom starts Terraform once for each.
 func (s *Stack) Import(to Expr, id string) {
-	s.listed["import"] = append(s.listed["import"], map[string]any{"to": string(to), "id": s.Encode(id)})
+	s.list("import", map[string]any{"to": string(to), "id": s.Encode(id)})
 }
 
 // Moved adds a moved block.
 func (s *Stack) Moved(from, to Expr) {
-	s.listed["moved"] = append(s.listed["moved"], map[string]any{"from": string(from), "to": string(to)})
+	s.list("moved", map[string]any{"from": string(from), "to": string(to)})
 }
 
 func (s *Stack) takeError() error {
@@ -150,17 +172,19 @@ func (e *element) ToTerraform() any {
 		"description": "What was asked for, for standpat's guard. Do not set it.",
 	})
 
-	fragment := map[string]any{}
-	for blockType, blocks := range s.named {
-		fragment[blockType] = blocks
-	}
-	for blockType, blocks := range s.listed {
-		fragment[blockType] = blocks
-	}
 	if required := s.requiredProviders(); len(required) > 0 {
-		fragment["terraform"] = map[string]any{"required_providers": required}
+		s.put(required, "terraform", "required_providers")
 	}
-	return fragment
+	if s.literal {
+		// CDKTF asks twice, and scans the answer for tokens three times. It scans an override once.
+		for _, bulky := range []string{"locals", "output", "resource"} {
+			if blocks, ok := s.fragment[bulky]; ok {
+				s.stack.AddOverride(&bulky, blocks)
+				delete(s.fragment, bulky)
+			}
+		}
+	}
+	return s.fragment
 }
 
 var providers = map[address.Platform]struct{ name, source, version string }{
