@@ -1,0 +1,173 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/standpat/standpat/test/sandbox"
+)
+
+// A usage is what one run of a program took, with the Node that it started.
+type usage struct {
+	cpu, wall time.Duration
+	memory    float64 // MB, of the largest process
+}
+
+// A workshop is a folder with the built program in it.
+type workshop struct {
+	*testing.B
+	dir string
+}
+
+func newWorkshop(b *testing.B) workshop {
+	w := workshop{b, b.TempDir()}
+	if out, err := exec.Command("go", "build", "-C", "../..", "-o", w.path("standpat"), ".").CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, out)
+	}
+	return w
+}
+
+func (w workshop) path(name string) string { return filepath.Join(w.dir, name) }
+
+// median runs a program five times, and returns the run of median CPU time.
+func (w workshop) median(env []string, program string, args ...string) usage {
+	var runs []usage
+	for range 5 {
+		cmd := exec.Command(program, args...)
+		cmd.Dir, cmd.Env = w.dir, append(os.Environ(), env...)
+		start := time.Now()
+		if out, err := cmd.CombinedOutput(); err != nil {
+			w.Fatalf("%s: %v\n%s", cmd, err, out)
+		}
+		memory := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+		if runtime.GOOS == "darwin" {
+			memory /= 1024
+		}
+		runs = append(runs, usage{cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), time.Since(start), memory})
+	}
+	slices.SortFunc(runs, func(a, b usage) int { return int(a.cpu - b.cpu) })
+	return runs[len(runs)/2]
+}
+
+func (w workshop) synth(config string) usage {
+	if err := os.WriteFile(w.path("bench.yaml"), []byte(config), 0o666); err != nil {
+		w.Fatal(err)
+	}
+	return w.median(nil, w.path("standpat"), "synth", "-f", "bench.yaml", "-o", "ours")
+}
+
+// resources counts the resources of each type in a synthesized stack of firewalls.
+func (w workshop) resources(outdir string) string {
+	var stack struct {
+		Resource map[string]map[string]json.RawMessage
+	}
+	text, err := os.ReadFile(w.path(outdir + "/stacks/bench-vmseries/cdk.tf.json"))
+	if err == nil {
+		err = json.Unmarshal(text, &stack)
+	}
+	if err != nil {
+		w.Fatal(err)
+	}
+	counts := map[string]int{}
+	for resourceType, resources := range stack.Resource {
+		counts[resourceType] = len(resources)
+	}
+	return fmt.Sprint(counts)
+}
+
+func firewallsConfig(n int) string {
+	var b strings.Builder
+	b.WriteString(`version: 1
+vmseries:
+  project: acme-net
+  fleets:
+    edge:
+      image: vmseries-flex-byol-10210h9
+      create_instance_group: true
+      bootstrap_options: {type: dhcp-client}
+      network_interfaces:
+        - {network: untrust, subnetwork: untrust, create_public_ip: true}
+        - {subnetwork: mgmt}
+        - {subnetwork: trust}
+      firewalls:
+`)
+	for i := range n {
+		fmt.Fprintf(&b, "        fw-%d: {zone: us-east1-b}\n", i)
+	}
+	return b.String()
+}
+
+func rulesConfig(n int) string {
+	var b strings.Builder
+	b.WriteString("version: 1\nfwaas:\n  quota: -1\n  policies:\n    ingress:\n      rules:\n")
+	for i := range n {
+		fmt.Fprintf(&b, "        - {name: r%d, action: allow, protocol: tcp, source: 10.%d.%d.0/24, destination_port: %d}\n", i, i/256, i%256, 1+i%1000)
+	}
+	return b.String()
+}
+
+// BenchmarkSynthAgainstJavaScript reports our CPU time for 100 firewalls over that of the same stack
+// on the generated bindings, imported whole and file by file.
+func BenchmarkSynthAgainstJavaScript(b *testing.B) {
+	modules, _ := filepath.Abs("../../.tools/bindings/node_modules")
+	peer, _ := filepath.Abs("testdata/peer.js")
+	if _, err := os.Stat(modules); err != nil {
+		b.Skip("the JavaScript bindings are not installed; make bench installs them")
+	}
+	w := newWorkshop(b)
+	ours := w.synth(firewallsConfig(100))
+	b.ReportMetric(ours.cpu.Seconds(), "cpu-s")
+	for _, imports := range []string{"whole", "files"} {
+		theirs := w.median([]string{"NODE_PATH=" + modules}, "node", peer, imports, "100", "theirs")
+		if ours, theirs := w.resources("ours"), w.resources("theirs"); ours != theirs {
+			b.Fatalf("the stacks differ: %s and %s", ours, theirs)
+		}
+		b.ReportMetric(ours.cpu.Seconds()/theirs.cpu.Seconds(), "of-js-"+imports)
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkSynthGrowth reports what ten times as much costs.
+func BenchmarkSynthGrowth(b *testing.B) {
+	w := newWorkshop(b)
+	grow := func(config func(int) string, n int) func(*testing.B) {
+		return func(b *testing.B) {
+			w.B = b
+			small, large := w.synth(config(n/10)), w.synth(config(n))
+			b.ReportMetric(large.cpu.Seconds(), "cpu-s")
+			b.ReportMetric(large.memory, "MB")
+			b.ReportMetric(large.cpu.Seconds()/small.cpu.Seconds(), "cpu-of-tenth")
+			b.ReportMetric(large.memory/small.memory, "memory-of-tenth")
+			b.ReportMetric(0, "ns/op")
+		}
+	}
+	b.Run("firewalls=1000", grow(firewallsConfig, 1000))
+	b.Run("rules=10000", grow(rulesConfig, 10_000))
+}
+
+// BenchmarkStartUp times the commands that must feel instant. With an empty PATH they cannot start Node.
+func BenchmarkStartUp(b *testing.B) {
+	w := newWorkshop(b)
+	config, _ := filepath.Abs("../../config/environments/prod.yaml")
+	b.ReportMetric(float64(w.median([]string{"PATH="}, w.path("standpat"), "validate", "-f", config).wall.Milliseconds()), "validate-ms")
+
+	sb := sandbox.New(b)
+	sb.Setenv("TF_VAR_vm_auth_key", "unused")
+	sb.Write("bench.yaml", fmt.Sprintf("{extends: %q, backend: null, require_guard: false}", config))
+	sb.Synth("bench.yaml")
+	sb.Stack("bench-vmseries").Apply()
+	sb.Standpat("redeploy", "-f", "bench.yaml", "firewall/fw-a").Want(0)
+	sb.Synth("bench.yaml")
+	sb.Write("plan.json", sb.Stack("bench-vmseries").Plan().JSON)
+	b.ReportMetric(float64(w.median([]string{"PATH="}, w.path("standpat"), "guard", sb.Path("plan.json")).wall.Milliseconds()), "guard-ms")
+	b.ReportMetric(0, "ns/op")
+}
