@@ -80,7 +80,8 @@ lint: ## Run gofmt, go vet and golangci-lint on both modules
 	'$(BIN)/golangci-lint' run --allow-serial-runners
 	cd test && '$(BIN)/golangci-lint' run --allow-serial-runners
 
-bench: ## Run the benchmarks
+bench: sandbox-tools ## Run the benchmarks
+	@$(INSTALL) bindings
 	go -C test test -run '^$$' -bench . -timeout 60m $(TESTFLAGS) ./bench/...
 
 dist: ## Build an archive in dist/ for each of PLATFORMS

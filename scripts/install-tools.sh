@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs pinned tools into .tools/: programs in bin/, providers in the mirror providers/.
 #
-# usage: install-tools.sh [terraform|tofu|cdktf|providers|golangci-lint|actionlint]...
+# usage: install-tools.sh [terraform|tofu|cdktf|providers|golangci-lint|actionlint|bindings]...
 #
 # Each tool is prepared in a staging folder and renamed to pkg/NAME-VERSION when
 # it is whole, so an interrupted run leaves nothing that a later run would trust.
@@ -15,6 +15,7 @@ NULL_PROVIDER=3.3.0
 OPENSTACK_PROVIDER=3.4.0
 GOLANGCI_LINT=2.12.2
 ACTIONLINT=1.7.12
+GOOGLE_BINDINGS=16.12.1
 
 die() {
 	echo "install-tools: $*" >&2
@@ -97,6 +98,13 @@ from_npm() {
 	}
 }
 
+# What the benchmarks compare with: the Google provider's generated bindings for JavaScript.
+bindings_from_npm() {
+	cd out && echo '{"private": true}' >package.json &&
+		npm install --ignore-scripts --no-audit --no-fund --loglevel=error --save-exact \
+			"cdktf@$CDKTF" constructs@10.4.2 "@cdktf/provider-google@$GOOGLE_BINDINGS"
+}
+
 # program NAME VERSION [PATH] links a package's program into bin/.
 program() {
 	local target=../pkg/$1-$2/${3:-$1}
@@ -146,6 +154,10 @@ install() {
 		package actionlint $ACTIONLINT "from_conda actionlint=$ACTIONLINT actionlint" \
 			"from_go github.com/rhysd/actionlint/cmd/actionlint@v$ACTIONLINT"
 		program actionlint $ACTIONLINT
+		;;
+	bindings)
+		package bindings $GOOGLE_BINDINGS bindings_from_npm
+		ln -sfn pkg/bindings-$GOOGLE_BINDINGS "$tools/bindings"
 		;;
 	*) die "unknown tool $1" ;;
 	esac
