@@ -102,13 +102,36 @@ func (l linter) shadowers(rule *entry) []int32 {
 		l.escape(boxes[i], l.blockers, &cover)
 		slices.Sort(cover)
 		cover = slices.Compact(cover)
+		l.spend(len(cover))
 	}
-	for i := len(cover) - 1; i >= 0 && l.spend(len(cover)); i-- {
-		if rest := slices.Delete(slices.Clone(cover), i, i+1); l.coveredBy(l.t, boxes, rest...) {
-			cover = rest
+	kept := make(map[int32]bool, len(cover))
+	for _, r := range cover {
+		kept[r] = true
+	}
+	for _, r := range slices.Backward(cover) {
+		kept[r] = false
+		kept[r] = l.leavesGap(rule, &l.t.rules[r], kept)
+	}
+	return slices.DeleteFunc(cover, func(r int32) bool { return !kept[r] })
+}
+
+// leavesGap reports whether some packet of both rule and dropped matches none of the kept rules.
+func (l linter) leavesGap(rule, dropped *entry, kept map[int32]bool) bool {
+	for _, b := range l.t.boxesOf(dropped) {
+		for i := range l.overlapping(l.t, b, rule.start, rule.end) {
+			both := b.meet(&l.t.boxes[i])
+			l.reset()
+			for j := range l.overlapping(l.t, both, 0, rule.start) {
+				if kept[l.t.owner[j]] {
+					l.blockers = append(l.blockers, blocker{&l.t.boxes[j], l.t.owner[j]})
+				}
+			}
+			if _, ok := l.escape(both, l.blockers, nil); ok {
+				return true
+			}
 		}
 	}
-	return cover
+	return false
 }
 
 // needed reports whether some packet would get another verdict without rule.

@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"go/build"
 	"net/netip"
 	"strings"
@@ -104,5 +105,23 @@ func TestMalformedRulesAreRefused(t *testing.T) {
 				t.Errorf("got %v, want an error with %q", err, want)
 			}
 		}
+	}
+}
+
+func TestARuleShadowedByThousandsTogetherIsDecided(t *testing.T) {
+	const side = 100
+	ports := func(first, last uint16) []policy.PortRange { return []policy.PortRange{{First: first, Last: last}} }
+	var rules []policy.Rule
+	for n := range uint16(side * side) {
+		rules = append(rules, policy.Rule{Name: fmt.Sprint(n), Verdict: policy.Allow, Match: policy.Flow{
+			Protocol: policy.TCP, SourcePorts: ports(n/side, n/side), DestinationPorts: ports(n%side, n%side),
+		}})
+	}
+	rules = append(rules, policy.Rule{Name: "square", Match: policy.Flow{
+		Protocol: policy.TCP, SourcePorts: ports(0, side-1), DestinationPorts: ports(0, side-1),
+	}})
+	findings, err := policy.Lint(rules, policy.DefaultBudget/10)
+	if err != nil || len(findings) != 1 || len(findings[0].By) != side*side {
+		t.Errorf("got %d findings and the error %v; want one that names every other rule", len(findings), err)
 	}
 }

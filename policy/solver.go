@@ -124,15 +124,11 @@ func (s *solver) narrow(blockers []blocker, b *box) []blocker {
 	return blockers[:n]
 }
 
-// coveredBy reports whether every packet of boxes matches one of some rules of t.
-func (s *solver) coveredBy(t *table, boxes []box, rules ...int32) bool {
+// coveredBy reports whether every packet of boxes matches one rule of t.
+func (s *solver) coveredBy(t *table, boxes []box, r int32) bool {
 	for i := range boxes {
 		s.reset()
-		open := true
-		for _, r := range rules {
-			open = open && s.block(t, &boxes[i], t.rules[r].start, t.rules[r].end)
-		}
-		if !open {
+		if !s.block(t, &boxes[i], t.rules[r].start, t.rules[r].end) {
 			continue
 		}
 		if _, ok := s.escape(boxes[i], s.blockers, nil); ok {

@@ -47,12 +47,12 @@ func trace(rules []Rule, flow Flow, budget int64, wanted func(Verdict) bool) ([]
 	}
 
 	regions := s.deciders(t, boxes, 0, wanted)
+	if err := s.err(); err != nil {
+		return nil, err
+	}
 	var matches []Match
 	for _, r := range slices.Sorted(maps.Keys(regions)) {
 		matches = append(matches, Match{t.rules[r].Decision, regions[r].example, s.traffic(regions[r])})
-	}
-	if err := s.err(); err != nil {
-		return nil, err
 	}
 	return matches, nil
 }

@@ -44,9 +44,11 @@ const (
 	maxLeftPrefixes = 2  // that remain when addresses are cut out of a box
 )
 
-// describeCost is the steps charged for each box of an answer, so that the
-// budget bounds the size of the answer too.
-const describeCost = 2000
+// The steps charged for what an answer keeps, so that the budget bounds its memory too.
+const (
+	boxCost  = 4000
+	holeCost = 200
+)
 
 // A region gathers the packets that one answer is about: those in its boxes
 // and not in its holes.
@@ -59,7 +61,7 @@ type region struct {
 // add gives r the packets of b outside the solver's blockers, of which p is one.
 // Nothing in a blocker may belong to r.
 func (s *solver) add(r *region, b box, p point) {
-	s.spend(describeCost)
+	s.spend(boxCost)
 	if len(r.boxes) == 0 {
 		r.example = s.example(&b, p)
 	}
@@ -80,7 +82,7 @@ func (s *solver) add(r *region, b box, p point) {
 	r.boxes = append(r.boxes, pieces...)
 	for _, piece := range pieces {
 		for _, c := range s.blockers {
-			if c.overlaps(&piece) {
+			if c.overlaps(&piece) && s.spend(holeCost) {
 				r.holes = append(r.holes, piece.meet(c.box))
 			}
 		}
