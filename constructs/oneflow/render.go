@@ -2,6 +2,8 @@ package oneflow
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -39,6 +41,18 @@ func (r Role) attributes() (contents.Attributes, error) {
 
 // A local declares a Terraform local value for one template. The name has no underscore.
 type local func(name string, value any) emit.Expr
+
+// JSON returns the template's BODY as OneFlow will hold it. The props must be valid, and hold no
+// secret and no reference.
+func (p TemplateProps) JSON() ([]byte, error) {
+	if err := p.Validate(); err != nil {
+		return nil, err
+	}
+	if !token.Known(fmt.Sprint(p.filled())) {
+		return nil, errors.New("the body has a secret or a reference, whose value only Terraform knows")
+	}
+	return json.Marshal(p.render(p.Version, nil))
+}
 
 // render returns a valid body as it is sent to version, and as the server then holds it.
 func (b Body) render(version Version, declare local) object {

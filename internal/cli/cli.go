@@ -84,6 +84,7 @@ Exit codes: 0 fine, 1 error, 2 differences or findings, 3 refused by the guard.`
 		validateCommand(),
 		schemaCommand(),
 		redeployCommand(),
+		adoptCommand(),
 
 		describeCommand(),
 		policyCommand(),

@@ -1,0 +1,116 @@
+package adopt
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/adopt/state"
+)
+
+// Refusals returns each refusal with its causes, for a person to read.
+func (a *Adoption) Refusals() string {
+	var b strings.Builder
+	for _, refusal := range a.Refused {
+		fmt.Fprintf(&b, "refused  %s\n", refusal.From)
+		for cause := range strings.SplitSeq(refusal.Cause.Error(), "\n") {
+			fmt.Fprintf(&b, "         %s\n", cause)
+		}
+	}
+	return b.String()
+}
+
+// Report says what was taken over and left alone, and gives the next steps in order.
+func (a *Adoption) Report(environment string, files Files) string {
+	var b strings.Builder
+	table := func(title string, rows []string) {
+		if len(rows) > 0 {
+			fmt.Fprintf(&b, "\n%s\n", title)
+			w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+			_, _ = fmt.Fprintf(w, "  %s\n", strings.Join(rows, "\n  ")) // a Builder never fails
+			_ = w.Flush()
+		}
+	}
+	fmt.Fprintf(&b, "Wrote %s and %s. Nothing else has changed yet.\n", files.Config, files.Removed)
+
+	var rows []string
+	for _, one := range a.Adopted {
+		rows = append(rows, fmt.Sprintf("%s\tfrom %s", one.Object, one.From))
+	}
+	table("To be taken over:", rows)
+	table("Left alone:", a.leftAlone())
+
+	b.WriteString("\nNext steps:\n")
+	for i, step := range a.steps(environment, files) {
+		fmt.Fprintf(&b, "%3d. %s\n", i+1, strings.ReplaceAll(step, "\n", "\n     "))
+	}
+	return b.String()
+}
+
+func (a *Adoption) leftAlone() []string {
+	removed := a.removedFrom()
+	var rows []string
+	for _, r := range a.resources {
+		if a.settled[r] == adopted {
+			continue
+		}
+		reason := a.whyLeft(r)
+		switch {
+		case coveredBy(removed, r.Block()):
+			reason += "; THE OLD ROOT FORGETS IT TOO, as it shares a block with what is taken over, and it keeps running unmanaged"
+		case slices.ContainsFunc(r.DependsOn, func(block string) bool { return coveredBy(removed, block) }):
+			reason += "; it depends on what is taken over"
+		}
+		rows = append(rows, r.Address()+"\t"+reason)
+	}
+	return rows
+}
+
+func (a *Adoption) whyLeft(r *state.Resource) string {
+	switch {
+	case a.settled[r] == refused:
+		return "refused"
+	case r.Type == address.TypeRule:
+		return "in no policy of this state"
+	case r.Type == address.TypeInstance:
+		return "not made by the vendor's vmseries module"
+	}
+	return "not part of a firewall, service or policy"
+}
+
+func (a *Adoption) steps(environment string, files Files) []string {
+	file := shellWord(files.Config)
+	steps := []string{"Read " + files.Config + ". Add a backend, unless its state is to stay on this machine."}
+	steps = append(steps, a.notes...)
+	if len(a.secrets) > 0 {
+		step := "Set each secret to the value that it has now:"
+		for _, s := range a.secrets {
+			step += fmt.Sprintf("\n  TF_VAR_%s: %s", s.variable, s.source)
+		}
+		steps = append(steps, step)
+	}
+
+	apply := "Import. The guard refuses if this would change anything:\n  standpat apply -f " + file +
+		"\nIf you use cdktf deploy instead, follow it at once with this, or the first change could destroy before it creates:"
+	for _, platform := range address.Platforms() {
+		if a.sections.index(string(platform)) >= 0 {
+			apply += "\n  terraform -chdir=cdktf.out/stacks/" + platform.Stack(environment) + " apply -refresh-only"
+		}
+	}
+	return append(steps, apply,
+		"Move "+files.Removed+" into the old root. There, delete the blocks that it names, and replace references\n"+
+			"to them with their values. Apply that root only if its plan has nothing to destroy.",
+		"Check that nothing is left to do, and only then start to edit:\n  standpat plan -f "+file)
+}
+
+var shellSafe = regexp.MustCompile(`^[\w./-]+$`)
+
+func shellWord(text string) string {
+	if shellSafe.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

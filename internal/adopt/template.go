@@ -1,0 +1,220 @@
+package adopt
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/standpat/standpat/constructs/oneflow"
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/adopt/state"
+)
+
+// liveDocument has what templates and services share.
+type liveDocument struct {
+	ID, Name, Permissions string
+	Uname, Gname          string
+	UID, GID              int
+}
+
+// access leaves out what an administrator's new document has anyway.
+func (d liveDocument) access() oneflow.Access {
+	nameOrID := func(name string, id int) string {
+		if id == 0 {
+			return ""
+		}
+		if _, err := strconv.Atoi(name); err == nil || name == "" {
+			return strconv.Itoa(id)
+		}
+		return name
+	}
+	return oneflow.Access{Owner: nameOrID(d.Uname, d.UID), Group: nameOrID(d.Gname, d.GID), Permissions: unlessDefault(d.Permissions, "600")}
+}
+
+type liveTemplate struct {
+	liveDocument
+	Template string
+}
+
+// A template is one that is taken over.
+type template struct {
+	key   string
+	props oneflow.TemplateProps
+}
+
+// adoptTemplates returns the templates by their IDs, and their part of the config.
+func (a *Adoption) adoptTemplates(version *oneflow.Version) (map[string]template, mapping) {
+	var section mapping
+	byID, keys := map[string]template{}, names{}
+	for _, r := range a.ofType(address.TypeTemplate) {
+		props, err := readTemplate(r, version)
+		if err != nil {
+			a.refuse(r.Address(), err, r)
+			continue
+		}
+		key := keys.key(address.Template, peek[liveDocument](r).Name, r)
+		props.Name = unlessDefault(props.Name, key)
+		a.hideInBody(&props.Body, key, "the template of "+r.Address())
+		byID[props.Import.ID] = template{key: key, props: props}
+		section.set(key, props)
+		a.adopt(address.Template.Named(key), r.Address(), r)
+	}
+	return byID, section
+}
+
+// readTemplate sets version to the template's dialect, unless it is set.
+func readTemplate(r *state.Resource, version *oneflow.Version) (props oneflow.TemplateProps, err error) {
+	live, err := read[liveTemplate](r)
+	if err != nil {
+		return props, err
+	}
+	body, dialect, err := oneflow.ParseBody([]byte(live.Template))
+	switch {
+	case err != nil:
+		return props, fmt.Errorf("its body cannot be read: %w", err)
+	case dialect != "" && *version != "" && dialect != *version:
+		return props, fmt.Errorf("it is in the dialect of OpenNebula %s and others are in that of %s; refresh the old root, or adopt it from a state of its own", dialect, *version)
+	case body.Name == "":
+		return props, errors.New("its body has no name, and a config always gives it one; name it, and apply the old root")
+	}
+	if body.Roles == nil {
+		body.Roles = []oneflow.Role{}
+	}
+	props = oneflow.TemplateProps{Version: cmp.Or(dialect, *version, oneflow.V7), Body: body, Access: live.access(), Import: &oneflow.TemplateImport{ID: live.ID}}
+	if live.Name != body.Name || props.Validate() != nil {
+		// A template has two names, and the one in OpenNebula's lists is to stay as it is.
+		props.Lifecycle.IgnoreChanges = []string{"name"}
+	}
+	if err := props.Validate(); err != nil {
+		return props, fmt.Errorf("its body needs mending in the old root first:\n%w", err)
+	}
+	if err := cmp.Or(checkUnchanged(props, live.Template), checkNoClearSecret(body)); err != nil {
+		return props, err
+	}
+	*version = cmp.Or(*version, dialect)
+	return props, nil
+}
+
+// checkUnchanged refuses a body that a config would send back in another form.
+func checkUnchanged(props oneflow.TemplateProps, stored string) error {
+	var (
+		live struct{ Template struct{ Body map[string]any } }
+		sent map[string]any
+	)
+	text, err := props.JSON()
+	if err == nil {
+		err = errors.Join(json.Unmarshal(text, &sent), json.Unmarshal([]byte(stored), &live))
+	}
+	if err != nil || live.Template.Body == nil {
+		return errors.New("its body is not as OneFlow stores one; refresh the old root")
+	}
+	// The provider overlooks these two.
+	delete(live.Template.Body, "registration_time")
+	live.Template.Body["description"] = cmp.Or[any](live.Template.Body["description"], "")
+
+	if at, differs := difference("BODY", live.Template.Body, sent); differs {
+		return fmt.Errorf("a config would spell %q differently, and so update the template; refresh the old root, "+
+			"and there write a NIC as a list and remove keys that are null or of the other dialect", at)
+	}
+	return nil
+}
+
+// difference returns the first place where two JSON values differ.
+func difference(at string, x, y any) (place string, differs bool) {
+	switch x := x.(type) {
+	case map[string]any:
+		if y, ok := y.(map[string]any); ok {
+			for _, key := range slices.Concat(slices.Sorted(maps.Keys(x)), slices.Sorted(maps.Keys(y))) {
+				_, inX := x[key]
+				_, inY := y[key]
+				if place, differs := difference(at+"."+key, x[key], y[key]); differs || inX != inY {
+					return place, true
+				}
+			}
+		}
+	case []any:
+		if y, ok := y.([]any); ok && len(x) == len(y) {
+			for i := range x {
+				if place, differs := difference(fmt.Sprintf("%s[%d]", at, i), x[i], y[i]); differs {
+					return place, true
+				}
+			}
+		}
+	}
+	return at, !reflect.DeepEqual(x, y)
+}
+
+// specPart returns a part of an input's declaration, M|type|description|options|default.
+func specPart(spec string, i int) string {
+	if parts := strings.SplitN(spec, "|", 5); i < len(parts) {
+		return strings.TrimSpace(parts[i])
+	}
+	return ""
+}
+
+func isPassword(spec string) bool { return specPart(spec, 1) == "password" }
+
+// A switch, such as CONTEXT's TOKEN=YES, or a placeholder, such as $PASSWORD, is no secret.
+var notASecret = regexp.MustCompile(`^(?i:|yes|no|true|false|\$\w+|\$\{[\w.]+\})$`)
+
+func looksSecret(key, value string) bool {
+	return secretWord.MatchString(key) && !notASecret.MatchString(value)
+}
+
+var attribute = regexp.MustCompile(`(\w+)\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^\s,\[\]"]+))`)
+
+// checkNoClearSecret refuses a password that stands where a config cannot hold a secret.
+func checkNoClearSecret(body oneflow.Body) error {
+	const remedy = "make it an input without a default, and apply the old root"
+	specs := []map[string]string{body.UserInputs}
+	for _, role := range body.Roles {
+		specs = append(specs, role.UserInputs)
+		for _, match := range attribute.FindAllStringSubmatch(role.VMTemplateContents, -1) {
+			if looksSecret(match[1], match[2]+match[3]) {
+				return fmt.Errorf("%s in the vm_template_contents of role %s looks like a secret, which a config would hold in clear; %s", match[1], role.Name, remedy)
+			}
+		}
+	}
+	for _, declared := range specs {
+		for _, name := range slices.Sorted(maps.Keys(declared)) {
+			if isPassword(declared[name]) && specPart(declared[name], 4) != "" {
+				return fmt.Errorf("the password %s has a default, which a config would hold in clear; %s", name, remedy)
+			}
+		}
+	}
+	return nil
+}
+
+// hideInBody turns the passwords among a body's values into secrets.
+func (a *Adoption) hideInBody(body *oneflow.Body, owner, source string) {
+	var hide func(key string, value any, specs map[string]string) any
+	hide = func(key string, value any, specs map[string]string) any {
+		switch value := value.(type) {
+		case string:
+			if value != "" && isPassword(specs[key]) || looksSecret(key, value) {
+				return a.secretFor(owner, key, value, fmt.Sprintf("%q in %s", key, source))
+			}
+		case []any:
+			for i, item := range value {
+				value[i] = hide(key, item, specs)
+			}
+		case map[string]any:
+			for _, key := range slices.Sorted(maps.Keys(value)) {
+				value[key] = hide(key, value[key], specs)
+			}
+		}
+		return value
+	}
+	hide("", body.UserInputsValues, body.UserInputs)
+	for _, role := range body.Roles {
+		hide("", role.UserInputsValues, role.UserInputs)
+		hide("", role.TemplateContents, nil)
+	}
+}

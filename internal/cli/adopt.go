@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/standpat/standpat/internal/adopt"
+	"github.com/standpat/standpat/internal/adopt/state"
+)
+
+func adoptCommand() *cobra.Command {
+	var (
+		stateFile, removedFile string
+		skipRefused            bool
+	)
+	cmd := &cobra.Command{
+		Use:   "adopt --state FILE -f NEW.yaml",
+		Short: "Write a config that takes over existing resources",
+		Long: `Adopt reads the state of another Terraform root, and writes a config that takes over its
+VM-Series firewalls, OneFlow templates and services, and FWaaS policies and groups as they are.
+It also writes the removed blocks with which that root forgets them, and prints the next steps.
+
+It calls no API, never writes to the old state and never overwrites a file.`,
+		Example: `  standpat adopt --state ../old/terraform.tfstate -f config/environments/prod.yaml
+  terraform -chdir=../old show -json | standpat adopt --state - --env prod`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			file, err := newFile(cmd)
+			if err != nil {
+				return err
+			}
+			resources, err := readState(cmd, stateFile)
+			if err != nil {
+				return err
+			}
+			adoption := adopt.New(resources)
+			cmd.PrintErr(adoption.Refusals())
+			switch {
+			case len(adoption.Adopted) == 0 && len(adoption.Refused) == 0:
+				return fmt.Errorf("%s has no firewall from the vendor's module, OneFlow template or service, or FWaaS policy or group, so nothing was written; "+
+					"check that it is the right state", stateFile)
+			case len(adoption.Adopted) == 0:
+				return errors.New("nothing was written; mend what is refused, and run adopt again")
+			case len(adoption.Refused) > 0 && !skipRefused:
+				return errors.New("nothing was written; mend what is refused, or leave it behind with --skip-refused")
+			}
+
+			files := adopt.Files{Config: file, Removed: cmp.Or(removedFile, strings.TrimSuffix(file, filepath.Ext(file))+".removed.tf")}
+			env, err := adoption.Write(files)
+			if err != nil {
+				return err
+			}
+			for _, warning := range env.Warnings {
+				cmd.PrintErrln(warning)
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), adoption.Report(env.Name, files))
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&stateFile, "state", "", "the old state `FILE`, or the output of terraform show -json; - is standard input")
+	cmd.Flags().StringVar(&removedFile, "removed", "", "the `FILE` for the removed blocks (default NEW.removed.tf)")
+	cmd.Flags().BoolVar(&skipRefused, "skip-refused", false, "take over the rest when something is refused")
+	return cmd
+}
+
+// newFile returns the file of an environment that is yet to be written.
+func newFile(cmd *cobra.Command) (string, error) {
+	file, _ := cmd.Flags().GetString("file")
+	name, _ := cmd.Flags().GetString("env")
+	switch {
+	case (file == "") == (name == ""):
+		return "", errors.New("adopt writes one new environment; name it with either -f NEW.yaml or --env NAME")
+	case name != "":
+		return filepath.Join(environmentsDir, name+".yaml"), nil
+	}
+	return file, nil
+}
+
+func readState(cmd *cobra.Command, file string) ([]*state.Resource, error) {
+	var (
+		data []byte
+		err  error
+	)
+	switch file {
+	case "":
+		return nil, errors.New("adopt needs the old root's state; give --state FILE")
+	case "-":
+		file = "standard input"
+		data, err = io.ReadAll(cmd.InOrStdin())
+	default:
+		data, err = os.ReadFile(file)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the state: %w", err)
+	}
+	resources, err := state.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return resources, nil
+}
