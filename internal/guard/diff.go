@@ -2,6 +2,7 @@ package guard
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,12 +22,10 @@ func differences(path string, before, after value) []difference {
 	if after.unknown == true {
 		return here
 	}
-	steps := before.steps()
-	for _, step := range after.steps() {
-		if !slices.Contains(steps, step) {
-			steps = append(steps, step)
-		}
+	if after.known() && reflect.DeepEqual(before.data, after.data) {
+		return nil
 	}
+	steps := stepsOf(before.data, after.data, after.unknown)
 	if len(steps) == 0 {
 		if before.text() == after.text() || before.empty() && after.data == false || before.data == false && after.empty() {
 			return nil
@@ -83,6 +82,7 @@ const (
 var configNames = map[string]string{
 	imagePath:                   "image",
 	diskTypePath:                "disk_type",
+	"allow_stopping_for_update": "allow_restart",
 	"service_account[0].email":  "service_account",
 	"service_account[0].scopes": "scopes",
 }

@@ -11,7 +11,10 @@ import (
 	"github.com/standpat/standpat/internal/intent"
 )
 
-const licence = "Deactivate its licence before you apply, or the credits are lost with the VM."
+const (
+	licence    = "Deactivate its licence before you apply, or the credits are lost with the VM."
+	suffixGone = "Its redeploy suffix is gone from the config, and that is a change of suffix like any other."
+)
 
 // firewall judges one firewall by itself. What it means for its peers is judged with its fleet.
 func (j *judge) firewall(s *subject) {
@@ -65,7 +68,7 @@ func (j *judge) firewall(s *subject) {
 func (j *judge) creation(s *subject, vm *resource) {
 	s.report.Summary = fmt.Sprintf("%s in %s, on %s", vm.after().at("name"), vm.after().at("zone"), bootDisk(vm.after()).at("image").short())
 	switch {
-	case j.plan.vanished(vm.Address):
+	case j.plan.vanished(vm):
 		s.note("Its VM was deleted outside Terraform. The new one boots what is configured now, with all that was held back.")
 	case !j.isNew(s):
 		s.note("An earlier apply left it without a VM. This one finishes the job.")
@@ -82,7 +85,7 @@ func (j *judge) replacement(s *subject, vm *resource, wanted intent.Firewall) {
 		s.report.Action = Replace // and refused with the other imports
 	case suffixChanged(live, wanted.Name, wanted.Suffix):
 		if wanted.Suffix == "" {
-			s.note("Its redeploy suffix is gone from the config, and that is a change of suffix like any other.")
+			s.note(suffixGone)
 		}
 	case wanted.RedeployOnChange && len(forcing) > 0 && onlyHeld:
 		s.note("It has on_change: redeploy, so the change is the request.")
@@ -137,6 +140,9 @@ func (j *judge) restart(s *subject, vm *resource, allowed bool) {
 	if s.ours() {
 		remedy += " To let it restart, add to its config: lifecycle: {allow_restart: true}"
 	}
+	if vm.after().at("allow_stopping_for_update").data == false {
+		s.note("It does not allow a restart, so the provider would fail on this change even if the guard let it through.")
+	}
 	j.refuse(s.refusal(UnaskedRestart, "would be stopped and started, because "+changing(causes), remedy), append(facts(causes), vm.identity())...)
 }
 
@@ -154,8 +160,8 @@ func (j *judge) image(s *subject, vm *resource, wanted intent.Firewall) {
 	case vm.replaced() && (status != "" || !image.known()):
 		j.refuse(s.refusal(UnknownValue, "would be deleted before anyone can tell whether its new image exists",
 			"Apply what makes the image first, and redeploy afterwards."), vm.identity(), "image", relative(image.String()))
-	case vm.replaced():
-		s.note("This plan does not check that the image exists. A plan by standpat plan or standpat apply does.")
+	case s.report.Action == Redeploy:
+		s.note("The image was not checked: only standpat's own plans look up whether it exists.")
 	}
 }
 

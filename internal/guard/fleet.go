@@ -34,7 +34,7 @@ func (j *judge) outage(s *subject) string {
 
 // isNew reports whether nothing of a firewall has ever been made.
 func (j *judge) isNew(s *subject) bool {
-	return s.main().is(opCreate) && !j.plan.vanished(s.main().Address) && !slices.ContainsFunc(s.resources, (*resource).exists)
+	return s.main().is(opCreate) && !j.plan.vanished(s.main()) && !slices.ContainsFunc(s.resources, (*resource).exists)
 }
 
 // mayServe reports whether a firewall may be carrying traffic. One that is out of its group may

@@ -74,6 +74,9 @@ func (j *judge) subject(s *subject, all []*subject) {
 	if !s.ours() {
 		mainType = s.main().Type
 	}
+	if s.report.Object.Kind != address.Firewall && j.plan.vanished(s.main()) {
+		s.note("It was deleted outside Terraform.")
+	}
 	switch {
 	case s.report.Object.Kind == address.Firewall:
 		j.firewall(s)
@@ -171,6 +174,14 @@ func (j *judge) gather() []*subject {
 			subjects = append(subjects, &subject{report: Object{Address: r.String()}, resources: []*resource{r}})
 		case r.action() != None:
 			j.result.Others = append(j.result.Others, Resource{Address: r.String(), Action: r.action()})
+		}
+	}
+	if j.destroying() {
+		subjects = where(subjects, func(s *subject) bool { return len(s.resources) > 0 })
+	}
+	for _, object := range j.intent.Retire {
+		if owned[object] == nil && !j.destroy {
+			j.result.Notes = append(j.result.Notes, fmt.Sprintf("%s is retired, and this plan has nothing of it to delete.", object))
 		}
 	}
 	for _, s := range subjects {

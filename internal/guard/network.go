@@ -11,14 +11,15 @@ import (
 func (j *judge) reservedAddresses(s *subject) {
 	for _, r := range s.all(address.TypeIP) {
 		name := fmt.Sprintf("address %s (%s)", r.before().at("name"), r.before().at("address"))
+		if s.main().exists() {
+			s.report.Changes = append(s.report.Changes, comesOrGoes("reserved address", r)...)
+		}
 		switch {
-		case r.is(opCreate) && s.main().exists():
-			s.note("It gets the new address %s.", r.after().at("name"))
 		case r.is(opUpdate) && len(s.report.Changes) == 0:
 			s.report.Changes = r.changes()
 		case r.replaced() && !r.tainted && !r.imported():
-			why, undo := r.whyReplaced()
-			j.refuse(s.refusal(AddressLost, fmt.Sprintf("would lose its %s and reserve another, because %s", name, why), fmt.Sprintf("To keep the address, %s.", undo)),
+			why, _ := r.whyReplaced()
+			j.refuse(s.refusal(AddressLost, fmt.Sprintf("would release its %s and reserve another, because %s", name, why), "To keep the address, undo that."),
 				append(facts(r.forcing()), r.identity(), "replace")...)
 		case r.dropped():
 			fate := "release"
@@ -29,6 +30,14 @@ func (j *judge) reservedAddresses(s *subject) {
 				"To keep the address, restore its interface as it was."), r.identity(), fate)
 		}
 	}
+}
+
+// comesOrGoes shows a part of a firewall that is added or taken away as a change of the firewall.
+func comesOrGoes(part string, r *resource) []Change {
+	if !r.is(opCreate) && !r.dropped() {
+		return nil
+	}
+	return []Change{{part, r.before().at("name").String(), r.after().at("name").String()}}
 }
 
 // publicIPsOf returns the public addresses of a VM, of which some may be unknown.
@@ -72,15 +81,16 @@ func (j *judge) instanceGroup(s *subject, vm *resource) {
 	const behind = " A load balancer that uses the group would lose the firewall."
 	for _, group := range s.all(address.TypeInstanceGroup) {
 		name := group.before().at("name")
+		if vm.exists() {
+			s.report.Changes = append(s.report.Changes, comesOrGoes("instance group", group)...)
+		}
 		switch {
-		case group.is(opCreate) && vm.exists():
-			s.note("It joins the new instance group %s.", group.after().at("name"))
 		case group.is(opUpdate):
 			s.report.Changes = append(s.report.Changes, group.changes()...)
 		case group.replaced() && !group.tainted && !group.imported():
-			why, undo := group.whyReplaced()
+			why, _ := group.whyReplaced()
 			j.refuse(s.refusal(GroupLeft, fmt.Sprintf("would have its instance group %s replaced, because %s", name, why),
-				fmt.Sprintf("To keep the group, %s.", undo)+behind), append(facts(group.forcing()), group.identity(), vm.identity(), "replace")...)
+				"To keep the group, undo that."+behind), append(facts(group.forcing()), group.identity(), vm.identity(), "replace")...)
 			return
 		case group.dropped():
 			j.refuse(s.refusal(GroupLeft, fmt.Sprintf("would lose its instance group %s", name),

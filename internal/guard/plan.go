@@ -37,11 +37,9 @@ type plan struct {
 		Status string `json:"status"`
 	} `json:"checks"`
 
-	PlannedValues *struct{} `json:"planned_values"`
+	PlannedValues *stateValues `json:"planned_values"`
 	PriorState    struct {
-		Values struct {
-			Root stateModule `json:"root_module"`
-		} `json:"values"`
+		Values stateValues `json:"values"`
 	} `json:"prior_state"`
 	Configuration struct {
 		Root struct {
@@ -50,6 +48,10 @@ type plan struct {
 			} `json:"variables"`
 		} `json:"root_module"`
 	} `json:"configuration"`
+}
+
+type stateValues struct {
+	Root stateModule `json:"root_module"`
 }
 
 type stateModule struct {
@@ -63,6 +65,8 @@ type stateResource struct {
 	Deposed string `json:"deposed_key"`
 	Tainted bool   `json:"tainted"`
 }
+
+func (r stateResource) managed() bool { return r.Mode == "managed" }
 
 func (m stateModule) all() []stateResource {
 	all := slices.Clone(m.Resources)
@@ -103,7 +107,7 @@ func readPlan(data []byte) (*plan, error) {
 	if p.FormatVersion != "" && !p.readable() {
 		return &plan{FormatVersion: p.FormatVersion}, nil
 	}
-	if p.FormatVersion == "" || p.PlannedValues == nil {
+	if p.FormatVersion == "" || p.PlannedValues == nil && p.Resources == nil && !p.Errored {
 		return nil, fmt.Errorf("this is %s; %s", describeForeign(data), showPlan)
 	}
 	if mistyped != nil {
@@ -131,6 +135,9 @@ func (p *plan) known() bool { return slices.Contains([]string{"1.0", "1.1", "1.2
 
 // prepare checks the changes, drops those that only read, and marks the failed creates.
 func (p *plan) prepare() error {
+	if len(p.Resources) == 0 && p.PlannedValues != nil && slices.ContainsFunc(p.PlannedValues.Root.all(), stateResource.managed) {
+		return errors.New("it has planned values and no resource_changes")
+	}
 	tainted := map[[2]string]bool{}
 	for _, r := range p.PriorState.Values.Root.all() {
 		tainted[[2]string{r.Address, r.Deposed}] = r.Tainted
@@ -157,7 +164,14 @@ func (p *plan) check(address string) string {
 	return ""
 }
 
-// vanished reports whether the refresh found that the resource at an address is gone.
-func (p *plan) vanished(address string) bool {
-	return slices.ContainsFunc(p.Drift, func(r *resource) bool { return r.Address == address && r.op == opDelete })
+// drift returns what the refresh found to have happened to r outside Terraform, or nil.
+func (p *plan) drift(r *resource) *resource {
+	for _, drift := range p.Drift {
+		if r != nil && drift.Address == r.Address {
+			return drift
+		}
+	}
+	return nil
 }
+
+func (p *plan) vanished(r *resource) bool { return r.is(opCreate) && p.drift(r).is(opDelete) }

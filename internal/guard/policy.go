@@ -67,6 +67,9 @@ func (j *judge) policy(s *subject) {
 			s.report.Action = Update
 		}
 		s.report.Rules = ruleChanges(before, after)
+		if drift := j.plan.drift(p); drift.is(opUpdate) && !slices.Equal(drift.before().at("rules").texts(), drift.after().at("rules").texts()) {
+			s.note("Its list of rules was changed outside Terraform, and this plan undoes that.")
+		}
 		j.outsideRules(s, before, after)
 		j.verdicts(s, before, after)
 	}
@@ -94,10 +97,11 @@ func (j *judge) ruleSteps(p *resource, before []rule) []string {
 	return steps
 }
 
+// listFacts leaves out the IDs of rules, which an apply that stops halfway would fill in.
 func listFacts(rules []rule) []string {
 	facts := []string{fmt.Sprint(len(rules))}
 	for _, r := range rules {
-		facts = append(facts, r.id, r.Name, r.content)
+		facts = append(facts, r.Name, r.content)
 	}
 	return facts
 }
@@ -131,7 +135,7 @@ func (j *judge) verdicts(s *subject, before, after []rule) {
 	answer, changes, err := traffic(before, after)
 	s.report.Traffic = []Traffic{answer}
 	facts := slices.Concat([]string{s.main().identity()}, listFacts(before), listFacts(after))
-	const remedy = "If that is not meant, restore the order."
+	const remedy = "If that is not meant, write the rules in the order that they have now."
 
 	if swaps := where(changes, func(c policy.Change) bool { return c.OrderOnly }); len(swaps) > 0 {
 		c := swaps[0]

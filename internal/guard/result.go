@@ -94,7 +94,7 @@ type Change struct {
 	Before, After string
 }
 
-// What stands in a [Change] or a [Setting] in place of a value.
+// What stands in a [Change] or a [Setting] in place of a value. These go into IDs, so they never change.
 const (
 	Absent   = "(none)"
 	Hidden   = "(hidden)"
@@ -106,7 +106,7 @@ type Setting struct {
 	Name         string // image, disk_type, startup_script, template or rules
 	Live, Wanted string
 	State        State
-	Why          string // why the guard cannot tell
+	Why          string // why the guard cannot tell, or what Current does not cover
 }
 
 // A State says how a setting stands. The values stand in JSON reports.

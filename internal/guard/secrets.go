@@ -69,8 +69,26 @@ func (s *secrets) foundIn(text string) bool {
 	})
 }
 
-var private = regexp.MustCompile(`(?i)passw|secret|token|credential|(?:api|auth|private|raw|encrypted)[-_]?key|script(?:$|[-_])|user[-_]?data|extra_template|_values$`)
+var (
+	privateWords = []string{
+		"passw", "secret", "token", "credential", "apikey", "authkey", "authcode", "pinvalue", "privatekey", "rawkey", "encryptedkey",
+		"startupscript", "shutdownscript", "startscript", "userdata", "extratemplate", "inputsvalues", "attrsvalues",
+	}
+	squeeze = strings.NewReplacer("-", "", "_", "")
+)
 
 // privateKey reports whether the value under key stays out of reports even if nobody marked it,
 // because such values often are or hold secrets.
-func privateKey(key string) bool { return token.SecretKey(key) || private.MatchString(key) }
+func privateKey(key string) bool {
+	squeezed := strings.ToLower(squeeze.Replace(key))
+	return token.SecretKey(key) || slices.ContainsFunc(privateWords, func(word string) bool { return strings.Contains(squeezed, word) })
+}
+
+var assignment = regexp.MustCompile(`([\w-]+)["']?\s*[=:|]`)
+
+// setsSecret reports whether text gives a value to such a key, as a file kept in metadata or a
+// OneFlow role's contents may.
+func setsSecret(text string) bool {
+	return strings.ContainsAny(text, "=:|") &&
+		slices.ContainsFunc(assignment.FindAllStringSubmatch(text, -1), func(match []string) bool { return privateKey(match[1]) })
+}

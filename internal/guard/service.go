@@ -51,7 +51,7 @@ func (j *judge) service(s *subject) {
 		j.refuseReplacement(s, current, rebuild)
 	}
 	for _, old := range where(s.all(address.TypeService), (*resource).dropped) {
-		if !old.tainted && (current.made() || !current.exists()) {
+		if !old.tainted && current.made() {
 			live = old
 		}
 		j.succession(s, old, current, wanted)
@@ -79,6 +79,9 @@ func (j *judge) succession(s *subject, old, current *resource, wanted intent.Ser
 		if oldName == name && old.Deposed == "" {
 			s.note("It has on_change: redeploy, so the change to its template or inputs is the request.")
 		}
+		if oldName != name && wanted.Suffix == "" {
+			s.note(suffixGone)
+		}
 		s.note("The new service starts from the current template. Once it runs, %s is deleted with its VMs.", serviceName(old))
 	default:
 		s.report.Action, s.report.Summary = Replace, ""
@@ -105,9 +108,12 @@ func templateSetting(live, current *resource, wanted intent.Service) Setting {
 	case digest == "":
 		s.Live, s.State, s.Why = NotKnown, CannotTell, "it was adopted, and OneFlow does not record what a service was started from"
 	case wanted.Digest == "":
-		s.State, s.Why = CannotTell, "its template is not in this stack"
+		s.State, s.Why = CannotTell, "the stack does not say what a redeploy would start from"
 	case digest == wanted.Digest:
 		s.State = Current
+		if wanted.PartialDigest {
+			s.Why = "a changed secret or reference would not show"
+		}
 	case live != current || current.made():
 		s.State = Pending
 	}

@@ -85,10 +85,12 @@ func (v value) text() string {
 func (v value) empty() bool { return v.known() && v.text() == "" && len(v.steps()) == 0 }
 
 // steps returns the keys or indexes under v, those of unknown values too.
-func (v value) steps() []any {
+func (v value) steps() []any { return stepsOf(v.data, v.unknown) }
+
+func stepsOf(trees ...any) []any {
 	var keys []string
 	length := 0
-	for _, tree := range []any{v.data, v.unknown} {
+	for _, tree := range trees {
 		switch tree := tree.(type) {
 		case map[string]any:
 			keys = slices.AppendSeq(keys, maps.Keys(tree))
@@ -127,7 +129,7 @@ func (v value) texts() []string {
 }
 
 func (v value) hidden() bool {
-	return v.sensitive == true || v.other == true || v.secrets.foundIn(v.text())
+	return v.sensitive == true || v.other == true || v.secrets.foundIn(v.text()) || setsSecret(v.text())
 }
 
 // String returns v as it may be shown.

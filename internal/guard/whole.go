@@ -9,8 +9,7 @@ import (
 // wholePlan refuses a plan that cannot be judged in full.
 func (j *judge) wholePlan(subjects []*subject) {
 	p := j.plan
-	steps := j.steps()
-	j.result.Changes = len(steps) > 0
+	j.result.Changes = len(p.Invocations) > 0 || slices.ContainsFunc(p.Resources, func(r *resource) bool { return r.action() != None })
 	for _, output := range p.Outputs {
 		j.result.Changes = j.result.Changes || parseOp(output.Actions) != opNone
 	}
@@ -25,19 +24,19 @@ func (j *judge) wholePlan(subjects []*subject) {
 			Kind:   NewerFormat,
 			Cause:  fmt.Sprintf("The plan has format %s, so it may do things that this guard does not see.", p.FormatVersion),
 			Remedy: upgrade,
-		}, append(steps, p.FormatVersion)...)
+		}, append(j.steps(), p.FormatVersion)...)
 	}
 
 	left := j.leftOut(subjects)
 	switch {
 	case p.Errored:
-		j.refuse(Refusal{Kind: Errored, Cause: "Terraform failed while it made the plan, so the plan is not whole.", Remedy: "Mend the error that Terraform printed, and plan again."}, steps...)
+		j.refuse(Refusal{Kind: Errored, Cause: "Terraform failed while it made the plan, so the plan is not whole.", Remedy: "Mend the error that Terraform printed, and plan again."}, j.steps()...)
 	case p.Complete != nil && !*p.Complete, len(p.Deferred) > 0, len(left) > 0 && len(p.Resources) > 0:
 		cause := "The plan is partial, so the guard cannot see all that it affects."
 		if len(left) > 0 {
 			cause += " It leaves out " + and(left) + "."
 		}
-		j.refuse(Refusal{Kind: Partial, Cause: cause, Remedy: "Plan again without -target or -exclude."}, steps...)
+		j.refuse(Refusal{Kind: Partial, Cause: cause, Remedy: "Plan again without -target or -exclude."}, j.steps()...)
 	case len(left) > 0:
 		j.result.Notes = append(j.result.Notes, "The plan covers no resource, as with -refresh-only, so it does not tell what an apply would do.")
 	}
@@ -56,7 +55,7 @@ func (j *judge) wholePlan(subjects []*subject) {
 	}
 	for _, invoked := range p.Invocations {
 		j.refuse(Refusal{Kind: UnknownAction, Cause: fmt.Sprintf("The plan invokes %s, which the guard does not know to be safe.", invoked.Address), Remedy: readPlan},
-			append(steps, invoked.Address)...)
+			append(j.steps(), invoked.Address)...)
 	}
 	j.importsDeleted(subjects)
 }
@@ -73,7 +72,7 @@ func (j *judge) steps() []string {
 	for _, invoked := range j.plan.Invocations {
 		steps = append(steps, invoked.Address)
 	}
-	return slices.Clip(steps)
+	return steps
 }
 
 // leftOut returns what is configured or in state and has no place in the plan. OpenTofu gives no
@@ -81,11 +80,13 @@ func (j *judge) steps() []string {
 func (j *judge) leftOut(subjects []*subject) []string {
 	var left []string
 	for _, s := range subjects {
-		if s.configured && s.main() == nil && !j.destroying() {
+		if s.configured && s.main() == nil {
 			left = append(left, s.String())
 		}
 	}
-	if len(left) > 0 {
+	if j.destroying() {
+		left = nil
+	} else if len(left) > 0 {
 		return left
 	}
 	planned := map[string]bool{}
@@ -93,7 +94,7 @@ func (j *judge) leftOut(subjects []*subject) []string {
 		planned[r.Address], planned[r.Previous] = true, true
 	}
 	for _, r := range j.plan.PriorState.Values.Root.all() {
-		if r.Mode == "managed" && !planned[r.Address] {
+		if r.managed() && !planned[r.Address] {
 			left = append(left, r.Address)
 		}
 	}
@@ -102,7 +103,8 @@ func (j *judge) leftOut(subjects []*subject) []string {
 
 // destroying reports whether the plan deletes what is still configured and does nothing else, as -destroy does.
 func (j *judge) destroying() bool {
-	return j.destroy || len(j.plan.Resources) > 0 && !slices.ContainsFunc(j.plan.Resources, func(r *resource) bool { return !r.is(opDelete) || r.Reason != "" })
+	return j.destroy || !slices.ContainsFunc(j.plan.Resources, func(r *resource) bool { return !r.is(opDelete) }) &&
+		slices.ContainsFunc(j.plan.Resources, func(r *resource) bool { return r.Reason == "" && r.Deposed == "" })
 }
 
 // importsDeleted refuses to destroy the very thing that is being taken over.

@@ -24,10 +24,7 @@ func (p page) markdown() string {
 		for _, e := range s.entries {
 			fmt.Fprintf(&b, "- **%s** %s\n", e.label, inline(e.text))
 			for _, d := range e.details {
-				if d.nested {
-					b.WriteString("  ")
-				}
-				fmt.Fprintf(&b, "  - %s\n", inline(d.text))
+				fmt.Fprintf(&b, "%s  - %s\n", strings.Repeat("  ", d.depth), inline(d.text))
 			}
 		}
 	}

@@ -31,8 +31,8 @@ type entry struct {
 }
 
 type detail struct {
-	text   string
-	nested bool // it belongs to the last detail that is not
+	depth int
+	text  string
 }
 
 func (e *entry) add(lines ...string) {
@@ -41,15 +41,15 @@ func (e *entry) add(lines ...string) {
 	}
 }
 
-// addSome adds at most limit of the lines, and says how many are left out.
-func (e *entry) addSome(lines []string, limit int, nested bool) {
-	if len(lines) > limit+1 {
-		lines = append(lines[:limit:limit], fmt.Sprintf("and %d more, which --format json lists", len(lines)-limit))
-	}
-	for _, line := range lines {
-		e.details = append(e.details, detail{line, nested})
+// addSome adds the start of a long list, and says how much is left out.
+func (e *entry) addSome(lines []string) {
+	e.add(lines[:min(len(lines), mostChanges)]...)
+	if len(lines) > mostChanges {
+		e.add(andMore(len(lines) - mostChanges))
 	}
 }
+
+func andMore(n int) string { return fmt.Sprintf("and %d more, which --format json lists", n) }
 
 // A tone is an ANSI style.
 type tone string
@@ -84,11 +84,7 @@ func (p page) text(color bool) string {
 		for _, e := range s.entries {
 			b.WriteString("  " + paint(e.tone, e.label) + strings.Repeat(" ", max(1, labelWidth-len(e.label))) + escape.Terminal(e.text) + "\n")
 			for _, d := range e.details {
-				indent := 2 + labelWidth
-				if d.nested {
-					indent += 2
-				}
-				b.WriteString(strings.Repeat(" ", indent) + escape.Terminal(d.text) + "\n")
+				b.WriteString(strings.Repeat(" ", 2+labelWidth+2*d.depth) + escape.Terminal(d.text) + "\n")
 			}
 		}
 		b.WriteString("\n")

@@ -69,7 +69,7 @@ func planSection(stack Stack, options Options) section {
 	case len(s.entries) > 0:
 	case result.Changes:
 		s.notes = append(s.notes, "Only outputs and other records in the state change.")
-	case s.title != "" && !result.Refused() && !result.Holds() && len(result.Notes) == 0:
+	case s.title != "" && !result.Refused() && !result.Holds():
 		s.notes = append(s.notes, "No changes.")
 	}
 	for _, object := range result.Objects {
@@ -101,12 +101,12 @@ func objectEntry(object guard.Object) entry {
 	for _, c := range object.Changes {
 		lines = append(lines, changeLine(c.Attribute, c.Before, c.After))
 	}
-	e.addSome(lines, mostChanges, false)
+	e.addSome(lines)
 	lines = nil
 	for _, rule := range object.Rules {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s", rule.Edit, rule.Rule, rule.Detail)))
 	}
-	e.addSome(lines, mostChanges, false)
+	e.addSome(lines)
 	for _, traffic := range object.Traffic {
 		addTraffic(&e, traffic)
 	}
@@ -141,7 +141,7 @@ func addTraffic(e *entry, traffic guard.Traffic) {
 	case len(traffic.Changes) == 0:
 		e.add(fmt.Sprintf("No packet changes verdict%s.", on))
 	}
-	groups := map[string][]string{}
+	groups := map[string][]policy.Change{}
 	headings := []string{"Newly allowed", "Newly blocked", "Blocked in another way"}
 	for _, c := range traffic.Changes {
 		heading := headings[2]
@@ -150,12 +150,20 @@ func addTraffic(e *entry, traffic guard.Traffic) {
 		} else if c.Before.Verdict == policy.Allow {
 			heading = headings[1]
 		}
-		groups[heading] = append(groups[heading], fmt.Sprintf("%s (was %s, now %s), such as %s", c.Traffic, c.Before, c.After, c.Packet))
+		groups[heading] = append(groups[heading], c)
 	}
 	for _, heading := range headings {
-		if lines := groups[heading]; len(lines) > 0 {
+		changes := groups[heading]
+		if len(changes) > 0 {
 			e.add(heading + on + ":")
-			e.addSome(lines, mostVerdicts, true)
+		}
+		for _, c := range changes[:min(len(changes), mostVerdicts)] {
+			e.details = append(e.details,
+				detail{1, c.Traffic.String()},
+				detail{2, fmt.Sprintf("was %s, now %s; such as %s", c.Before, c.After, c.Packet)})
+		}
+		if len(changes) > mostVerdicts {
+			e.details = append(e.details, detail{1, andMore(len(changes) - mostVerdicts)})
 		}
 	}
 }

@@ -92,12 +92,14 @@ func statusEntry(object guard.Object, options Options) entry {
 
 func settingLine(s guard.Setting) string {
 	switch {
+	case s.State == guard.Current && s.Why != "":
+		return fmt.Sprintf("%s: %s (%s)", s.Name, clip(s.Live), s.Why)
 	case s.State == guard.Current:
 		return s.Name + ": " + clip(s.Live)
 	case s.State == guard.CannotTell:
 		return fmt.Sprintf("%s: cannot tell, because %s", s.Name, s.Why)
-	case s.Live == guard.Hidden:
-		return changeLine(s.Name, s.Live, s.Wanted)
+	case s.Live == guard.Hidden || s.Wanted == guard.Hidden:
+		return changeLine(s.Name, guard.Hidden, guard.Hidden)
 	default:
 		return fmt.Sprintf("%s: has %s, wants %s", s.Name, clip(s.Live), clip(s.Wanted))
 	}

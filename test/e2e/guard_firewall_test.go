@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/standpat/standpat/internal/imagecheck"
@@ -174,4 +177,33 @@ func TestGuardFirewallRetries(t *testing.T) {
 	sb.Compute.StopInstance("a-r2")
 	stack.Run("taint", "google_compute_instance.f").Want(0)
 	stack.guard().refuses("fleet-outage firewall/b firewall/a").does("redeploy firewall/b", "redeploy firewall/f").says("Start firewall/a first")
+}
+
+func TestGuardFirewallsInTheModule(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	guardFirewallEdits(guardDeployFirewalls(t, sb, guardInModule(sb, guardFirewalls)))
+}
+
+func guardInModule(sb *sandbox.Sandbox, config string) string {
+	return strings.Replace(config, "vmseries:\n", fmt.Sprintf("vmseries:\n  module: {source: %q}\n", firewallModule(sb)), 1)
+}
+
+func TestGuardMovesAndImports(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.New(t)
+	peers, _, _ := strings.Cut(guardFirewalls, "    c: ")
+	stack := guardDeployFirewalls(t, sb, peers)
+
+	t.Log("Resources that move into the module are still the same firewall.")
+	sb.Write("dev.yaml", guardInModule(sb, peers))
+	stack.synth("b: {private_ips", "b: {zone: us-east1-d, private_ips").Init()
+	stack.guard().refuses("replace firewall/b", "instance-group firewall/b").does("move firewall/a", "replace firewall/b")
+
+	t.Log("An adoption may change nothing.")
+	if err := os.Remove(sb.Path("state/dev-vmseries.tfstate")); err != nil {
+		t.Fatal(err)
+	}
+	stack.synth("a: {private_ips", "a: {import: {}, private_ips", "b: {private_ips", "b: {import: {}, tags: [new], private_ips").guard().
+		refuses("adoption firewall/b").does("import firewall/a", "import firewall/b").says("its tags changes")
 }

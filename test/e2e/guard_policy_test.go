@@ -42,7 +42,7 @@ func TestGuardPolicies(t *testing.T) {
 		guardWeb+guardSSH, guardSSH+guardWeb,
 		"[80, 443]", "[443, 8443]",
 	).guard().passes().does("update policy/in").says(
-		"inserted mail after block-lab", "edited web", "removed ping", "moved ", "Newly allowed", "Newly blocked", "(was allow by ping, now deny by default)")
+		"inserted mail after block-lab", "edited web", "removed ping", "moved ", "Newly allowed", "Newly blocked", "was allow by ping, now deny by default")
 
 	t.Log("A move needs accepting only if it changes a verdict.")
 	stack.synth(guardWeb+guardSSH+guardPing, guardPing+guardWeb+guardSSH).guard().passes().says("moved ping after block-lab", "No packet changes verdict.")
@@ -62,7 +62,7 @@ func TestGuardPolicies(t *testing.T) {
 	t.Log("A rule that was added by hand is not dropped in silence.")
 	sb.Neutron.AddRule("in", neutron.Rule{Name: "incident", Action: "deny"})
 	sb.Neutron.Settle()
-	stack.synth().guard().refuses("outside-rule policy/in").says("cannot tell").acceptingAll().passes()
+	stack.synth().guard().refuses("outside-rule policy/in").says("cannot tell", "changed outside Terraform").acceptingAll().passes()
 }
 
 const guardPlainHCL = `

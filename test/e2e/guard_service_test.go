@@ -1,0 +1,50 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/standpat/standpat/test/sandbox"
+	"github.com/standpat/standpat/test/sandbox/oneflow"
+)
+
+const guardServices = `version: 1
+oneflow:
+  version: "7.0"
+  templates:
+    shop:
+      user_inputs: {DB_KEY: "M|password|Database key"}
+      roles: [{name: web, template_id: 4, cardinality: 1}]
+    spare:
+      roles: [{name: idle, template_id: 3}]
+  services:
+    eu: &service {template: shop, inputs: {DB_KEY: {secret: db_key}}}
+    us: {<<: *service, redeploy: r2}
+    asia: {<<: *service, lifecycle: {on_change: redeploy}}
+`
+
+func TestGuardServices(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.New(t)
+	sb.Setenv("TF_VAR_db_key", guardSecret)
+	stack := guardDeploy(t, sb, "dev-oneflow", guardServices)
+
+	t.Log("A template edit reaches the services that ask for it, and waits for the others.")
+	stack.synth("cardinality: 1", "cardinality: 2", "redeploy: r2", "redeploy: r3").guard().passes().
+		does("update template/shop", "redeploy service/us", "redeploy service/asia", "held service/eu template").
+		says("roles[0].cardinality: 1 -> 2", "name: us-r2 -> us-r3", "standpat redeploy service/eu")
+
+	t.Log("Nothing else replaces or deletes a service.")
+	stack.synth(
+		"redeploy: r2}", "redeploy: r2, lifecycle: {on_change: redeploy}}",
+		"    asia: {<<: *service, lifecycle: {on_change: redeploy}}\n", "",
+		"    spare:\n      roles: [{name: idle, template_id: 3}]\n", "",
+	).guard(`-replace=opennebula_service.eu["eu"]`).
+		refuses("replace service/eu", "replace service/us", "delete service/asia", "delete template/spare").
+		says("switching lifecycle.on_change", "-replace", "retire: [service/asia]").acceptingAll().passes()
+
+	t.Log("After a failed redeploy it may be tried again, or taken back.")
+	sb.OneFlow.SetFault(oneflow.DeploymentFails)
+	stack.synth("redeploy: r2", "redeploy: r3").TryApply().Want(1)
+	stack.guard().passes().does("redeploy service/us").says("tried again")
+	stack.synth().guard().passes().does("update service/us").says("The failed deployment us-r3")
+}
