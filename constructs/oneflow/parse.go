@@ -68,6 +68,9 @@ func unwrap(text []byte) (object, error) {
 	}
 	o, _ := value.(object)
 	for _, wrapper := range []string{"DOCUMENT", "TEMPLATE", "BODY"} {
+		if o["roles"] != nil {
+			break
+		}
 		if o["TYPE"] == "100" {
 			return nil, errors.New("it describes a running service; use the output of oneflow-template show --json")
 		}
@@ -121,6 +124,9 @@ func translate(body object, problems *problem.List) Version {
 			version = dialect
 		case version != dialect:
 			problems.Add(at, "some roles have vm_template and some have template_id; write them all in one dialect")
+		}
+		if dialect == V6 && !blank(role["user_inputs_values"]) {
+			problems.Add(at.At("user_inputs_values"), "in 6.10 these are not the role's inputs, but more VM attributes; move them to vm_template_contents")
 		}
 		rename(role, roleKeys6, at)
 		if id, isNumber := role["template_id"].(int); isNumber {

@@ -389,3 +389,27 @@ func TestServiceOutlastsAnUpgradeOfOpenNebula(t *testing.T) {
 	s.equal("the service", s.OneFlow.Service("shop").ID, old.ID)
 	s.stack.AssertNoChanges()
 }
+
+func TestServiceUnderTheGuard(t *testing.T) {
+	t.Parallel()
+	s := newServiceSite(t, sandbox.NewExtended(t), "7.0")
+	apply := func() sandbox.Result { return s.Standpat("apply", "-f", "dev.yaml", "--auto-approve") }
+	s.configure(servicePlain)
+	apply().Want(0)
+	old := s.OneFlow.Service("shop-r1")
+
+	s.Edit("dev.yaml", "template_id: 4", "template_id: 8")
+	apply().Want(0)
+	s.Standpat("status", "-f", "dev.yaml", "--detailed-exitcode").Want(2, "standpat redeploy", "service/shop")
+
+	// Switching on_change gives the service another key, so it is a redeploy and needs a bump.
+	s.Edit("dev.yaml", "redeploy: r1", "redeploy: r1, lifecycle: {on_change: redeploy}")
+	apply().Want(3, "service/shop")
+	s.untouched(old)
+	s.Edit("dev.yaml", "redeploy: r1", "redeploy: r2")
+	old = s.handedOver(apply().Want(0), old, "shop-r2")
+
+	s.Edit("dev.yaml", "template_id: 8", "template_id: 9")
+	s.equal("the roles", serviceRoles(s.handedOver(apply().Want(0), old, "shop-r2")), "db:3*1 web:9*2")
+	s.Standpat("status", "-f", "dev.yaml", "--detailed-exitcode").Want(0)
+}
