@@ -82,6 +82,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		`{"port": 1,  "port": 1}`:      `1:14: the key "port" is repeated`,
 		"text: a\n---\ntext: b":        "3:1: a second YAML document",
 		"port: 1\ntext: caf\xE9":       "2:10: the byte 0xE9 is not text in UTF-8",
+		"port:\u00a01\n\ntext: a":      "line 1 has a no-break space",
 		"meta:\n\ta: b":                "indent with spaces, not tabs",
 		"port: 1\ntext: a\x07":         "2:8: this is not valid YAML",
 		"any: &a [*a]":                 "1:10: the alias *a is used inside its own anchor",

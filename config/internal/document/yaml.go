@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -53,11 +54,21 @@ func (p *yamlParser) syntaxError(err error, text []byte) {
 	if strings.Contains(message, "exceeded max depth") {
 		p.descend(at, maxDepth+1)
 	}
-	remedy := "check the indentation, quotes and brackets, and quote text that holds any of : # [ ] { } , * &"
-	if lines := bytes.SplitN(text, []byte("\n"), at.Line+1); len(lines) >= at.Line && bytes.HasPrefix(bytes.TrimLeft(lines[at.Line-1], " "), []byte("\t")) {
-		remedy = "indent with spaces, not tabs"
+	p.fail(at, "this is not valid YAML: %s; %s", message, syntaxRemedy(string(text), at.Line))
+}
+
+// syntaxRemedy looks for the causes that an editor does not show. The parser may notice one some lines late.
+func syntaxRemedy(text string, line int) string {
+	lines := strings.SplitN(text, "\n", line+1)
+	for i := min(line, len(lines)) - 1; i >= max(line-3, 0); i-- {
+		switch {
+		case strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\t"):
+			return "indent with spaces, not tabs"
+		case strings.ContainsRune(lines[i], '\u00a0'):
+			return fmt.Sprintf("line %d has a no-break space, as text pasted from a web page does, so type a plain one", i+1)
+		}
 	}
-	p.fail(at, "this is not valid YAML: %s; %s", message, remedy)
+	return "check the indentation, quotes and brackets, and quote text that holds any of : # [ ] { } , * &"
 }
 
 func (p *yamlParser) value(y *yaml.Node, depth int) *node {
