@@ -125,11 +125,13 @@ func (v *Service) build(s *emit.Scope, p ServiceProps) {
 		Attributes: emit.Block{"input": instance.Dot("id")},
 	})
 
+	// After an import and its refresh, Terraform stores a map or a list in an output as an object or
+	// a tuple, and the next plan is not empty. A for expression gives those types from the start.
 	s.Output(object{
 		"id":       instance.Dot("id"),
 		"name":     instance.Dot("name"),
-		"networks": instance.Dot("networks"),
-		"roles":    "{ for role in " + instance.Dot("roles") + " : role.name => { cardinality = role.cardinality, vm_ids = role.nodes } }",
+		"networks": "{ for name, id in " + instance.Dot("networks") + " : name => id }",
+		"roles":    "{ for role in " + instance.Dot("roles") + " : role.name => { cardinality = role.cardinality, vm_ids = [for id in role.nodes : id] } }",
 	})
 	s.Warn(p.Warnings()...)
 	if wanted.Adopting {

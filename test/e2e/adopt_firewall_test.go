@@ -86,7 +86,7 @@ func TestAdoptFirewall(t *testing.T) {
 	if config := s.Read("dev.yaml"); strings.Contains(run.Output()+config, "hunter2") || strings.Contains(config, "n2-standard-4") || strings.Count(config, "dhcp-client") != 1 {
 		t.Fatal("the config has a secret, a default, or a shared setting twice")
 	}
-	s.Setenv("TF_VAR_extra", "hunter2-a")
+	s.Setenv("TF_VAR_edge_a_extra", "hunter2-a")
 	s.Setenv("TF_VAR_edge_b_extra", "hunter2-b")
 
 	t.Log("a secret with another value would change the firewalls, which the guard refuses")

@@ -62,12 +62,13 @@ func TestAdoptService(t *testing.T) {
 			t.Parallel()
 			sb := sandbox.New(t)
 			sb.OneFlow.SetVersion(version)
-			adoptService(t, newAdoptSite(t, sb, hcl, adoptServiceRest))
+			adoptService(t, newAdoptSite(t, sb, hcl, adoptServiceRest), version == oneflow.V6)
 		})
 	}
 }
 
-func adoptService(t *testing.T, s *adoptSite) {
+// adoptService imports with standpat apply, or byHand as adopt tells users of cdktf deploy to.
+func adoptService(t *testing.T, s *adoptSite, byHand bool) {
 	old := s.OneFlow.Service("Shop EU")
 	run := s.adopt().Want(0, "template/shop-v2", "service/shop-eu", "TF_VAR_db_pass")
 	if strings.Contains(run.Output()+s.Read("dev.yaml"), "hunter2") {
@@ -75,14 +76,21 @@ func adoptService(t *testing.T, s *adoptSite) {
 	}
 	s.Setenv("TF_VAR_db_pass", "hunter2-hunter2")
 	s.Setenv("TF_VAR_root_password", "hunter2-root")
-	if run := s.apply().Want(0); len(run.Journal) > 0 {
-		t.Fatalf("the import wrote to OneFlow:\n%s", run.Journal)
+	stack, mark := s.Stack("dev-oneflow"), s.Journal.Mark()
+	if byHand {
+		s.Synth("dev.yaml")
+		stack.Apply()
+		stack.Apply("-refresh-only")
+	} else {
+		s.apply().Want(0)
+	}
+	if calls := s.Journal.Since(mark); len(calls) > 0 {
+		t.Fatalf("the import wrote to OneFlow:\n%s", calls)
 	}
 	s.forget()
 	s.assertSettled("dev-oneflow")
 
 	t.Log("the very first change is a redeploy that fails, under plain Terraform")
-	stack := s.Stack("dev-oneflow")
 	s.Standpat("redeploy", "-f", "dev.yaml", "service/shop-eu").Want(0)
 	s.Synth("dev.yaml")
 	s.OneFlow.SetFault(oneflow.DeploymentFails)

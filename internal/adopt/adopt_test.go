@@ -1,0 +1,217 @@
+package adopt
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/token"
+)
+
+type values = map[string]any
+
+// resource has its name for an ID.
+func resource(resourceType, name string, layers ...values) *state.Resource {
+	merged := values{"id": name}
+	for _, layer := range layers {
+		maps.Copy(merged, layer)
+	}
+	text, _ := json.Marshal(merged)
+	return &state.Resource{Type: resourceType, Name: name, Values: text}
+}
+
+func marked(r *state.Resource, path ...string) *state.Resource {
+	r.Sensitive = append(r.Sensitive, path)
+	return r
+}
+
+// vendorModule returns module.fw[NAME]: its VM, then its address.
+func vendorModule(name string, changes values) []*state.Resource {
+	ip := fmt.Sprint("10.0.0.", name[0])
+	parts := []*state.Resource{
+		resource(address.TypeInstance, "this", values{
+			"name": name, "project": "p", "zone": "us-east1-b", "can_ip_forward": true,
+			"metadata":          values{"serial-port-enable": "true"},
+			"boot_disk":         []values{{"initialize_params": []values{{"image": "projects/own/global/images/golden"}}}},
+			"network_interface": []values{{"subnetwork": "projects/host/regions/us-east1/subnetworks/s", "network_ip": ip}},
+		}, changes),
+		resource(address.TypeIP, "private", values{"name": name + "-0-private", "project": "p", "address": ip}),
+	}
+	parts[1].Key = "0"
+	for _, part := range parts {
+		part.Module, part.Call = fmt.Sprintf("module.fw[%q]", name), "module.fw"
+	}
+	return parts
+}
+
+func policyOf(name string, rules ...string) *state.Resource {
+	return resource(address.TypePolicy, name, values{"name": name, "rules": rules})
+}
+
+func templateOf(body string) *state.Resource {
+	return resource(address.TypeTemplate, "t", values{
+		"id": "0", "name": "t", "template": `{"TEMPLATE": {"BODY": {"name": "t", "deployment": "none", ` + body + `}}}`,
+	})
+}
+
+const oneRole = `"roles": [{"name": "web", "type": "vm", "template_id": 3, "cardinality": 1}]`
+
+// written returns the config as loaded, and all that the adoption shows.
+func written(t rapid.TB, dir string, a *Adoption) (*config.Environment, string) {
+	t.Helper()
+	files := Files{Config: filepath.Join(dir, "dev.yaml"), Removed: filepath.Join(dir, "removed.tf")}
+	env, err := a.Write(files)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, a.Refusals())
+	}
+	text, err := os.ReadFile(files.Config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return env, string(text) + a.Report(env.Name, files)
+}
+
+func TestRefusals(t *testing.T) {
+	list := func(resources ...*state.Resource) []*state.Resource { return resources }
+	withRule := func(rule values) []*state.Resource {
+		return list(policyOf("p", "r"), resource(address.TypeRule, "r", rule))
+	}
+	tainted := policyOf("p")
+	tainted.Tainted = true
+	emptyGroup := resource(address.TypeInstanceGroup, "this", values{"name": "a-us-east1-b"})
+	emptyGroup.Module, emptyGroup.Key = `module.fw["a"]`, 0.0
+
+	for want, resources := range map[string][]*state.Resource{
+		"FWaaS v1":          list(resource("openstack_fw_policy_v1", "p")),
+		"is tainted":        list(tainted),
+		"is disabled":       withRule(values{"enabled": false}),
+		`"gre" is not`:      withRule(values{"protocol": "gre"}),
+		"today; refresh":    withRule(values{"ip_version": "four"}),
+		"not in this state": list(policyOf("p", "by-hand")),
+		"shared by openstack_fw_policy_v2.p and openstack_fw_policy_v2.q": append(withRule(nil), policyOf("q", "r")),
+		"marked sensitive":     list(policyOf("p", "r"), marked(resource(address.TypeRule, "r", values{"description": "hunter2"}), "description")),
+		"admin_state_up":       list(resource(address.TypeGroup, "g", values{"admin_state_up": false})),
+		"is reserved":          list(resource(address.TypeGroup, "g", values{"name": "default"})),
+		`in the region "east"`: list(policyOf("p"), resource(address.TypeGroup, "g", values{"region": "east"})),
+
+		"has attached_disk":         vendorModule("a", values{"attached_disk": []values{{"source": "logs"}}}),
+		"can_ip_forward":            vendorModule("a", values{"can_ip_forward": false}),
+		"lacks serial-port-enable":  vendorModule("a", values{"metadata": nil}),
+		"does not use the address":  vendorModule("a", values{"network_interface": []values{{"subnetwork": "s", "network_ip": "10.9.9.9"}}}),
+		"not in its instance group": append(vendorModule("a", nil), emptyGroup),
+
+		"BODY.roles[0].template_contents.NIC": list(templateOf(strings.Replace(oneRole, "1}", `1, "template_contents": {"NIC": {"NETWORK_ID": "3"}}}`, 1))),
+		"password PW has a default":           list(templateOf(oneRole + `, "user_inputs": {"PW": "M|password|||hunter2"}`)),
+		"PASSWORD in the vm_template_contents": list(templateOf(
+			`"roles": [{"name": "web", "vm_template": 3, "cardinality": 1, "vm_template_contents": "CONTEXT=[PASSWORD=hunter2]"}]`)),
+		"what its template is": list(resource(address.TypeService, "s")),
+	} {
+		if got := New(resources).Refusals(); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestSecretsAreNeverWritten(t *testing.T) {
+	a := vendorModule("a", values{
+		"metadata":                values{"serial-port-enable": "true", "authcodes": "hunter2-code", "admin_password": "hunter2-pw", "note": "see hunter2-code"},
+		"metadata_startup_script": "register hunter2-code",
+	})
+	b := vendorModule("b", values{"metadata": values{"serial-port-enable": "true", "authcodes": "hunter2-code", "type": "dhcp-client", "custom": "hunter2"}})
+	marked(b[0], "metadata")
+	service := resource(address.TypeService, "s", values{"id": "1", "template_id": 0, "extra_template": `{"user_inputs_values": {"A": "hunter2-a"}}`})
+	env, shown := written(t, t.TempDir(), New(slices.Concat(a, b, []*state.Resource{
+		templateOf(oneRole + `, "user_inputs": {"A": "M|text", "B": "M|password"}, "user_inputs_values": {"B": "hunter2-b"}`),
+		marked(service, "extra_template"),
+	})))
+	if strings.Contains(shown, "hunter2") {
+		t.Fatal(shown)
+	}
+	want := map[string]string{"authcodes": token.Secret("authcodes"), "type": "dhcp-client"}
+	if diff := cmp.Diff(want, env.VMSeries.Firewalls()["b"].BootstrapOptions); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestLiveTextSurvivesTheConfig(t *testing.T) {
+	pieces := []string{"", " ", "\n", "\r", "\t", "a", "é", "\u0085", "\u2028", "\ufeff", "#", ": ", "- ", ",", "'", `"`, `\`, "{", "]", "*", "<<", "~", "null", "No", "0", "07", "1.10", "1e3", "10.0.0.1", "${x}", "@", "x\ny\n"}
+	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 4), func(s []string) string { return strings.Join(s, "") })
+	rapid.Check(t, func(rt *rapid.T) {
+		name, other, value := text.Draw(rt, "name"), text.Draw(rt, "other"), text.Draw(rt, "value")
+		extra, _ := json.Marshal(values{name: []any{value, 7, nil, false}})
+		a := New(slices.Concat(
+			vendorModule("a", values{"metadata": values{"serial-port-enable": "true", "same": value, "own": name}}),
+			vendorModule("b", values{"metadata": values{"serial-port-enable": "true", "same": value, "own": other}}),
+			[]*state.Resource{
+				templateOf(oneRole + `, "custom": ` + string(extra)),
+				resource(address.TypePolicy, "p", values{"name": name, "rules": []string{"r1", "r2"}}),
+				resource(address.TypeRule, "r1", values{"name": name, "description": value}),
+				resource(address.TypeRule, "r2", values{"name": other}),
+			}))
+		env, shown := written(rt, t.TempDir(), a)
+		if len(a.Refused)+len(env.Warnings) > 0 {
+			rt.Fatal(a.Refusals(), env.Warnings)
+		}
+
+		firewalls := env.VMSeries.Firewalls()
+		got := []any{firewalls["a"].Metadata, firewalls["b"].Metadata, env.OneFlow.Templates["t"].Extra["custom"]}
+		want := []any{map[string]string{"same": value, "own": name}, map[string]string{"same": value, "own": other}, values{name: []any{value, 7, nil, false}}}
+		for key, policy := range env.FWaaS.Policies {
+			inNeutron := func(given *string, implied string) string {
+				return *slices.DeleteFunc([]*string{given, &implied}, func(s *string) bool { return s == nil })[0]
+			}
+			first, second := policy.Rules[0], policy.Rules[1]
+			got = append(got, inNeutron(policy.Name, key), inNeutron(first.NeutronName, first.Name), first.Description, inNeutron(second.NeutronName, second.Name))
+		}
+		if diff := cmp.Diff(append(want, name, name, value, other), got); diff != "" {
+			rt.Fatalf("%s\n%s", diff, shown)
+		}
+	})
+}
+
+func TestRemovedBlocksTakeNoInstanceKeys(t *testing.T) {
+	user := resource("google_compute_region_backend_service", "lb")
+	user.DependsOn = []string{"module.fw.google_compute_instance.this"}
+	a := New(slices.Concat(vendorModule("a", nil), vendorModule("b", values{"can_ip_forward": false}), []*state.Resource{user}))
+	if diff := cmp.Diff([]string{"module.fw"}, a.removedFrom()); diff != "" {
+		t.Error(diff)
+	}
+	left := a.leftAlone()
+	if len(left) != 3 || !strings.Contains(left[0], "FORGETS IT TOO") || !strings.Contains(left[2], "depends on what is taken over") {
+		t.Errorf("left alone: %q", left)
+	}
+
+	// A changed copy of the module may hold more than a firewall.
+	own := resource("google_compute_firewall", "own")
+	own.Module, own.Call = `module.fw["a"]`, "module.fw"
+	a = New(append(vendorModule("a", nil), own))
+	if diff := cmp.Diff([]string{"module.fw.google_compute_address.private", "module.fw.google_compute_instance.this"}, a.removedFrom()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestServiceThatItsTemplateHasOutgrown(t *testing.T) {
+	env, shown := written(t, t.TempDir(), New([]*state.Resource{
+		templateOf(oneRole + `, "user_inputs": {"NEW": "M|text"}`),
+		resource(address.TypeService, "s", values{
+			"id": "1", "name": "eu: shop", "template_id": 0, "roles": []values{{"name": "web", "cardinality": 4}},
+			"extra_template": `{"description": "x", "user_inputs_values": {"OLD": "1"}, "roles": [{"name": "gone"}]}`,
+		}),
+	}))
+	service := env.OneFlow.Services["eu-shop"]
+	if service.Name != "" || *service.Roles["web"].Cardinality != 4 || service.Inputs["NEW"] != token.Secret("new") ||
+		!strings.Contains(shown, `["description" "roles.gone" "user_inputs_values.OLD"]`) {
+		t.Error(shown)
+	}
+}
