@@ -51,6 +51,11 @@ func (b Body) inputsOf(r Role) []string {
 	return sortedSet(inputNames(b.UserInputs, b.UserInputsValues), inputNames(r.UserInputs, r.UserInputsValues))
 }
 
+func (b Body) isPassword(input string) bool {
+	return spec(b.UserInputs[input]).password() ||
+		slices.ContainsFunc(b.Roles, func(r Role) bool { return spec(r.UserInputs[input]).password() })
+}
+
 func sortedSet(lists ...[]string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }

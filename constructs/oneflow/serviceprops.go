@@ -179,10 +179,16 @@ func (p ServiceProps) WarningsFor(template TemplateProps) []error {
 		warnings.Add(problem.At("import"), "this import is for another redeploy suffix and is not used; "+
 			"remove it, or set import.redeploy to %q if the service is yet to be taken over", p.Lifecycle.Redeploy)
 	}
-	for _, name := range sortedKeys(p.Inputs) {
-		if value := p.Inputs[name]; value != "" && token.Known(value) && spec(template.UserInputs[name]).password() {
-			warnings.Add(problem.At("inputs", name), "this password will stand in the synthesized files; make it a secret, as in {secret: NAME}")
+	inClear := func(inputs map[string]string, at problem.Path) {
+		for _, name := range sortedKeys(inputs) {
+			if value := inputs[name]; value != "" && token.Known(value) && template.isPassword(name) {
+				warnings.Add(at.At(name), "this password will stand in the synthesized files; make it a secret, as in {secret: NAME}")
+			}
 		}
+	}
+	inClear(p.Inputs, problem.At("inputs"))
+	for _, role := range sortedKeys(p.Roles) {
+		inClear(p.Roles[role].Inputs, problem.At("roles", role, "inputs"))
 	}
 	return asErrors(warnings)
 }

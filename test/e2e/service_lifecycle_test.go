@@ -356,6 +356,9 @@ func TestServiceRecovery(t *testing.T) {
 		s.equal("the templates", len(s.OneFlow.Templates()), 1)
 		s.stack.AssertNoChanges()
 
+		s.edit("    store:\n", "    store:\n      lifecycle: {prevent_destroy: true}\n")
+		s.equal("the writes", len(s.stack.TryApply("-destroy").Want(1, "prevent_destroy").Journal.Writes()), 0)
+		s.edit("prevent_destroy: true", "prevent_destroy: false")
 		s.stack.Apply("-destroy")
 		s.running()
 		s.equal("the templates", len(s.OneFlow.Templates()), 0)
