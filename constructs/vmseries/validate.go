@@ -37,6 +37,7 @@ func (p Props) Validate() error {
 	c.image()
 	c.interfaces()
 	c.decorations()
+	c.bootstrap()
 	_, err := p.ignoreChanges()
 	c.Nest(nil, err)
 	if p.Import != nil {
@@ -235,6 +236,20 @@ func (c *checker) decorations() {
 			c.Add(problem.At("named_ports", i, "port"), "%d is not a port; use one from 1 to 65535", port.Port)
 		}
 	}
+}
+
+func (c *checker) metadataKeys(field string, metadata map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		// Inside the provider, these stand for the size of a map.
+		if key == "" || key == "#" || key[0] == '%' {
+			c.Add(problem.At(field, key), "the Google provider would silently drop the key %q; start it with a letter", key)
+		}
+	}
+}
+
+func (c *checker) bootstrap() {
+	c.metadataKeys("bootstrap_options", c.BootstrapOptions)
+	c.metadataKeys("metadata", c.Metadata)
 	if _, both := c.metadata()[startupScriptKey]; both && c.MetadataStartupScript != "" {
 		c.Add(problem.At("metadata_startup_script"), "metadata_startup_script and the metadata key %s are both set; keep one", startupScriptKey)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/standpat/standpat/test/sandbox"
 	"github.com/standpat/standpat/test/sandbox/compute"
+	"github.com/standpat/standpat/test/sandbox/journal"
 )
 
 const firewallLifecycleConfig = `version: 1
@@ -110,6 +111,54 @@ func TestFirewallReturnsToItsGroup(t *testing.T) {
 			firewallWant(t, "the groups of a firewall that changed its zone", s.vm("fw-a-moved").Groups, []string{"fw-a-us-east1-c"})
 			firewallWant(t, "its public address", s.vm("fw-a-moved").PublicIPs, []string{addresses[1].IP})
 			s.stack.AssertNoChanges()
+		})
+	}
+}
+
+const firewallLiveConfig = `version: 1
+vmseries:
+  project: acme-net
+  fleets:
+    edge:
+      zone: us-east1-b
+      scopes: []
+      create_instance_group: false
+      network_interfaces:
+        - {network: untrust, subnetwork: untrust}
+        - {subnetwork: trust}
+      firewalls: {fw-a: {}}
+`
+
+func TestFirewallLiveUpdates(t *testing.T) {
+	t.Parallel()
+	for _, way := range []string{"resources", "module"} {
+		t.Run(way, func(t *testing.T) {
+			t.Parallel()
+			s := newFirewallSite(t, sandbox.NewExtended(t), firewallLiveConfig, way == "module")
+			s.deploy()
+			before, start := s.vm("fw-a"), s.Journal.Mark()
+
+			s.deploy(
+				"create_instance_group: false", "create_instance_group: true",
+				"subnetwork: untrust}", "subnetwork: untrust, create_public_ip: true, private_ip: "+before.PrivateIPs[0]+"}",
+				"subnetwork: trust}", "subnetwork: trust, alias_ip_ranges: [{ip_cidr_range: 10.10.2.16/28}]}",
+				"fw-a: {}", "fw-a: {tags: [edge], metadata: {Owner: NetOps}, deletion_protection: true}",
+			)
+			s.stack.AssertNoChanges()
+			vm := s.vm("fw-a")
+			firewallWant(t, "what was changed",
+				[]any{vm.Groups, len(vm.PublicIPs), len(vm.Interfaces[1].AliasRanges), vm.Tags, vm.Metadata["Owner"], vm.DeletionProtection},
+				[]any{[]string{"fw-a-us-east1-b"}, 1, 1, []string{"edge"}, "NetOps", true})
+
+			// The provider cannot give a running VM an IPv6 address that is reserved in the same apply.
+			s.try("subnetwork: trust,", "subnetwork: trust, stack_type: IPV4_IPV6,").Want(1, "inconsistent final plan")
+			s.stack.Apply()
+			s.stack.AssertNoChanges()
+			reserved, _ := s.Compute.Address("fw-a-1-private-ipv6")
+			firewallWant(t, "the IPv6 address", s.vm("fw-a").Interfaces[1].PrivateIPv6, reserved.IP)
+
+			firewallWant(t, "the VM", s.vm("fw-a").ID, before.ID)
+			firewallWant(t, "its stops", len(s.Journal.Since(start).Filter(journal.Match{Path: "/stop$"})), 0)
 		})
 	}
 }

@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/standpat/standpat/test/sandbox"
+	"github.com/standpat/standpat/test/sandbox/compute"
+)
+
+const firewallModuleConfig = `version: 1
+vmseries:
+  module: {source: SOURCE}
+  project: acme-net
+  fleets:
+    edge:
+      image: vmseries-flex-byol-10210h9
+      network_interfaces: [{subnetwork: mgmt}]
+      firewalls:
+        fw-a: {zone: us-east1-b}
+`
+
+// firewallRepository makes a git repository with the module in modules/vmseries, tagged v2.0.13.
+func firewallRepository(t *testing.T, sb *sandbox.Sandbox) (dir string) {
+	t.Helper()
+	repository := sb.In("repository")
+	if err := os.CopyFS(repository.Path("modules/vmseries"), os.DirFS(firewallModule(sb))); err != nil {
+		t.Fatal(err)
+	}
+	for _, args := range []string{"init", "add .", "-c user.name=test -c user.email=test@example.com commit -m module", "tag v2.0.13"} {
+		repository.Command("git", strings.Fields(args)...).Run().Want(0)
+	}
+	return repository.Dir
+}
+
+func TestFirewallModuleTravelsWithItsStack(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.New(t)
+	s, repository := newFirewallSite(t, sb, firewallModuleConfig, false), firewallRepository(t, sb)
+	s.Edit("dev.yaml", "SOURCE", fmt.Sprintf(`"git::file://%s//modules/vmseries", version: v2.0.14`, repository))
+	s.Standpat("synth", "-f", "dev.yaml").Want(1, "could not be fetched", "v2.0.14")
+	s.Edit("dev.yaml", "v2.0.14", "v2.0.13")
+	s.Synth("dev.yaml")
+	firewallWant(t, "the copy's main.tf", s.Read(filepath.Join(s.stack.Dir, "modules/fw-a/main.tf")), s.Read(filepath.Join(firewallModule(sb), "main.tf")))
+
+	// A second job has the synthesized folder and nothing else.
+	job := sb.In("job")
+	handOver := func() {
+		t.Helper()
+		if err := os.RemoveAll(job.Path("cdktf.out")); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.Rename(s.Path("cdktf.out"), job.Path("cdktf.out")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := os.RemoveAll(repository); err != nil {
+		t.Fatal(err)
+	}
+	handOver()
+	stack := job.Stack("dev-vmseries")
+	stack.Apply()
+	firewallWant(t, "the image", s.vm("fw-a").Image, compute.OldImage)
+
+	s.Edit("dev.yaml", compute.OldImage, compute.NewImage)
+	s.Synth("dev.yaml") // from the cache
+	handOver()
+	stack.Init("-upgrade")
+	stack.AssertNoChanges()
+}
+
+func TestFirewallModuleFromARegistry(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.New(t)
+	repository := firewallRepository(t, sb)
+	routes := http.NewServeMux()
+	routes.HandleFunc("/modules/acme/swfw/google/versions", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"modules": [{"versions": [{"version": "2.0.13"}]}]}`)
+	})
+	routes.HandleFunc("/modules/acme/swfw/google/2.0.13/download", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-Terraform-Get", "git::file://"+repository+"?ref=v2.0.13")
+		w.WriteHeader(http.StatusNoContent)
+	})
+	registry := httptest.NewServer(routes)
+	defer registry.Close()
+	sb.Write("terraformrc", fmt.Sprintf("host \"registry.example.com\" {\n  services = { \"modules.v1\" = %q }\n}\n", registry.URL+"/modules/"))
+	sb.Setenv("TF_CLI_CONFIG_FILE", sb.Path("terraformrc"))
+
+	sb.Write("dev.yaml", strings.Replace(firewallModuleConfig, "SOURCE", "registry.example.com/acme/swfw/google, version: 2.0.13", 1))
+	sb.Standpat("synth", "-f", "dev.yaml").Want(1, "lacks", "google_compute_instance.this", "modules/vmseries")
+
+	sb.Edit("dev.yaml", "/google,", "/google//modules/vmseries,")
+	sb.Synth("dev.yaml")
+	registry.Close()
+	sb.Standpat("synth", "-f", "dev.yaml", "-o", "again").Want(0)
+	firewallWant(t, "the copy's main.tf", sb.Read("again/stacks/dev-vmseries/modules/fw-a/main.tf"), sb.Read(filepath.Join(firewallModule(sb), "main.tf")))
+}
