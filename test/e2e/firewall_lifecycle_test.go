@@ -150,8 +150,10 @@ func TestFirewallLiveUpdates(t *testing.T) {
 				[]any{vm.Groups, len(vm.PublicIPs), len(vm.Interfaces[1].AliasRanges), vm.Tags, vm.Metadata["Owner"], vm.DeletionProtection},
 				[]any{[]string{"fw-a-us-east1-b"}, 1, 1, []string{"edge"}, "NetOps", true})
 
-			// The provider cannot give a running VM an IPv6 address that is reserved in the same apply.
+			// The provider makes one step in each apply, and fails at the next: it reserves the IPv6
+			// address, changes the stack type, and assigns the address.
 			s.try("subnetwork: trust,", "subnetwork: trust, stack_type: IPV4_IPV6,").Want(1, "inconsistent final plan")
+			s.stack.TryApply().Want(1, "fingerprint")
 			s.stack.Apply()
 			s.stack.AssertNoChanges()
 			reserved, _ := s.Compute.Address("fw-a-1-private-ipv6")
