@@ -66,7 +66,7 @@ func (j *judge) firewall(s *subject) {
 }
 
 func (j *judge) creation(s *subject, vm *resource) {
-	s.report.Summary = fmt.Sprintf("%s in %s, on %s", vm.after().at("name"), vm.after().at("zone"), bootDisk(vm.after()).at("image").short())
+	s.report.Summary = strings.TrimSpace(fmt.Sprintf("%s in %s, on %s", s.alias(vm), vm.after().at("zone"), bootDisk(vm.after()).at("image").short()))
 	switch {
 	case j.plan.vanished(vm):
 		s.note("Its VM was deleted outside Terraform. The new one boots what is configured now, with all that was held back.")
@@ -83,7 +83,7 @@ func (j *judge) replacement(s *subject, vm *resource, wanted intent.Firewall) {
 	switch {
 	case vm.imported():
 		s.report.Action = Replace // and refused with the other imports
-	case suffixChanged(live, wanted.Name, wanted.Suffix):
+	case suffixChanged(live, wanted.Name, wanted.Suffix) && (wanted.Suffix != "" || !s.namedAfter(live)):
 		if wanted.Suffix == "" {
 			s.note(suffixGone)
 		}
@@ -102,6 +102,12 @@ func (j *judge) replacement(s *subject, vm *resource, wanted intent.Firewall) {
 		j.refuse(s.refusal(CreateFirst, "would get its new VM before the old one is deleted, which fails because the old one has its IPs",
 			"Remove create_before_destroy from it, and from every resource that depends on it: Terraform passes that setting down."), vm.identity())
 	}
+}
+
+// namedAfter reports whether the firewall's addresses got their names from name. They never get the
+// suffix, so then name has none, though it may look like a shorter name with one.
+func (s *subject) namedAfter(name string) bool {
+	return slices.ContainsFunc(s.all(address.TypeIP), func(r *resource) bool { return r.before().at("name").text() == name+"-0-private" })
 }
 
 // suffixChanged reports whether what runs under the name live has another suffix than the wanted one.

@@ -110,7 +110,16 @@ func TestFirewall(t *testing.T) {
 		{name: "nothing", edit: func(*draft) {}, does: these()},
 		{name: "bump", edit: func(d *draft) { d.bump("a") }, does: these("redeploy firewall/a"), says: "licence"},
 		{name: "zone", edit: func(d *draft) { d.rebuild("a", object{"zone": "d"}) }, refused: these("replace firewall/a"), says: "its zone changes (b to d)"},
-		{name: "unknown zone", edit: func(d *draft) { d.rebuild("a", object{"zone": unknown{}}) }, refused: these("replace firewall/a"), says: "not known until apply"},
+		{name: "unknown zone", edit: func(d *draft) { d.rebuild("a", object{"zone": unknown{}}) }, refused: these("replace firewall/a"), says: "cannot be known until apply"},
+		{
+			name: "a name cut short is no suffix removed",
+			edit: func(d *draft) {
+				d.addFirewall("x-1", "x")
+				d.want("x-1", func(f *intent.Firewall) { f.Name = "x" })
+				d.rebuild("x-1", object{"name": "x"})
+			},
+			refused: these("replace firewall/x-1"),
+		},
 		{name: "no reason", edit: func(d *draft) { d.rebuild("a", nil) }, refused: these("replace firewall/a")},
 		{name: "on_change", edit: func(d *draft) { d.want("a", onChange); d.rebuild("a", object{"boot_disk": disk(newImage)}) }, does: these("redeploy firewall/a")},
 		{name: "on_change with -replace", edit: func(d *draft) { d.want("a", onChange); d.rebuild("a", nil) }, refused: these("replace firewall/a")},

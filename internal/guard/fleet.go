@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -83,7 +84,7 @@ func (j *judge) fleet(name string, members []*subject) {
 	}
 
 	refusal := Refusal{Kind: FleetOutage, Objects: names(slices.Concat(going, down)), Stageable: true}
-	refusal.Cause = fmt.Sprintf("%s of the fleet %s would go down", and(names(going)), name)
+	refusal.Cause = fmt.Sprintf("%s of the fleet %s would go down", and(names(going)), cmp.Or(name, "with no name"))
 	if len(going) > 1 {
 		refusal.Cause += " at the same time"
 	}
@@ -100,7 +101,7 @@ func (j *judge) fleet(name string, members []*subject) {
 	refusal.Cause += "."
 	refusal.Remedy = "To take them one at a time, run: standpat apply --rolling"
 	if len(stuck) > 0 {
-		refusal.Stageable, refusal.Remedy = false, fmt.Sprintf("Start %s first, or redeploy that first.", and(stuck))
+		refusal.Stageable, refusal.Remedy = false, fmt.Sprintf("First start %s, or redeploy what is down.", and(stuck))
 	}
 	j.refuse(refusal, identities(going)...)
 }

@@ -131,6 +131,14 @@ func (s *subject) main() *resource {
 	return s.one(mainTypes[s.report.Object.Kind])
 }
 
+// alias returns "as NAME" if r is to have a name that is not the object's key.
+func (s *subject) alias(r *resource) string {
+	if name := r.after().at("name"); name.text() != s.report.Object.Key {
+		return "as " + name.String()
+	}
+	return ""
+}
+
 func (s *subject) note(format string, args ...any) {
 	s.report.Notes = append(s.report.Notes, fmt.Sprintf(format, args...))
 }
@@ -188,6 +196,9 @@ func (j *judge) gather() []*subject {
 		s.retired = s.retired || j.destroy
 		s.report.Imports = slices.ContainsFunc(s.resources, (*resource).imported)
 		s.report.Action = s.action()
+		if len(s.resources) == 0 {
+			s.report.Summary = "not in this plan"
+		}
 	}
 	return subjects
 }

@@ -86,7 +86,11 @@ func (j *judge) dropped(s *subject, r *resource) {
 // perhapsRenamed warns that a key is no mere label, if the plan also creates something like r.
 func (j *judge) perhapsRenamed(s *subject, r *resource) string {
 	for _, other := range j.plan.Resources {
-		if owner, ok := j.owner(other); ok && other.Type == r.Type && other.is(opCreate) {
+		owner, ok := j.owner(other)
+		if ok && other.Type == r.Type && other.is(opCreate) && !slices.ContainsFunc(j.plan.Resources, func(part *resource) bool {
+			partOwner, _ := j.owner(part)
+			return partOwner == owner && part.exists()
+		}) {
 			return fmt.Sprintf(" under the key %s: %s would be a new %s, not this one renamed", s.report.Object.Key, owner, owner.Kind)
 		}
 	}

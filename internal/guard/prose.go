@@ -32,14 +32,17 @@ func changing(differences []difference) string {
 		if before, after := len(d.before.steps()), len(d.after.steps()); d.path == "network_interface" && before != after {
 			c = Change{"number of interfaces", fmt.Sprint(before), fmt.Sprint(after)}
 		}
+		clause := "its " + c.Attribute + " changes"
+		if d.before.flat() || d.after.flat() { // a list, such as tags
+			clause = "its " + c.Attribute + " change"
+		}
 		switch {
 		case c.After == NotKnown:
-			clauses = append(clauses, fmt.Sprintf("its %s is not known until apply", c.Attribute))
-		case c.Before == c.After:
-			clauses = append(clauses, fmt.Sprintf("its %s changes", c.Attribute))
-		default:
-			clauses = append(clauses, fmt.Sprintf("its %s changes (%s to %s)", c.Attribute, c.Before, c.After))
+			clause = "its " + c.Attribute + " cannot be known until apply"
+		case c.Before != c.After:
+			clause += fmt.Sprintf(" (%s to %s)", strings.Trim(c.Before, "()"), strings.Trim(c.After, "()"))
 		}
+		clauses = append(clauses, clause)
 	}
 	return and(clauses)
 }

@@ -43,7 +43,7 @@ func (j *judge) service(s *subject) {
 	live := current
 	switch {
 	case current.is(opCreate):
-		s.report.Summary = current.after().at("name").String()
+		s.report.Summary = s.alias(current)
 	case current.replaced() && current.tainted:
 		s.report.Action = Redeploy
 		s.note("The failed deployment %s is removed and tried again.", serviceName(current))

@@ -55,6 +55,7 @@ type jsonStatus struct {
 	Fleet    string        `json:"fleet,omitempty"`
 	Down     string        `json:"down,omitempty"`
 	Settings []jsonSetting `json:"settings"`
+	Rules    []jsonRule    `json:"rules,omitempty"`
 	Command  string        `json:"command,omitempty"`
 }
 
@@ -111,7 +112,7 @@ func planJSON(stacks []Stack, options Options) jsonReport[jsonPlanned] {
 			Changes:  each(o.Changes, func(c guard.Change) jsonChange { return jsonChange(c) }),
 			Held:     each(o.Held(), settingJSON),
 			Command:  heldCommand(o, options),
-			Rules:    each(o.Rules, func(r guard.RuleChange) jsonRule { return jsonRule(r) }),
+			Rules:    each(o.Rules, ruleJSON),
 			Verdicts: each(o.Traffic, trafficJSON),
 			Notes:    list(o.Notes),
 		}
@@ -127,6 +128,7 @@ func statusJSON(stacks []Stack, options Options) jsonReport[jsonStatus] {
 			Fleet:    o.Fleet,
 			Down:     o.Outage,
 			Settings: each(o.Settings, settingJSON),
+			Rules:    each(o.Rules, ruleJSON),
 			Command:  heldCommand(o, options),
 		}
 	})
@@ -161,6 +163,8 @@ func reportJSON[O any](stacks []Stack, options Options, object func(guard.Object
 }
 
 func settingJSON(s guard.Setting) jsonSetting { return jsonSetting(s) }
+
+func ruleJSON(r guard.RuleChange) jsonRule { return jsonRule(r) }
 
 func trafficJSON(t guard.Traffic) jsonTraffic {
 	if t.Undecided != "" {

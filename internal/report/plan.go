@@ -44,7 +44,11 @@ func (s Stack) notes() []string { return slices.Concat(s.Notes, s.Result.Notes) 
 func planPage(stacks []Stack, options Options) page {
 	p := page{}
 	for _, stack := range stacks {
-		if s := planSection(stack, options); s.title != "" || len(s.notes)+len(s.entries) > 0 {
+		s := planSection(stack, options)
+		if len(stacks) > 1 && len(s.entries) == 0 && !stack.Result.Changes {
+			s.notes = append(s.notes, "No changes.")
+		}
+		if len(s.notes)+len(s.entries) > 0 {
 			p.sections = append(p.sections, s)
 		}
 	}
@@ -65,12 +69,8 @@ func planSection(stack Stack, options Options) section {
 	for _, other := range result.Others {
 		s.entries = append(s.entries, entry{label: string(other.Action), tone: faint, text: other.Address + " (not judged)"})
 	}
-	switch {
-	case len(s.entries) > 0:
-	case result.Changes:
+	if len(s.entries) == 0 && result.Changes {
 		s.notes = append(s.notes, "Only outputs and other records in the state change.")
-	case s.title != "" && !result.Refused() && !result.Holds():
-		s.notes = append(s.notes, "No changes.")
 	}
 	for _, object := range result.Objects {
 		if held := object.Held(); len(held) > 0 {
@@ -102,16 +102,20 @@ func objectEntry(object guard.Object) entry {
 		lines = append(lines, changeLine(c.Attribute, c.Before, c.After))
 	}
 	e.addSome(lines)
-	lines = nil
-	for _, rule := range object.Rules {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s", rule.Edit, rule.Rule, rule.Detail)))
-	}
-	e.addSome(lines)
+	e.addSome(ruleLines(object))
 	for _, traffic := range object.Traffic {
 		addTraffic(&e, traffic)
 	}
 	e.add(object.Notes...)
 	return e
+}
+
+func ruleLines(object guard.Object) []string {
+	var lines []string
+	for _, rule := range object.Rules {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s", rule.Edit, rule.Rule, rule.Detail)))
+	}
+	return lines
 }
 
 func changeLine(name, before, after string) string {

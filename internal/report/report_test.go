@@ -143,6 +143,10 @@ func TestStatusAsText(t *testing.T) {
 	result.Refusals, result.Others = nil, nil
 	result.Objects = append(result.Objects,
 		guard.Object{Address: "firewall/c", Action: guard.Create, Outage: "has no VM"},
+		guard.Object{
+			Address: "policy/in", Action: guard.Update, Rules: []guard.RuleChange{{Rule: "b", Edit: guard.Moved, Detail: "to the top"}},
+			Settings: []guard.Setting{{Name: "rules", Live: "a, b", Wanted: "b, a", State: guard.Pending}},
+		},
 		guard.Object{Address: "template/t", Action: guard.None},
 		guard.Object{Address: "service/s", Action: guard.None, Settings: []guard.Setting{{Name: "template", State: guard.CannotTell, Why: "it was adopted"}}},
 	)
@@ -152,15 +156,18 @@ dev-vmseries
             image: has old, wants new
   held      firewall/b
             image: has old, wants new
-            It is down: it is not running.
+            It is not running, so it counts as down.
             To apply what is held, run: standpat redeploy firewall/b
   missing   firewall/c
+  pending   policy/in: to update
+            rules: has a, b; wants b, a
+            moved b to the top
   current   template/t
   unknown   service/s
             template: cannot tell, because it was adopted
 
 To see what an apply would do, run: standpat plan
-Status: 1 current, 1 held, 1 pending, 1 missing, 1 unknown.
+Status: 1 current, 1 held, 2 pending, 1 missing, 1 unknown.
 `)
 }
 

@@ -81,8 +81,9 @@ func statusEntry(object guard.Object, options Options) entry {
 			e.add(settingLine(setting))
 		}
 	}
+	e.addSome(ruleLines(object))
 	if object.Outage != "" && state != missing {
-		e.add("It is down: it " + object.Outage + ".")
+		e.add("It " + object.Outage + ", so it counts as down.")
 	}
 	if len(object.Held()) > 0 {
 		e.add("To apply what is held, run: " + redeployCommand(object, options))
@@ -100,6 +101,10 @@ func settingLine(s guard.Setting) string {
 		return fmt.Sprintf("%s: cannot tell, because %s", s.Name, s.Why)
 	case s.Live == guard.Hidden || s.Wanted == guard.Hidden:
 		return changeLine(s.Name, guard.Hidden, guard.Hidden)
+	case s.Live == s.Wanted: // rules that are edited in their places
+		return s.Name + ": " + clip(s.Live)
+	case strings.Contains(s.Live, ", "):
+		return fmt.Sprintf("%s: has %s; wants %s", s.Name, clip(s.Live), clip(s.Wanted))
 	default:
 		return fmt.Sprintf("%s: has %s, wants %s", s.Name, clip(s.Live), clip(s.Wanted))
 	}

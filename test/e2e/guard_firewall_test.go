@@ -176,7 +176,7 @@ func TestGuardFirewallRetries(t *testing.T) {
 
 	sb.Compute.StopInstance("a-r2")
 	stack.Run("taint", "google_compute_instance.f").Want(0)
-	stack.guard().refuses("fleet-outage firewall/b firewall/a").does("redeploy firewall/b", "redeploy firewall/f").says("Start firewall/a first")
+	stack.guard().refuses("fleet-outage firewall/b firewall/a").does("redeploy firewall/b", "redeploy firewall/f").says("First start firewall/a")
 }
 
 func TestGuardFirewallsInTheModule(t *testing.T) {
@@ -205,5 +205,5 @@ func TestGuardMovesAndImports(t *testing.T) {
 		t.Fatal(err)
 	}
 	stack.synth("a: {private_ips", "a: {import: {}, private_ips", "b: {private_ips", "b: {import: {}, tags: [new], private_ips").guard().
-		refuses("adoption firewall/b").does("import firewall/a", "import firewall/b").says("its tags changes")
+		refuses("adoption firewall/b").does("import firewall/a", "import firewall/b").says("its tags change (none to [new])")
 }
