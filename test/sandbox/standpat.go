@@ -44,5 +44,7 @@ func (sb *Sandbox) CDKTF(file string, args ...string) *Command {
 func (sb *Sandbox) CDKTFDeploy(file string) Result {
 	sb.owner.Helper()
 	// Locking providers would go past the mirror, to the registry.
-	return sb.CDKTF(file, "deploy", "*", "--auto-approve", "--skip-provider-lock", "--no-color").Run()
+	c := sb.CDKTF(file, "deploy", "*", "--auto-approve", "--skip-provider-lock", "--no-color")
+	c.Env = append(c.Env, "CI=true") // No spinner.
+	return c.Run()
 }

@@ -95,7 +95,7 @@ func (s *Sim) createAddress(r *request) error {
 	if err := r.decode(a); err != nil {
 		return err
 	}
-	if err := cmp.Or(identify(s, r, &a.identity, s.addresses), a.labelSet.check()); err != nil {
+	if err := cmp.Or(identify(s, r, &a.identity, s.addresses), a.checkLabels()); err != nil {
 		return err
 	}
 	a.Region, a.Subnetwork, a.LabelFingerprint = r.scope, selfLink(a.Subnetwork), s.nextID()

@@ -100,7 +100,7 @@ func (s *Sim) createInstance(r *request) error {
 	if err := r.decode(vm); err != nil {
 		return err
 	}
-	if err := cmp.Or(identify(s, r, &vm.identity, s.instances), vm.labelSet.check()); err != nil {
+	if err := cmp.Or(identify(s, r, &vm.identity, s.instances), vm.checkLabels()); err != nil {
 		return err
 	}
 	if len(vm.NetworkInterfaces) == 0 || len(vm.Disks) != 1 {

@@ -16,7 +16,7 @@ var (
 	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
 )
 
-func (l labelSet) check() error {
+func (l labelSet) checkLabels() error {
 	for key, value := range l.Labels {
 		if !labelKey.MatchString(key) || !labelValue.MatchString(value) {
 			return invalid("Invalid value for field 'resource.labels': '%s: %s' violates format constraints", key, value)
@@ -30,7 +30,7 @@ func (s *Sim) setLabels(r *request, current *labelSet) error {
 	if err := r.decode(&next); err != nil {
 		return err
 	}
-	if err := cmp.Or(next.check(), checkFingerprint(next.LabelFingerprint, current.LabelFingerprint)); err != nil {
+	if err := cmp.Or(next.checkLabels(), checkFingerprint(next.LabelFingerprint, current.LabelFingerprint)); err != nil {
 		return err
 	}
 	*current = labelSet{next.Labels, s.nextID()}
