@@ -85,7 +85,7 @@ func Parse(data []byte) ([]*Resource, error) {
 	case top.Backend != nil:
 		return nil, errors.New("it only says where the state is kept; " + remedy)
 	case top.Version == fileVersion:
-		resources = top.stateFile.instances()
+		resources = top.instances()
 	case top.Version != 0:
 		return nil, fmt.Errorf("it has state version %d and standpat reads version %d; give the output of terraform show -json", top.Version, fileVersion)
 	case strings.HasPrefix(top.FormatVersion, "0."), strings.HasPrefix(top.FormatVersion, "1."):
