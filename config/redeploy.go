@@ -33,9 +33,9 @@ func Redeploy(file string, addresses ...string) (map[string]string, error) {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 		suffixes[object] = nextSuffix(env.suffix(path))
-		keys := make([]string, len(path))
-		for i, key := range path {
-			keys[i] = fmt.Sprint(key)
+		var keys []string
+		for _, key := range path {
+			keys = append(keys, fmt.Sprint(key))
 		}
 		if data, err = document.Set(file, data, append(keys, "redeploy"), suffixes[object]); err != nil {
 			return nil, fmt.Errorf("%s: the suffix of %s is unchanged: %w; write redeploy: %s there by hand",
