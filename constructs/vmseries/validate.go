@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/standpat/standpat/constructs/lifecycle"
 	"github.com/standpat/standpat/internal/image"
@@ -22,8 +23,8 @@ var (
 	resourceName = regexp.MustCompile(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
 	zoneName     = regexp.MustCompile(`^[a-z]+(-[a-z]+)+\d+-[a-z0-9]+$`)
 	projectID    = regexp.MustCompile(`^[a-z0-9][-a-z0-9.:]*$`)
-	labelKey     = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
-	labelValue   = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
+	labelKey     = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]*$`)
+	labelValue   = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]*$`)
 	aliasSize    = regexp.MustCompile(`^/([12]?\d|3[0-2])$`)
 )
 
@@ -223,10 +224,10 @@ func (c *checker) decorations() {
 	}
 	const labelForm = "use at most 63 lower-case letters, digits, _ and -"
 	for _, key := range slices.Sorted(maps.Keys(c.Labels)) {
-		if token.Known(key) && !labelKey.MatchString(key) {
+		if token.Known(key) && !isLabel(labelKey, key) {
 			c.Add(problem.At("labels", key), "%q cannot be a label's key; %s, with a letter first", key, labelForm)
 		}
-		if value := c.Labels[key]; token.Known(value) && !labelValue.MatchString(value) {
+		if value := c.Labels[key]; token.Known(value) && !isLabel(labelValue, value) {
 			c.Add(problem.At("labels", key), "%q cannot be a label's value; %s", value, labelForm)
 		}
 	}
@@ -256,4 +257,9 @@ func (c *checker) bootstrap() {
 	if strings.Contains(c.SSHKeys, "PRIVATE KEY-----") {
 		c.Add(problem.At("ssh_keys"), "this is a private key, which must not leave your machine; give USER:PUBLIC-KEY")
 	}
+}
+
+// isLabel counts the length apart: as part of the pattern, it would take 8 MB at every start of the program.
+func isLabel(form *regexp.Regexp, text string) bool {
+	return utf8.RuneCountInString(text) <= 63 && form.MatchString(text)
 }
