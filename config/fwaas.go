@@ -76,16 +76,16 @@ func (f *FWaaS) checkPolicy(at document.Value, key string, withExpect bool) int 
 	if !withExpect {
 		props.Expect = nil
 	}
-	var problems problem.List
-	problems.Nest(nil, props.Validate())
-	if len(problems) > 0 {
+	count, err := props.RuleCount()
+	if err != nil {
+		var problems problem.List
+		problems.Nest(nil, err)
 		// Those of the networks have been reported where they are written.
 		at.Report(slices.DeleteFunc(problems, func(p problem.Problem) bool { return p.Path[0] == "networks" }).Err())
 		return 0
 	}
 	at.Warn(props.Warnings()...)
-	keys, _ := props.RuleKeys() // the props are valid
-	return len(keys)
+	return count
 }
 
 // checkGroup decodes a group. It adds the group's ports to groupOf.

@@ -105,10 +105,27 @@ func (e endpoints) prefixes() []netip.Prefix {
 	return prefixes
 }
 
-// in returns the endpoints of one IP family. The zero endpoint stands for every address.
+// distinct drops, in place, each endpoint that is another spelling of an earlier one.
+func (e endpoints) distinct() endpoints {
+	seen := map[netip.Prefix]bool{}
+	return slices.DeleteFunc(e, func(one endpoint) bool {
+		repeated := seen[one.prefix]
+		seen[one.prefix] = true
+		return repeated
+	})
+}
+
+// everywhere holds the zero endpoint, which stands for every address.
+var everywhere = endpoints{{}}
+
+// in returns the endpoints of one IP family.
 func (e endpoints) in(family policy.Family) endpoints {
-	if len(e) == 0 {
-		return endpoints{{}}
+	foreign := func(one endpoint) bool { return one.prefix.Addr().Is4() != (family == policy.IPv4) }
+	switch {
+	case len(e) == 0:
+		return everywhere
+	case slices.ContainsFunc(e, foreign):
+		return slices.DeleteFunc(slices.Clone(e), foreign)
 	}
-	return slices.DeleteFunc(slices.Clone(e), func(one endpoint) bool { return one.prefix.Addr().Is4() != (family == policy.IPv4) })
+	return e
 }

@@ -49,60 +49,62 @@ func (a attributes) hash() string {
 	return hex.EncodeToString(sum[:8])
 }
 
-func (r parsedRule) families() []policy.Family {
-	covered := r.match.Families()
-	return slices.DeleteFunc([]policy.Family{policy.IPv4, policy.IPv6}, func(family policy.Family) bool { return covered&family == 0 })
-}
+// versions lists each IP family, in the order in which a rule expands.
+var versions = [...]struct {
+	family  policy.Family
+	written IPVersion
+}{{policy.IPv4, IPv4}, {policy.IPv6, IPv6}}
 
-// size returns how many combinations the rule's lists have. As a float it cannot overflow.
+// size returns how many Neutron rules the rule expands to. As a float it cannot overflow.
 func (r parsedRule) size() float64 {
 	var pairs float64
-	for _, family := range r.families() {
-		pairs += float64(len(r.sources.in(family))) * float64(len(r.destinations.in(family)))
+	for _, v := range versions {
+		if r.match.Families()&v.family != 0 {
+			pairs += float64(len(r.sources.in(v.family))) * float64(len(r.destinations.in(v.family)))
+		}
 	}
 	return pairs * float64(max(len(r.match.SourcePorts), 1)) * float64(max(len(r.match.DestinationPorts), 1))
 }
 
 // expand returns the Neutron rules of the policy, in order.
 func (p PolicyProps) expand(rules []parsedRule) []neutronRule {
-	var (
-		expanded []neutronRule
-		seen     = map[string]bool{} // two spellings of one address give one rule
-	)
-	for _, rule := range rules {
-		for _, set := range p.combinations(rule) {
-			maps.DeleteFunc(set, func(name, value string) bool { return value == ruleDefaults[name] })
-			if key := address.RuleKey(rule.Name, set.hash()); !seen[key] {
-				seen[key], expanded = true, append(expanded, neutronRule{key: key, attributes: set})
+	expanded := make([]neutronRule, 0, len(rules))
+	for _, r := range rules {
+		for _, v := range versions {
+			if r.match.Families()&v.family == 0 {
+				continue
+			}
+			for _, set := range p.combinations(r, v.family, v.written) {
+				expanded = append(expanded, neutronRule{key: address.RuleKey(r.Name, set.hash()), attributes: set})
 			}
 		}
 	}
 	return expanded
 }
 
-// combinations goes through IPv4 and then IPv6, and through each list in the order written.
-func (p PolicyProps) combinations(r parsedRule) []attributes {
-	var sets []attributes
-	for _, family := range r.families() {
-		version := IPv4
-		if family == policy.IPv6 {
-			version = IPv6
-		}
-		sets = append(sets, cross([]attributes{{
-			"name":        nameOr(r.NeutronName, r.Name),
-			"description": r.Description,
-			"action":      r.verdict.String(),
-			"protocol":    r.match.Protocol.String(),
-			"ip_version":  string(version),
-			"shared":      strconv.FormatBool(r.Shared || p.Shared),
-		}},
-			column{"source_ip_address", p.spellAddresses(r.sources.in(family))},
-			column{"destination_ip_address", p.spellAddresses(r.destinations.in(family))},
-			column{"source_port", spellPorts(r.match.SourcePorts)},
-			column{"destination_port", spellPorts(r.match.DestinationPorts)},
-		)...)
+// combinations goes through each of a rule's lists in the order written, for one IP family.
+func (p PolicyProps) combinations(r parsedRule, family policy.Family, version IPVersion) []attributes {
+	common := attributes{}.
+		with("name", nameOr(r.NeutronName, r.Name)).
+		with("description", r.Description).
+		with("action", r.verdict.String()).
+		with("protocol", r.match.Protocol.String()).
+		with("ip_version", string(version)).
+		with("shared", strconv.FormatBool(r.Shared || p.Shared))
+	return cross(common,
+		column{"source_ip_address", p.spellAddresses(r.sources.in(family))},
+		column{"destination_ip_address", p.spellAddresses(r.destinations.in(family))},
+		column{"source_port", spellPorts(r.match.SourcePorts)},
+		column{"destination_port", spellPorts(r.match.DestinationPorts)},
+	)
+}
+
+// with sets an attribute that a lacks, unless value is its default, and returns a.
+func (a attributes) with(name, value string) attributes {
+	if value != ruleDefaults[name] {
+		a[name] = value
 	}
-	return sets
+	return a
 }
 
 // A column is the values that one attribute takes in turn.
@@ -111,17 +113,18 @@ type column struct {
 	values []string
 }
 
-func cross(sets []attributes, columns ...column) []attributes {
-	for _, column := range columns {
-		var crossed []attributes
-		for _, set := range sets {
-			for _, value := range column.values {
-				set := maps.Clone(set)
-				set[column.name] = value
-				crossed = append(crossed, set)
-			}
-		}
-		sets = crossed
+// cross returns base with each combination of the columns' values. The last column turns fastest.
+func cross(base attributes, columns ...column) []attributes {
+	if len(columns) == 0 {
+		return []attributes{base}
+	}
+	first, rest := columns[0], columns[1:]
+	if len(first.values) == 1 {
+		return cross(base.with(first.name, first.values[0]), rest...)
+	}
+	var sets []attributes
+	for _, value := range first.values {
+		sets = append(sets, cross(maps.Clone(base).with(first.name, value), rest...)...)
 	}
 	return sets
 }

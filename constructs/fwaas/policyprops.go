@@ -79,6 +79,20 @@ func (p PolicyProps) RuleKeys() ([]string, error) {
 	return keysOf(p.expand(rules)), nil
 }
 
+// RuleCount returns how many rules Neutron gets, which is what counts against the quota.
+// Its error is that of [PolicyProps.Validate].
+func (p PolicyProps) RuleCount() (int, error) {
+	rules, err := p.check()
+	if err != nil {
+		return 0, err
+	}
+	count := 0
+	for _, rule := range rules {
+		count += int(rule.size())
+	}
+	return count, nil
+}
+
 // InsertBefore puts rules just before the rule called name.
 func (p *PolicyProps) InsertBefore(name string, rules ...Rule) error { return p.insert(name, 0, rules) }
 
@@ -119,7 +133,7 @@ func (p PolicyProps) check() ([]parsedRule, error) {
 // parse returns the enabled rules. It checks the others too, so that enabling one holds no surprise.
 func (p PolicyProps) parse() ([]parsedRule, map[string]endpoints, error) {
 	var (
-		rules    []parsedRule
+		rules    = make([]parsedRule, 0, len(p.Rules))
 		problems problem.List
 		named    = make(map[string]bool, len(p.Rules))
 		total    float64
@@ -127,20 +141,23 @@ func (p PolicyProps) parse() ([]parsedRule, map[string]endpoints, error) {
 	networks, err := p.Networks.parse()
 	problems.Nest(problem.At("networks"), err)
 
-	for i, written := range p.Rules {
-		at := problem.At("rules", i)
+	for i := range p.Rules {
+		written := &p.Rules[i]
 		if named[written.Name] && written.Name != "" {
-			problems.Add(at.At("name"), "an earlier rule is called %q too, and reports could not tell them apart; rename one", written.Name)
+			problems.Add(problem.At("rules", i, "name"), "an earlier rule is called %q too, and reports could not tell them apart; rename one", written.Name)
 		}
 		named[written.Name] = true
 
 		rule, err := written.parse(networks)
-		problems.Nest(at, err)
+		problems.Nest(problem.At("rules", i), err)
 		if err != nil || !rule.enabled() {
 			continue
 		}
+		if !p.VerbatimAddresses {
+			rule.sources, rule.destinations = rule.sources.distinct(), rule.destinations.distinct()
+		}
 		if total += rule.size(); total > MaxRules {
-			problems.Add(at, "with this rule the policy expands to %.0f Neutron rules, and the limit is %d; merge addresses into CIDRs and ports into ranges",
+			problems.Add(problem.At("rules", i), "with this rule the policy expands to %.0f Neutron rules, and the limit is %d; merge addresses into CIDRs and ports into ranges",
 				total, MaxRules)
 			break
 		}

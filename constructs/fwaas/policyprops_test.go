@@ -30,6 +30,9 @@ func mustKeys(t *testing.T, props PolicyProps) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if count, err := props.RuleCount(); count != len(keys) {
+		t.Errorf("RuleCount is %d (%v) for the keys %v", count, err, keys)
+	}
 	return keys
 }
 
@@ -117,6 +120,20 @@ func TestVerbatimAddresses(t *testing.T) {
 	props.VerbatimAddresses = true
 	if diff := cmp.Diff(list("r v 10.0.0.1/24>0.0.0.0/0:", "r v 10.0.0.9>0.0.0.0/0:"), sent(t, props)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestTwoSpellingsOfAnAddressAreOneRule(t *testing.T) {
+	props := only(Rule{
+		Protocol: TCP, DestinationPort: list("80", "080", "81"),
+		Source: list("198.51.100.7/24", "office", "10.0.0.1", "10.0.0.1/32"),
+	})
+	if keys := mustKeys(t, props); len(keys) != 3*2 {
+		t.Errorf("got the keys %v", keys)
+	}
+	props.VerbatimAddresses = true
+	if keys := mustKeys(t, props); len(keys) != 5*2 {
+		t.Errorf("verbatim, got the keys %v", keys)
 	}
 }
 
@@ -228,5 +245,18 @@ func TestInsertLeavesASharedListAlone(t *testing.T) {
 	}
 	if err := props.InsertBefore("lasts", Rule{Name: "c"}); err == nil || !strings.Contains(err.Error(), `did you mean "last"?`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// Every command counts the rules of every policy, so counting must not expand or hash them.
+func TestCountingIsCheap(t *testing.T) {
+	props := only(Rule{Protocol: TCP})
+	for i := range 40 {
+		props.Rules[0].SourcePort = append(props.Rules[0].SourcePort, fmt.Sprint(i+1))
+	}
+	props.Rules[0].DestinationPort = props.Rules[0].SourcePort
+	var count int
+	if allocations := testing.AllocsPerRun(1, func() { count, _ = props.RuleCount() }); count != 1600 || allocations > 400 {
+		t.Errorf("counted %d rules with %.0f allocations", count, allocations)
 	}
 }

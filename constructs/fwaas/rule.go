@@ -84,18 +84,18 @@ const (
 	BothVersions IPVersion = "both"
 )
 
-func (r Rule) enabled() bool { return r.Enabled == nil || *r.Enabled }
+func (r *Rule) enabled() bool { return r.Enabled == nil || *r.Enabled }
 
 // A parsedRule is a rule whose values have been checked and normalised.
 type parsedRule struct {
-	Rule
+	*Rule
 	verdict               policy.Verdict
 	match                 policy.Flow
 	sources, destinations endpoints
 }
 
 // parse reports every fault of the rule itself, and none that lies in a network which it names.
-func (r Rule) parse(networks map[string]endpoints) (parsedRule, error) {
+func (r *Rule) parse(networks map[string]endpoints) (parsedRule, error) {
 	var problems problem.List
 	if strings.TrimSpace(r.Name) == "" {
 		problems.Add(problem.At("name"), "a rule needs a name, by which reports call it; add one")
@@ -138,7 +138,7 @@ func (r Rule) parse(networks map[string]endpoints) (parsedRule, error) {
 }
 
 // familyClash explains why a rule matches no packet.
-func (r Rule) familyClash(match policy.Flow) problem.Problem {
+func (r *Rule) familyClash(match policy.Flow) problem.Problem {
 	if match.Family = policy.BothFamilies; match.Families() == 0 {
 		return problem.Problem{Path: problem.At("destination"),
 			Message: "the source and the destination share no IP family, so no packet can match; give both IPv4 addresses, or both IPv6"}

@@ -58,20 +58,17 @@ func (l *List) Add(path Path, format string, args ...any) {
 
 // Nest records err, which may be nil or hold problems of its own, as lying under path.
 func (l *List) Nest(path Path, err error) {
-	var (
-		list List
-		one  Problem
-	)
-	switch {
-	case err == nil:
-	case errors.As(err, &list):
+	if list, ok := errors.AsType[List](err); ok {
 		for _, p := range list {
 			l.Nest(path, p)
 		}
-	case errors.As(err, &one):
-		*l = append(*l, Problem{Path: path.At(one.Path...), Message: one.Message})
-	default:
-		*l = append(*l, Problem{Path: path, Message: err.Error()})
+	} else if err != nil {
+		p, ok := errors.AsType[Problem](err)
+		if !ok {
+			p.Message = err.Error()
+		}
+		// As path is copied and not kept, a check that passes allocates nothing.
+		*l = append(*l, Problem{Path: path.At(p.Path...), Message: p.Message})
 	}
 }
 

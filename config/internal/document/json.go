@@ -44,7 +44,7 @@ func (p *jsonParser) value(depth int) *node {
 	case nil:
 		return &node{kind: null, at: at, text: "null", size: 1}
 	case string:
-		return p.scalar(at, token, true)
+		return new(p.scalar(at, token, true))
 	case json.Delim:
 		n := &node{kind: list, at: at, flow: true, size: 1}
 		if token == '{' {
@@ -62,6 +62,6 @@ func (p *jsonParser) value(depth int) *node {
 		p.next()
 		return n
 	default:
-		return p.scalar(at, fmt.Sprint(token), false)
+		return new(p.scalar(at, fmt.Sprint(token), false))
 	}
 }

@@ -124,11 +124,11 @@ func (b *builder) descend(at Position, depth int) bool {
 	return !b.failed
 }
 
-func (b *builder) scalar(at Position, text string, quoted bool) *node {
+func (b *builder) scalar(at Position, text string, quoted bool) node {
 	if strings.ContainsRune(text, 0) {
 		b.fail(at, "text cannot hold a NUL character; remove it")
 	}
-	return &node{kind: scalar, at: at, text: text, quoted: quoted, size: 1 + len(text)/valueSize}
+	return node{kind: scalar, at: at, text: text, quoted: quoted, size: 1 + len(text)/valueSize}
 }
 
 func (b *builder) grow(n, child *node) {

@@ -42,7 +42,11 @@ func (v Value) Get(steps ...any) Value {
 				v.node = nil
 			} // otherwise a list of one, written without brackets
 		default:
-			i := v.node.find(fmt.Sprint(step))
+			key, ok := step.(string)
+			if !ok {
+				key = fmt.Sprint(step)
+			}
+			i := v.node.find(key)
 			if i < 0 {
 				v.node = nil
 				break

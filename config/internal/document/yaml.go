@@ -88,7 +88,7 @@ func (p *yamlParser) value(y *yaml.Node, depth int) *node {
 		p.fail(at, "the alias *%s is used inside its own anchor; move it out", y.Value)
 	case yaml.ScalarNode:
 		if quoted := y.Style != 0; quoted || y.Value != "" && y.Value != "~" && y.Value != "null" && y.Value != "Null" && y.Value != "NULL" {
-			n = p.scalar(at, y.Value, quoted)
+			*n = p.scalar(at, y.Value, quoted)
 		}
 		n.text = y.Value
 	case yaml.SequenceNode:
@@ -99,7 +99,7 @@ func (p *yamlParser) value(y *yaml.Node, depth int) *node {
 			p.grow(n, value)
 		}
 	case yaml.MappingNode:
-		n.kind = mapping
+		n.kind, n.entries = mapping, make([]entry, 0, len(y.Content)/2)
 		p.entries(n, y, depth)
 	}
 	if y.Anchor != "" {
