@@ -2,6 +2,8 @@ package policyreport
 
 import (
 	"fmt"
+	"net/netip"
+	"slices"
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/policy"
@@ -34,11 +36,27 @@ func Lint(env *config.Environment, options Options) (Report, error) {
 		if err != nil {
 			return nil, fmt.Errorf("policy/%s: %w", key, err)
 		}
+		isCatchAll := catchAlls(list)
 		for _, f := range findings {
-			r.Findings = append(r.Findings, finding{key, f})
+			if restatesDefault := f.Kind == policy.Redundant && len(f.By) == 0; !restatesDefault || !isCatchAll[f.Rule] {
+				r.Findings = append(r.Findings, finding{key, f})
+			}
 		}
 	}
 	return r, nil
+}
+
+// catchAlls returns the names of the rules that match every packet of their IP families. Many teams
+// require one that spells out the default deny, so it is no finding that it changes nothing.
+func catchAlls(rules []policy.Rule) map[string]bool {
+	narrow := func(p netip.Prefix) bool { return p.Bits() > 0 }
+	names := map[string]bool{}
+	for _, r := range rules {
+		if r.Match.Protocol == policy.Any && !slices.ContainsFunc(r.Match.Sources, narrow) && !slices.ContainsFunc(r.Match.Destinations, narrow) {
+			names[r.Name] = true
+		}
+	}
+	return names
 }
 
 func (r *lintReport) Found() bool { return len(r.Findings) > 0 }
