@@ -1,10 +1,12 @@
 package policyreport
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/policy"
@@ -16,8 +18,14 @@ type diffReport struct {
 	Removed     []string      `json:"removed_policies"`
 	Switches    []groupSwitch `json:"switches"`
 	NotCompared []unknown     `json:"not_compared"`
-	policies    []string
+	compared    []comparison
 }
+
+// A comparison is of the policy with one key before and that with another after. "" is no policy.
+type comparison struct{ from, to string }
+
+// key is the one under which the changes are listed.
+func (c comparison) key() string { return cmp.Or(c.to, c.from) }
 
 type change struct {
 	Policy string `json:"policy"`
@@ -32,6 +40,7 @@ type groupSwitch struct {
 	From      *string         `json:"from"` // nil for no policy
 	To        *string         `json:"to"`
 	Changes   []policy.Change `json:"changes"`
+	compared  comparison
 }
 
 // An unknown is an edit to a group whose effect on traffic the two files do not show.
@@ -44,27 +53,27 @@ type unknown struct {
 // each direction of a group that switches policy.
 func Diff(before, after *config.Environment, options Options) (Report, error) {
 	d := differ{options, section(before), section(after)}
-	keys, err := options.keys(d.before, d.after)
-	if err != nil {
+	if _, err := options.keys(d.before, d.after); err != nil {
 		return nil, err
 	}
-	r := &diffReport{
-		Changes: []change{}, Added: []string{}, Removed: []string{}, Switches: []groupSwitch{}, NotCompared: []unknown{},
-		policies: keys,
-	}
-	for _, key := range keys {
-		changes, err := d.compare(key, key)
+	r := &diffReport{Changes: []change{}, Added: []string{}, Removed: []string{}, Switches: []groupSwitch{}, NotCompared: []unknown{}}
+	for _, c := range d.comparisons() {
+		if !d.picks(c.from, c.to) {
+			continue
+		}
+		changes, err := d.compare(c.from, c.to)
 		if err != nil {
-			return nil, fmt.Errorf("policy/%s: %w", key, err)
+			return nil, fmt.Errorf("policy/%s: %w", c.key(), err)
 		}
-		for _, c := range changes {
-			r.Changes = append(r.Changes, change{key, c})
+		r.compared = append(r.compared, c)
+		for _, found := range changes {
+			r.Changes = append(r.Changes, change{c.key(), found})
 		}
-		if _, ok := d.before.Policies[key]; !ok {
-			r.Added = append(r.Added, key)
+		if c.from != c.to && c.to != "" {
+			r.Added = append(r.Added, c.to)
 		}
-		if _, ok := d.after.Policies[key]; !ok {
-			r.Removed = append(r.Removed, key)
+		if c.from != c.to && c.from != "" {
+			r.Removed = append(r.Removed, c.from)
 		}
 	}
 
@@ -86,6 +95,47 @@ func (r *diffReport) Found() bool {
 type differ struct {
 	Options
 	before, after config.FWaaS
+}
+
+// comparisons pairs each policy with itself, or with none if it is on one side only. A new key that
+// takes over from a removed one, in every group that used that and no other, is the same policy.
+func (d differ) comparisons() []comparison {
+	removed := map[string]string{} // the key of each removed policy that was in use, by its uses
+	for key := range d.before.Policies {
+		if _, stays := d.after.Policies[key]; !stays && uses(d.before, key) != "" {
+			removed[uses(d.before, key)] = key
+		}
+	}
+	var all []comparison
+	unpaired := maps.Clone(d.before.Policies)
+	for key := range d.after.Policies {
+		from := key
+		if _, existed := d.before.Policies[key]; !existed {
+			from = removed[uses(d.after, key)]
+		}
+		delete(unpaired, from)
+		all = append(all, comparison{from, key})
+	}
+	for key := range unpaired {
+		all = append(all, comparison{from: key})
+	}
+	slices.SortFunc(all, func(a, b comparison) int { return cmp.Compare(a.key(), b.key()) })
+	return all
+}
+
+// uses returns text that lists the directions of groups which have a policy.
+func uses(s config.FWaaS, key string) string {
+	var found []string
+	for name, group := range s.Groups {
+		if group.Ingress == key {
+			found = append(found, name+"/ingress")
+		}
+		if group.Egress == key {
+			found = append(found, name+"/egress")
+		}
+	}
+	slices.Sort(found)
+	return strings.Join(found, " ")
 }
 
 // compare returns the changes from one policy before to one after. It never returns nil changes
@@ -135,7 +185,10 @@ func (d differ) addGroup(r *diffReport, key string) error {
 			if err != nil {
 				return err
 			}
-			r.Switches = append(r.Switches, groupSwitch{key, direction.name, orNil(direction.from), orNil(direction.to), changes})
+			r.Switches = append(r.Switches, groupSwitch{
+				Group: key, Direction: direction.name, From: orNil(direction.from), To: orNil(direction.to),
+				Changes: changes, compared: comparison{direction.from, direction.to},
+			})
 		}
 	}
 	return nil

@@ -41,32 +41,43 @@ func (r *diffReport) show(p *page) {
 	for _, c := range r.Changes {
 		byPolicy[c.Policy] = append(byPolicy[c.Policy], c.Change)
 	}
-	for _, key := range r.policies {
-		switch title := p.name("policy/" + key); {
-		case slices.Contains(r.Added, key):
-			p.title(title + " is new")
-			p.note("It is compared with no policy, which denies everything.")
-		case slices.Contains(r.Removed, key):
-			p.title(title + " is removed")
-			p.note("It is compared with no policy, which denies everything.")
-		case len(byPolicy[key]) > 0:
-			p.title(title)
-		}
-		showChanges(p, byPolicy[key], &totals)
-	}
-
-	policyName := func(key *string) string {
-		if key == nil {
+	policyName := func(key string) string {
+		if key == "" {
 			return "no policy"
 		}
-		return p.name("policy/" + *key)
+		return p.name("policy/" + key)
+	}
+	// Several groups may make one switch, or switch to a new policy. Each change is shown and counted once.
+	shownUnder := map[comparison]string{}
+	for _, c := range r.compared {
+		title := policyName(c.key())
+		switch {
+		case c.from == "":
+			p.title(title + " is new")
+			p.note("It is compared with no policy, which denies everything.")
+		case c.to == "":
+			p.title(title + " is removed")
+			p.note("It is compared with no policy, which denies everything.")
+		case c.from != c.to:
+			continue // it has a new key, which shows as a switch
+		case len(byPolicy[c.key()]) > 0:
+			p.title(title)
+		}
+		showChanges(p, byPolicy[c.key()], &totals)
+		shownUnder[c] = title
 	}
 	for _, s := range r.Switches {
-		p.title(fmt.Sprintf("%s switches its %s from %s to %s", p.name("group/"+s.Group), s.Direction, policyName(s.From), policyName(s.To)))
-		if len(s.Changes) == 0 {
+		group := p.name("group/" + s.Group)
+		p.title(fmt.Sprintf("%s switches its %s from %s to %s", group, s.Direction, policyName(s.compared.from), policyName(s.compared.to)))
+		switch earlier, shown := shownUnder[s.compared]; {
+		case len(s.Changes) == 0:
 			p.note("The two give every packet the same verdict.")
+		case shown:
+			p.note("The changes are those under " + earlier + ".")
+		default:
+			showChanges(p, s.Changes, &totals)
+			shownUnder[s.compared] = group
 		}
-		showChanges(p, s.Changes, &totals)
 	}
 	for _, u := range r.NotCompared {
 		p.title(p.name("group/" + u.Group))
@@ -90,7 +101,7 @@ func (r *diffReport) summary(totals [effects]int) string {
 		return fmt.Sprintf("%s of verdict: %s", count(total, "change"), enumerate(parts))
 	case len(r.NotCompared) > 0:
 		return "the policies give the same verdicts, but " + uncompared
-	case len(r.policies) == 0:
+	case len(r.compared) == 0:
 		return "no packet changes verdict, as neither environment has a policy"
 	}
 	return "no packet changes verdict"
@@ -109,7 +120,7 @@ func showChanges(p *page, changes []policy.Change, totals *[effects]int) {
 			if c.OrderOnly {
 				verdicts += " (by order alone)"
 			}
-			return []string{p.packets(c.Traffic), verdicts, "such as " + p.packets(c.Packet)}
+			return p.traffic(c.Traffic, verdicts, c.Packet)
 		})
 	}
 	if shortened {

@@ -83,6 +83,15 @@ func (p *page) decision(d policy.Decision) string {
 	return d.String()
 }
 
+// traffic returns the lines of an item about some traffic, with an example unless it is one packet.
+func (p *page) traffic(t policy.Traffic, verdicts string, example policy.Packet) []string {
+	lines := []string{p.packets(t), verdicts}
+	if packet := p.packets(example); packet != lines[0] {
+		lines = append(lines, "such as "+packet)
+	}
+	return lines
+}
+
 // packets shows a packet or some traffic, whose text is only ever protocols, addresses and ports.
 func (p *page) packets(v fmt.Stringer) string {
 	const limit = 240

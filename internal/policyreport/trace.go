@@ -76,7 +76,7 @@ func (r *traceReport) show(p *page) {
 		}{{policy.Allow, "Allowed"}, {policy.Deny, "Denied"}, {policy.Reject, "Rejected"}} {
 			some := filter(matches, func(m match) bool { return m.Verdict == group.verdict })
 			p.list(group.heading, len(some), limit, func(i int) []string {
-				return []string{p.packets(some[i].Traffic), p.decision(some[i].decision), "such as " + p.packets(some[i].Packet)}
+				return p.traffic(some[i].Traffic, p.decision(some[i].decision), some[i].Packet)
 			})
 		}
 	}
