@@ -71,6 +71,9 @@ func (f *FWaaS) checkPolicy(at document.Value, key string, withExpect bool) int 
 	}
 	props := fwaas.PolicyProps{Networks: f.Networks, Quota: f.Quota}
 	at.Without("audited").Decode(&props)
+	for i := range props.Rules {
+		checkNotBlank(at.Get("rules", i), &props.Rules[i])
+	}
 	f.Policies[key] = props
 
 	if !withExpect {
@@ -86,6 +89,22 @@ func (f *FWaaS) checkPolicy(at document.Value, key string, withExpect bool) int 
 	}
 	at.Warn(props.Warnings()...)
 	return count
+}
+
+// checkNotBlank refuses "" for a choice. In Go that means the default, but in a file it is a value
+// that got lost, and a lost protocol would open them all.
+func checkNotBlank(at document.Value, rule *fwaas.Rule) {
+	blank := func(key string, isBlank bool) bool {
+		if isBlank = isBlank && at.Get(key).Exists(); isBlank {
+			at.Get(key).Errorf("this is empty; give it a value, or remove the key")
+		}
+		return isBlank
+	}
+	blank("action", rule.Action == "")
+	blank("ip_version", rule.IPVersion == "")
+	if blank("protocol", rule.Protocol == "") {
+		rule.Protocol = fwaas.TCP // so that the ports are not blamed as well
+	}
 }
 
 // checkGroup decodes a group. It adds the group's ports to groupOf.

@@ -47,7 +47,7 @@ func (n Networks) parse() (map[string]endpoints, error) {
 		if len(n[name]) == 0 {
 			err = errors.New("the network is empty; add an address, or remove it")
 		} else {
-			networks[name], err = parseList(n[name], parseAddress)
+			networks[name], err = parseList(n[name], n.parseMember)
 		}
 		if err != nil {
 			networks[name] = nil
@@ -55,6 +55,13 @@ func (n Networks) parse() (map[string]endpoints, error) {
 		}
 	}
 	return networks, problems.Err()
+}
+
+func (n Networks) parseMember(text string) ([]endpoint, error) {
+	if _, named := n[text]; named && networkName.MatchString(text) {
+		return nil, fmt.Errorf("%q is a network, and one cannot hold another; repeat its addresses here, or list both in the rule", text)
+	}
+	return parseAddress(text)
 }
 
 func prefixesOf(networks map[string]endpoints) map[string][]netip.Prefix {

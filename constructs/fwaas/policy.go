@@ -110,8 +110,8 @@ func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 				s.Import(p.rules.Address().Key(key), id)
 			}
 		}
-		s.Warn(props.Import.stale(keys)...)
 	}
+	s.Warn(props.Warnings()...)
 
 	s.Intent.Policies[p.key] = intent.Policy{Rules: keys, Quota: props.Quota, Adopting: props.Import != nil}
 	var sizes []int

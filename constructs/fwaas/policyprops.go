@@ -48,16 +48,20 @@ func (p PolicyProps) Validate() error {
 	return err
 }
 
-// Warnings returns what is allowed but deserves a look. It is empty for props that are not valid.
+// Warnings returns what is allowed but deserves a look, in props that are valid.
 func (p PolicyProps) Warnings() []error {
-	if p.Import == nil {
-		return nil
+	var warnings []error
+	for i := range p.Rules {
+		if err := p.Rules[i].halfOfBoth(); err != nil {
+			warnings = append(warnings, problem.Problem{Path: problem.At("rules", i, "ip_version"), Message: err.Error()})
+		}
 	}
-	keys, err := p.RuleKeys()
-	if err != nil {
-		return nil
+	if p.Import != nil {
+		if keys, err := p.RuleKeys(); err == nil {
+			warnings = append(warnings, p.Import.stale(keys)...)
+		}
 	}
-	return p.Import.stale(keys)
+	return warnings
 }
 
 // PolicyRules returns the enabled rules, under their written names, for package policy to analyse.

@@ -2,6 +2,7 @@ package fwaas
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/standpat/standpat/internal/problem"
@@ -135,6 +136,23 @@ func (r *Rule) parse(networks map[string]endpoints) (parsedRule, error) {
 		problems = append(problems, r.familyClash(*match))
 	}
 	return parsed, problems.Err()
+}
+
+// halfOfBoth warns of a rule that asks for both IP families while 0.0.0.0/0 or ::/0, which look like
+// every address, keep it to one.
+func (r *Rule) halfOfBoth() error {
+	if !strings.EqualFold(string(r.IPVersion), string(BothVersions)) {
+		return nil
+	}
+	for _, end := range [...][]string{r.Source, r.Destination} {
+		if len(end) != 1 {
+			continue
+		}
+		if prefix, err := policy.ParsePrefix(end[0]); err == nil && prefix.Bits() == 0 {
+			return fmt.Errorf("ip_version is both, but %s keeps the rule to one IP family; remove that address to cover both", prefix)
+		}
+	}
+	return nil
 }
 
 // familyClash explains why a rule matches no packet.

@@ -49,6 +49,9 @@ func (p Protocol) parse() (policy.Protocol, error) {
 	case AnyProtocol, TCP, UDP, ICMP:
 		return policy.ParseProtocol(string(name))
 	}
+	if name := strings.ToLower(string(p)); strings.Contains(name, "icmp") && strings.Contains(name, "6") {
+		return 0, fmt.Errorf("%q is not a protocol that the OpenStack provider takes; write icmp, with ip_version: 6 or IPv6 addresses", p)
+	}
 	what := "a protocol that the OpenStack provider takes"
 	if _, err := strconv.Atoi(string(p)); err == nil {
 		what = "a protocol's name, and the OpenStack provider takes no number"
@@ -77,6 +80,8 @@ func parsePorts(written []string, protocol policy.Protocol) ([]policy.PortRange,
 	return parseList(written, func(text string) ([]policy.PortRange, error) {
 		ports, err := policy.ParsePortRange(text)
 		switch {
+		case strings.EqualFold(text, "any"):
+			return nil, fmt.Errorf("%q is not a port; remove the key to match every port", text)
 		case err != nil:
 			return nil, err
 		case ports.First == 0:

@@ -67,6 +67,8 @@ func (v Value) text(field Field, wanted string) (text string, ok bool) {
 	switch {
 	case v.node.kind == scalar:
 		return v.node.text, true
+	case v.node.kind == list && len(v.node.items) > 1:
+		v.misfit("this is a list, and only one value can stand here; write %s%s", wanted, quoteHint(v.node))
 	case !v.node.isSecret():
 		v.misfit("this is %s; write %s%s", v.node.kind, wanted, quoteHint(v.node))
 	case !field.Secret:
