@@ -49,9 +49,9 @@ func (f *FWaaS) check(at document.Value, withExpect bool) {
 	total := 0
 	for _, key := range at.Get("policies").Keys() {
 		size := f.checkPolicy(at.Get("policies", key), key, withExpect)
-		if sizes, total = append(sizes, size), total+size; total > fwaas.MaxRules {
+		if sizes, total = append(sizes, size), total+size; total > quota.MaxRules {
 			at.Get("policies", key).Errorf("with this policy the config expands to %d Neutron rules, and the limit is %d; split it over several environments",
-				total, fwaas.MaxRules)
+				total, quota.MaxRules)
 			break
 		}
 	}

@@ -12,9 +12,6 @@ import (
 	"github.com/standpat/standpat/policy"
 )
 
-// MaxRules is the most Neutron rules that a policy, or all the policies of a config, may expand to.
-const MaxRules = 50_000
-
 // A neutronRule is one instance of a policy's rule resource.
 type neutronRule struct {
 	key        string

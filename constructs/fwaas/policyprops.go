@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/quota"
 	"github.com/standpat/standpat/policy"
 )
 
@@ -160,9 +161,9 @@ func (p PolicyProps) parse() ([]parsedRule, map[string]endpoints, error) {
 		if !p.VerbatimAddresses {
 			rule.sources, rule.destinations = rule.sources.distinct(), rule.destinations.distinct()
 		}
-		if total += rule.size(); total > MaxRules {
+		if total += rule.size(); total > quota.MaxRules {
 			problems.Add(problem.At("rules", i), "with this rule the policy expands to %.0f Neutron rules, and the limit is %d; merge addresses into CIDRs and ports into ranges",
-				total, MaxRules)
+				total, quota.MaxRules)
 			break
 		}
 		rules = append(rules, rule)

@@ -15,6 +15,10 @@ const (
 	// Unlimited is how Neutron writes that there is no limit.
 	Unlimited = -1
 
+	// MaxRules is the most Neutron rules that a policy, or all the policies of a config, may expand to,
+	// whatever the quota.
+	MaxRules = 50_000
+
 	reserved = 4 // the rules of the project's default firewall group
 )
 
