@@ -77,6 +77,8 @@ func Diff(before, after *config.Environment, options Options) (Report, error) {
 		}
 	}
 
+	slices.Sort(r.Removed)
+
 	groups := slices.AppendSeq(slices.Collect(maps.Keys(d.before.Groups)), maps.Keys(d.after.Groups))
 	slices.Sort(groups)
 	for _, key := range slices.Compact(groups) {
