@@ -405,6 +405,22 @@ func TestServiceUnderTheGuard(t *testing.T) {
 	apply().Want(0)
 	s.Standpat("status", "-f", "dev.yaml", "--detailed-exitcode").Want(2, "standpat redeploy", "service/shop")
 
+	// A redeploy that failed is given up, and a service that was deleted by hand is made anew.
+	s.OneFlow.SetFault(oneflow.DeploymentFails)
+	s.Edit("dev.yaml", "redeploy: r1", "redeploy: r2")
+	apply().Want(1)
+	s.OneFlow.SetFault(oneflow.NoFault)
+	s.Edit("dev.yaml", "redeploy: r2", "redeploy: r1")
+	apply().Want(0)
+	s.running("shop-r1")
+	s.untouched(old)
+	s.must(s.OneFlow.Delete(old.ID))
+	apply().Want(1)
+	s.stack.Run("state", "rm", "opennebula_service.shop").Want(0)
+	apply().Want(0)
+	s.running("shop-r1")
+	old = s.OneFlow.Service("shop-r1")
+
 	// Switching on_change gives the service another key, so it is a redeploy and needs a bump.
 	s.Edit("dev.yaml", "redeploy: r1", "redeploy: r1, lifecycle: {on_change: redeploy}")
 	apply().Want(3, "service/shop")
