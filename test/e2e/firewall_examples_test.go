@@ -57,9 +57,10 @@ func TestFirewallExampleConfigs(t *testing.T) {
 
 func TestFirewallLibraryExample(t *testing.T) {
 	t.Parallel()
-	firewallBothWays(t, sandbox.NewExtended, "\nvmseries:\n", func(t *testing.T, s *firewallSite) {
+	scenario := func(t *testing.T, sb *sandbox.Sandbox, inModule bool) {
+		s := &firewallSite{Sandbox: sb, t: t}
 		program, stack := s.Build("examples/loadbalancer"), s.Stack("edge")
-		flags, inModule := []string{"-project", "acme-net"}, strings.HasSuffix(t.Name(), "/module")
+		flags := []string{"-project", "acme-net"}
 		if inModule {
 			flags = append(flags, "-module", firewallModule(s.Sandbox))
 		}
@@ -96,5 +97,13 @@ func TestFirewallLibraryExample(t *testing.T) {
 		firewallWant(t, "the backends after a retirement", s.Compute.Backends("firewalls"), []string{"fw-a-us-east1-b"})
 		firewallWant(t, "the VMs, groups and addresses", []int{len(s.Compute.Instances()), len(s.Compute.Groups()), len(s.Compute.Addresses())}, []int{1, 1, 2})
 		stack.AssertNoChanges()
+	}
+	t.Run("resources", func(t *testing.T) {
+		t.Parallel()
+		scenario(t, sandbox.New(t), false)
+	})
+	t.Run("module", func(t *testing.T) {
+		t.Parallel()
+		scenario(t, sandbox.NewExtended(t), true)
 	})
 }

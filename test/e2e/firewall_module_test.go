@@ -100,3 +100,30 @@ func TestFirewallModuleFromARegistry(t *testing.T) {
 	sb.Standpat("synth", "-f", "dev.yaml", "-o", "again").Want(0)
 	firewallWant(t, "the copy's main.tf", sb.Read("again/stacks/dev-vmseries/modules/fw-a/main.tf"), sb.Read(filepath.Join(firewallModule(sb), "main.tf")))
 }
+
+func TestFirewallModuleUnderTheCommands(t *testing.T) {
+	t.Parallel()
+	config := strings.Replace(firewallModuleConfig, "  module: {source: SOURCE}\n", "", 1)
+	s := newFirewallSite(t, sandbox.NewExtended(t), config, true)
+	apply := func(oldNew ...string) sandbox.Result {
+		t.Helper()
+		s.Edit("dev.yaml", oldNew...)
+		return s.Standpat("apply", "-f", "dev.yaml", "--auto-approve")
+	}
+	s.Edit("dev.yaml", "fw-a: {", "fw-a: {dependencies: [nothing], ")
+	s.CDKTFDeploy("dev.yaml").Want(0)
+	before := s.vm("fw-a")
+
+	refused := apply(compute.OldImage, "vmseries-flex-byol-mistyped", "fw-a: {", "fw-a: {redeploy: r2, ").Want(3, "vmseries-flex-byol-mistyped")
+	firewallWantCalls(t, "a bump onto a missing image", refused.Journal)
+
+	apply("vmseries-flex-byol-mistyped", compute.NewImage, "{subnetwork: mgmt}", "{subnetwork: mgmt, stack_type: IPV4_IPV6}").Want(0)
+	vm := s.vm("fw-a-r2")
+	reserved, _ := s.Compute.Address("fw-a-0-private-ipv6")
+	firewallWant(t, "a redeploy to dual stack",
+		[]string{vm.Image, vm.PrivateIPs[0], vm.Interfaces[0].PrivateIPv6}, []string{compute.NewImage, before.PrivateIPs[0], reserved.IP})
+
+	s.switchWay()
+	firewallWantCalls(t, "leaving the module", apply().Want(0).Journal)
+	s.Standpat("plan", "-f", "dev.yaml", "--detailed-exitcode").Want(0)
+}
