@@ -60,7 +60,9 @@ func TestGuardPolicies(t *testing.T) {
 		refuses("detach group/perimeter").does("create policy/inbound", "delete policy/in", "update group/perimeter").says("No packet changes verdict on ingress.")
 
 	t.Log("A rule that was added by hand is not dropped in silence.")
-	sb.Neutron.AddRule("in", neutron.Rule{Name: "incident", Action: "deny"})
+	if _, err := sb.Neutron.AddRule("in", neutron.Rule{Name: "incident", Action: "deny"}); err != nil {
+		t.Fatal(err)
+	}
 	sb.Neutron.Settle()
 	stack.synth().guard().refuses("outside-rule policy/in").says("cannot tell", "changed outside Terraform").acceptingAll().passes()
 }
