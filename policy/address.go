@@ -17,7 +17,7 @@ var (
 // or /128, and host bits are cleared, as a firewall does when it matches.
 //
 // It refuses the forms that programs disagree on: zones, IPv4-mapped IPv6
-// addresses and octets with a leading zero.
+// addresses and numbers with a leading zero.
 func ParsePrefix(s string) (netip.Prefix, error) {
 	p, err := parsePrefix(strings.TrimSpace(s))
 	if err != nil {
@@ -42,6 +42,9 @@ func parsePrefix(s string) (netip.Prefix, error) {
 	bits, err := strconv.ParseUint(length, 10, 8)
 	if err != nil || int(bits) > addr.BitLen() {
 		return netip.Prefix{}, fmt.Errorf("has a bad prefix length: after the slash, write a number from 0 to %d", addr.BitLen())
+	}
+	if len(length) > 1 && length[0] == '0' {
+		return netip.Prefix{}, fmt.Errorf("has a leading zero in its prefix length, which some programs refuse: write /%d", bits)
 	}
 	return netip.PrefixFrom(addr, int(bits)).Masked(), nil
 }

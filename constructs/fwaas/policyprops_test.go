@@ -169,6 +169,7 @@ func TestRefusals(t *testing.T) {
 		{only(Rule{Source: list("10.0.0.0/8"), Destination: list("2001:db8::/32")}), "share no IP family"},
 		{only(Rule{Source: []string{}}), "rules[0].source: the list is empty"},
 		{only(Rule{Source: list("")}), "not an IP address"},
+		{only(Rule{Source: list("10.0.0.0/024")}), "write /24"},
 		{only(Rule{Source: list("any")}), "which IP families"},
 		{only(Rule{Source: list("ofice")}), `did you mean "office"?`},
 		{only(Rule{Source: list(secret.Variable("s"))}), "a secret or a reference"},
