@@ -2,6 +2,7 @@ package policy
 
 import (
 	"maps"
+	"net/netip"
 	"slices"
 )
 
@@ -33,6 +34,7 @@ func trace(rules []Rule, flow Flow, budget int64, wanted func(Verdict) bool) ([]
 	if err := validate(rules); err != nil {
 		return nil, err
 	}
+	rules = near(rules, &flow)
 	s, err := newSolver(budget, rules, []Rule{{Match: flow}})
 	if err != nil {
 		return nil, err
@@ -55,6 +57,36 @@ func trace(rules []Rule, flow Flow, budget int64, wanted func(Verdict) bool) ([]
 		matches = append(matches, Match{t.rules[r].Decision, regions[r].example, s.traffic(regions[r])})
 	}
 	return matches, nil
+}
+
+// near leaves out rules that plainly match no packet of flow. Indexing the rules
+// costs more than the search, and a config checks each expectation apart.
+func near(rules []Rule, flow *Flow) []Rule {
+	portsOverlap := func(a, b PortRange) bool { return a.First <= b.Last && b.First <= a.Last }
+	var kept []Rule
+	for i := range rules {
+		m := &rules[i].Match
+		// Without this rule, two namesakes would become neighbours and count as one.
+		separates := len(kept) > 0 && i+1 < len(rules) && kept[len(kept)-1].Name == rules[i+1].Name
+		if separates ||
+			mayMeet(flow.Sources, m.Sources, netip.Prefix.Overlaps) && mayMeet(flow.SourcePorts, m.SourcePorts, portsOverlap) &&
+				mayMeet(flow.Destinations, m.Destinations, netip.Prefix.Overlaps) && mayMeet(flow.DestinationPorts, m.DestinationPorts, portsOverlap) {
+			kept = append(kept, rules[i])
+		}
+	}
+	return kept
+}
+
+// mayMeet is false only if a field of a flow and that of a rule share no value.
+// It gives up on a long list, as its work is not charged to the budget.
+func mayMeet[T any](flow, rule []T, overlap func(a, b T) bool) bool {
+	const long = 64
+	if len(flow) == 0 || len(rule) == 0 || len(flow) > long {
+		return true
+	}
+	return slices.ContainsFunc(rule, func(r T) bool {
+		return slices.ContainsFunc(flow, func(f T) bool { return overlap(f, r) })
+	})
 }
 
 // deciders returns what each rule of t with a wanted verdict decides of boxes.
