@@ -24,6 +24,7 @@ it judges that plan again, and applies it unless it has gone stale.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	p := newPlanner(cmd, terraform.Normal)
+	p.options.Settle = true
 	approved := cmd.Flags().Bool("auto-approve", false, "apply without asking")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop, err := p.start()
@@ -63,7 +64,9 @@ it judges that plan again, and applies it unless it has gone stale.`,
 			err = run.Verify(ctx)
 		}
 		if err == nil {
-			err = run.Apply(ctx, gate)
+			if err = run.Apply(ctx, gate); err != nil && saved {
+				err = fmt.Errorf("%w.\nA saved plan is spent once any of it is applied, so plan again first", err)
+			}
 		}
 		return withRefusal(cmd.ErrOrStderr(), err)
 	}
@@ -113,6 +116,7 @@ func destroyCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	p := newPlanner(cmd, terraform.Destroy)
+	p.options.Settle = true
 	name := cmd.Flags().String("confirm", "", "the environment's `NAME`, in place of typing it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		env, err := loadEnvironment(cmd)

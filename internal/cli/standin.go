@@ -145,7 +145,7 @@ func (p *planner) standIn(verb string, args []string) error {
 	}
 	// cdktf names the stack itself.
 	p.options.Progress = func(_, line string) { p.cmd.PrintErrln(line) }
-	p.options.Initialized = true
+	p.options.Initialized, p.options.Settle = true, verb == "apply"
 	switch {
 	case verb == "init":
 		return p.options.Tool.Init(ctx, here, f.upgrade, func(line string) { p.cmd.PrintErrln(line) })
@@ -161,6 +161,9 @@ func (p *planner) standIn(verb string, args []string) error {
 	}
 	defer run.Close()
 	if err := p.show(run); err != nil || verb == "plan" {
+		if run.Refused() {
+			p.cmd.PrintErrln("cdktf passes no --accept on, so give an ID that can be accepted to the config's accept key, or to lifecycle.Accept in Go.")
+		}
 		return err
 	}
 	if run.Changes() && !f.approved {

@@ -108,6 +108,10 @@ func (p *planner) plan(ctx context.Context, env *config.Environment) (*rollout.R
 	if err != nil {
 		return nil, err
 	}
+	// A module that is not a folder is fetched while synthesizing, by the same Terraform.
+	if err := os.Setenv("STANDPAT_TERRAFORM", p.options.Tool.Binary); err != nil {
+		return nil, err
+	}
 	synthesized, err := stacks.Synth(defaultOutdir, env)
 	jsii.Close() // Node has done its part, and a rollout can take hours
 	if ctx.Err() != nil {

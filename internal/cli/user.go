@@ -38,6 +38,9 @@ func (u *user) ask(ctx context.Context, prompt string) (string, error) {
 	case <-ctx.Done():
 		return "", terraform.ErrInterrupted
 	case line := <-answer:
+		if !u.present {
+			fmt.Fprintln(u.out) // no terminal has echoed the end of the line
+		}
 		return line, nil
 	}
 }
@@ -60,12 +63,9 @@ func (u *user) approve(ctx context.Context, question string) error {
 }
 
 func (u *user) typeName(ctx context.Context, environment string) error {
-	if !u.present {
-		return fmt.Errorf("nothing was destroyed, because there is no terminal to type the environment's name at; pass --confirm %s", environment)
-	}
 	answer, err := u.ask(ctx, fmt.Sprintf("This destroys everything listed above, for good.\nType the environment's name, %s, to go on: ", environment))
 	if err == nil && answer != environment {
-		return fmt.Errorf("nothing was destroyed, because the answer was not %s", environment)
+		return fmt.Errorf("nothing was destroyed, because the answer was not %[1]s; type that, or pass --confirm %[1]s", environment)
 	}
 	return err
 }

@@ -13,7 +13,7 @@ import (
 
 var (
 	alreadyExists = regexp.MustCompile(`The resource '([^']+)' already exists`)
-	notFound      = regexp.MustCompile(`(?i)\b404\b|not found|error getting`)
+	unreadable    = regexp.MustCompile(`(?i)failed to (get|read|retrieve)`)
 )
 
 // advise adds the remedy to those of Terraform's errors that running again does not mend.
@@ -21,6 +21,9 @@ func (s *stack) advise(err error) error {
 	failure, ok := errors.AsType[*terraform.Failure](err)
 	if !ok {
 		return err
+	}
+	if failure.Command == "plan" && len(s.unsettled(s.state)) > 0 {
+		return fmt.Errorf("%w\nThe cause may be an import that was never followed by its refresh. standpat apply makes that refresh before it plans", err)
 	}
 	for _, fault := range failure.Faults {
 		resource := "'" + strings.ReplaceAll(fault.Resource, "'", `'\''`) + "'"
@@ -33,8 +36,8 @@ func (s *stack) advise(err error) error {
 			}
 			err = fmt.Errorf("%w\nThe state does not know %s, as happens when a run is killed while creating it. If so, delete it, or take it in with:\n  %s import %s%s %s",
 				err, exists[1], s.dir.Command(), guarded, resource, exists[1])
-		case oneFlow && failure.Command == "plan" && notFound.MatchString(fault.Text):
-			err = fmt.Errorf("%w\nIf it was deleted outside Terraform, have it made again by dropping it from the state:\n  %s state rm %s",
+		case oneFlow && failure.Command == "plan" && unreadable.MatchString(fault.Text):
+			err = fmt.Errorf("%w\nThe provider says the same for any failed read. If it was deleted outside Terraform, have it made again by dropping it from the state:\n  %s state rm %s",
 				err, s.dir.Command(), resource)
 		}
 	}

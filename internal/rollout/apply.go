@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/escape"
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/terraform"
 )
@@ -29,7 +30,7 @@ type step struct {
 }
 
 func (s *stack) apply(ctx context.Context, gate *Gate) error {
-	if len(s.unsettled(s.state)) > 0 {
+	if len(s.unsettled(s.state)) > 0 { // the plan was saved by a job that writes nothing
 		if err := s.settle(ctx); err != nil {
 			return err
 		}
@@ -123,9 +124,10 @@ func (s *stack) admit(approved changes, plan *terraform.Plan, held []address.Obj
 	}
 	for _, rc := range changesOf(plan) {
 		// No lifecycle setting holds back the deletion of a resource that has left the config.
-		if owner, ok := ownerOf(rc); ok && slices.Contains(held, owner) && !rc.Change.Actions.Create() && !rc.Change.Actions.NoOp() {
+		harmless := rc.Change.Actions.Create() || rc.Change.Actions.NoOp() || rc.Type == "null_resource"
+		if owner, ok := ownerOf(rc); ok && slices.Contains(held, owner) && !harmless {
 			return step{}, fmt.Errorf("the change to %s cannot wait for the turn of %s; apply the changes to %s on their own",
-				terraform.Printable(rc.Address), owner, owner)
+				escape.Terminal(rc.Address), owner, owner)
 		}
 	}
 	result, err := s.judge(plan)

@@ -7,6 +7,7 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/standpat/standpat/internal/escape"
 	"github.com/standpat/standpat/internal/terraform"
 )
 
@@ -127,5 +128,5 @@ func stale(addresses []string) error {
 		addresses = append(addresses[:shown], fmt.Sprintf("%d more", len(addresses)-shown))
 	}
 	return fmt.Errorf("the plan is stale, because what runs has changed since it was made: a new plan differs at %s; plan again",
-		terraform.Printable(list(addresses)))
+		escape.Terminal(list(addresses)))
 }

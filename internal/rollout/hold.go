@@ -75,7 +75,7 @@ func (h *holder) resource(rc *tfjson.ResourceChange) {
 	case rc.Change.Actions.Delete():
 	case rc.ModuleAddress != "":
 		h.modules[owner.Key] = ignoreAll(h.modules[owner.Key], rc.Type, rc.Name)
-		h.config = h.config.With("./"+heldModules+"/"+owner.Key, "module", owner.Key, "source").With(nil, "module", owner.Key, "version")
+		h.config = h.config.With("./"+heldModules+"/"+owner.Key, "module", owner.Key, "source")
 	case rc.Type == address.TypeMembership && rc.Change.Actions.Create():
 		// It is the new VM that joins the group.
 		h.config = h.config.With(nil, "resource", rc.Type, rc.Name)
@@ -138,12 +138,9 @@ func pinned(config terraform.Block, resourceType, name string, keys []string) te
 // copyModules gives each held firewall a module of its own, since a module call takes no lifecycle.
 func (h *holder) copyModules(stack *terraform.Dir, path string) error {
 	for name, override := range h.modules {
-		source, err := stack.Module(name)
-		if err != nil {
-			return err
-		}
+		source, _ := stack.Config.At("module", name)["source"].(string) // a folder in the stack's
 		dir := filepath.Join(path, heldModules, name)
-		if err := os.CopyFS(dir, os.DirFS(source)); err != nil {
+		if err := os.CopyFS(dir, os.DirFS(filepath.Join(stack.Path, source))); err != nil {
 			return err
 		}
 		text, _ := json.Marshal(override) // it is strings

@@ -9,6 +9,7 @@ import (
 	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/report"
+	"github.com/standpat/standpat/internal/terraform"
 )
 
 // orphan returns the refusal of a stack that has left the config while its state still holds
@@ -19,8 +20,12 @@ func (r *Run) orphan(ctx context.Context, target Target) (report.Stack, error) {
 	if err != nil {
 		return report.Stack{}, fmt.Errorf("cannot tell whether this stack, which is not configured, still has resources: %w", err)
 	}
+	location := target.Absent.Location("")
 	if state.Empty() {
-		return report.Stack{}, nil
+		location = target.Former
+		if state, err = terraform.ReadState(target.Former); err != nil || state.Empty() {
+			return report.Stack{}, err
+		}
 	}
 
 	var objects []string
@@ -32,5 +37,5 @@ func (r *Run) orphan(ctx context.Context, target Target) (report.Stack, error) {
 		}
 	}
 	objects = slices.Compact(slices.Sorted(slices.Values(objects)))
-	return report.Stack{Result: guard.Orphaned(name, target.Absent.Location(""), objects)}, nil
+	return report.Stack{Result: guard.Orphaned(name, location, objects)}, nil
 }

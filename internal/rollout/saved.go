@@ -52,11 +52,15 @@ func Discard(dir string) error {
 	if err != nil {
 		return fmt.Errorf("cannot save a plan in %s: %w", dir, err)
 	}
+	names := map[string]bool{}
 	for _, entry := range entries {
-		name := entry.Name()
-		_, noPlan := os.Stat(filepath.Join(dir, strings.TrimSuffix(name, folderSuffix)+planSuffix))
-		_, noFolder := os.Stat(filepath.Join(dir, strings.TrimSuffix(name, planSuffix)+folderSuffix))
-		if name != manifestFile && noPlan != nil && noFolder != nil {
+		names[entry.Name()] = true
+	}
+	for _, entry := range entries {
+		name, suffix := entry.Name(), filepath.Ext(entry.Name())
+		stack := strings.TrimSuffix(name, suffix)
+		paired := (suffix == planSuffix || suffix == folderSuffix) && names[stack+planSuffix] && names[stack+folderSuffix]
+		if name != manifestFile && !paired {
 			return fmt.Errorf("%s holds %s, which is no part of a saved plan; name a new or empty folder", dir, name)
 		}
 	}

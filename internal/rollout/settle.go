@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,8 +10,8 @@ import (
 	"github.com/standpat/standpat/internal/terraform"
 )
 
-// An import records neither create_before_destroy nor dependencies, and without them Terraform
-// deletes a rule or a service before its successor is there. A refresh records both.
+// An import does not record create_before_destroy, and without that Terraform deletes a rule or a
+// service before its successor is there. A refresh records it.
 
 // unsettled returns the resources of state that were imported and not refreshed since.
 func (s *stack) unsettled(state *terraform.State) []terraform.Resource {
@@ -60,26 +61,35 @@ func (s *stack) settle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dir, err := s.dir.Variant(ctx, s.asImported(state), nil)
-	if err != nil {
-		return err
+	config := s.asImported(state)
+	plan, err := s.planRefresh(ctx, config)
+	if _, failed := errors.AsType[*terraform.Failure](err); failed {
+		// An output may name an instance that is not there yet.
+		plan, err = s.planRefresh(ctx, withOutputsOf(state, config))
 	}
-	defer dir.Close()
-	plan, err := dir.Plan(ctx, terraform.RefreshOnly, s.inputs())
 	if err == nil {
 		err = s.dir.Apply(ctx, plan)
 	}
 	if err == nil {
-		state, err = s.dir.State(ctx)
+		s.state, err = s.dir.State(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("the refresh that follows an import did not finish, and nothing else is applied until it has: %w", err)
 	}
-	if left := s.unsettled(state); len(left) > 0 {
+	if left := s.unsettled(s.state); len(left) > 0 {
 		return fmt.Errorf("a refresh did not record create_before_destroy for %s.%s, so it could be deleted before its successor is there; "+
 			"apply the config that it was imported with, and then the change", left[0].Type, left[0].Name)
 	}
 	return nil
+}
+
+func (s *stack) planRefresh(ctx context.Context, config terraform.Block) (*terraform.Plan, error) {
+	dir, err := s.dir.Variant(ctx, config, nil)
+	if err != nil {
+		return nil, err
+	}
+	s.variants = append(s.variants, dir)
+	return dir.Plan(ctx, terraform.RefreshOnly, s.inputs())
 }
 
 // asImported returns the configuration for a refresh. That records nothing for an instance which
@@ -88,7 +98,6 @@ func (s *stack) asImported(state *terraform.State) terraform.Block {
 	// A refresh would carry out imports that no guard has seen.
 	config := s.dir.Config.With(nil, "import")
 
-	var policies []string
 	for _, r := range s.unsettled(state) {
 		switch r.Type {
 		case address.TypeService:
@@ -96,21 +105,13 @@ func (s *stack) asImported(state *terraform.State) terraform.Block {
 		case address.TypeRule, address.TypePolicy:
 			config = pinned(config, address.TypeRule, r.Name, keysOf(state, address.TypeRule, r.Name))
 			config = pinned(config, address.TypePolicy, r.Name, nil)
-			policies = append(policies, address.TypePolicy+"."+r.Name)
 		}
 	}
-	// A group must be known to depend on the policy that it is about to leave.
-	for key := range s.intent.Groups {
-		waits, _ := config.At("resource", address.TypeGroup, key)["depends_on"].([]any)
-		for _, policy := range policies {
-			waits = append(slices.Clip(waits), policy)
-		}
-		if len(waits) > 0 {
-			config = config.With(waits, "resource", address.TypeGroup, key, "depends_on")
-		}
-	}
+	return config
+}
 
-	// An output may name an instance that is not there yet, so all keep their values.
+// withOutputsOf returns config with outputs that keep the values that they have in state.
+func withOutputsOf(state *terraform.State, config terraform.Block) terraform.Block {
 	config = config.With(nil, "output")
 	for name, output := range state.Outputs {
 		config = config.With(terraform.Block{"value": terraform.Literal(output.Value), "sensitive": output.Sensitive}, "output", name)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/escape"
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/imagecheck"
 	"github.com/standpat/standpat/internal/intent"
@@ -21,7 +22,7 @@ type stack struct {
 	options Options
 	dir     *terraform.Dir
 
-	state   *terraform.State // as it was before the plan
+	state   *terraform.State // as it was before the plan, or after the last refresh
 	plan    *terraform.Plan
 	intent  *intent.Stack
 	result  *guard.Result // without the refusals that the steps answer
@@ -54,6 +55,11 @@ func (s *stack) planFirst(ctx context.Context, former string) error {
 	if err := s.checkFormer(former); err != nil {
 		return err
 	}
+	if s.options.Settle && len(s.unsettled(s.state)) > 0 {
+		if err := s.settle(ctx); err != nil {
+			return err
+		}
+	}
 	plan, err := s.makePlan(ctx, s.dir, s.inputs())
 	if err != nil {
 		return err
@@ -85,7 +91,7 @@ func (s *stack) checkFormer(file string) error {
 	if err != nil || former.Empty() {
 		return err
 	}
-	return fmt.Errorf("its backend has changed: %s is empty, while %s holds resources; restore the backend, or move the state with: %s state push %s",
+	return fmt.Errorf("its backend has changed: %s is empty, while %s holds resources; restore the backend, or run this and then remove that file: %s state push %s",
 		s.dir.Location(), file, s.dir.Command(), absolute(file))
 }
 
@@ -202,7 +208,7 @@ type RefusedError struct{ refusals []guard.Refusal }
 func (e *RefusedError) Error() string {
 	text := "the guard refuses to go on"
 	for _, refusal := range e.refusals {
-		text += "\n  " + terraform.Printable(refusal.Cause+" "+refusal.Remedy)
+		text += "\n  " + escape.Terminal(refusal.Cause+" "+refusal.Remedy)
 	}
 	return text
 }

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -226,6 +227,9 @@ func (d *Dir) run(ctx context.Context, command string, start func(context.Contex
 	if ctx.Err() != nil {
 		return ErrInterrupted
 	}
+	if err := d.checkSaved(); err != nil {
+		return err
+	}
 	log := newLog(command, func(line string) { d.progress(d.secrets.redact(line)) })
 	defer log.close()
 	defer d.tf.SetStdout(nil)
@@ -233,11 +237,22 @@ func (d *Dir) run(ctx context.Context, command string, start func(context.Contex
 	err := start(signalled(ctx), log)
 	switch {
 	case ctx.Err() != nil:
-		return ErrInterrupted
+		return cmp.Or(d.checkSaved(), ErrInterrupted)
 	case err != nil:
-		return d.explain(command, log.errors, err)
+		return cmp.Or(d.checkSaved(), d.explain(command, log.errors, err))
 	}
 	return nil
+}
+
+// checkSaved refuses to go on while the only copy of the latest state is the one that Terraform
+// writes to its working directory when the backend fails.
+func (d *Dir) checkSaved() error {
+	const file = "errored.tfstate"
+	if _, err := os.Stat(filepath.Join(d.stack, file)); err != nil {
+		return nil
+	}
+	return fmt.Errorf("an apply could not write its state to %s, and %s is the only record of what it did; "+
+		"once the backend works, run this and then remove that file: %s state push %s", d.Location(), filepath.Join(d.stack, file), d.Command(), file)
 }
 
 // signalled returns the context whose end interrupts Terraform. Only on Linux does terraform-exec

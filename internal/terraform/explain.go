@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/standpat/standpat/internal/escape"
 )
 
 // maxErrors keeps one cause, such as a spent quota, from being repeated for a thousand rules.
@@ -42,7 +44,7 @@ func (d *Dir) explain(command string, diagnostics []diagnostic, cause error) err
 	for _, diagnostic := range diagnostics {
 		text := strings.TrimSpace(diagnostic.Summary + "\n" + diagnostic.Detail)
 		if diagnostic.Address != "" {
-			failure.Faults = append(failure.Faults, Fault{Printable(diagnostic.Address), d.secrets.redact(text)})
+			failure.Faults = append(failure.Faults, Fault{escape.Terminal(diagnostic.Address), d.secrets.redact(text)})
 			text = diagnostic.Address + ": " + text
 		}
 		said = append(said, text)
@@ -133,20 +135,15 @@ func quoted(text string, escapeHTML bool) string {
 	return b.String()[1 : b.Len()-2]
 }
 
+// redact also spells out the control characters with which a name could rewrite the terminal.
 func (r *redactor) redact(text string) string {
 	var pairs []string
 	for _, form := range r.forms {
 		pairs = append(pairs, form, "(sensitive)")
 	}
-	return Printable(strings.NewReplacer(pairs...).Replace(text))
-}
-
-// Printable drops the control characters with which a name could rewrite the terminal.
-func Printable(text string) string {
-	return strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) && c != '\n' && c != '\t' {
-			return -1
-		}
-		return c
-	}, text)
+	lines := strings.Split(strings.NewReplacer(append(pairs, "\t", " ", "\r", "")...).Replace(text), "\n")
+	for i, line := range lines {
+		lines[i] = escape.Terminal(line)
+	}
+	return strings.Join(lines, "\n")
 }

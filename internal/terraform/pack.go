@@ -4,10 +4,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -71,24 +69,4 @@ func Unpack(packed []byte, dir string) error {
 		}
 		return root.WriteFile(name, content, 0o666)
 	})
-}
-
-// Module returns the folder from which Terraform reads a module that the stack calls.
-func (d *Dir) Module(name string) (string, error) {
-	text, err := os.ReadFile(filepath.Join(d.Path, dataDir, "modules", "modules.json"))
-	if err != nil {
-		return "", err
-	}
-	var installed struct{ Modules []struct{ Key, Dir string } }
-	if err := json.Unmarshal(text, &installed); err != nil {
-		return "", err
-	}
-	for _, module := range installed.Modules {
-		if module.Key == name && filepath.IsAbs(module.Dir) {
-			return module.Dir, nil
-		} else if module.Key == name {
-			return filepath.Join(d.Path, module.Dir), nil
-		}
-	}
-	return "", fmt.Errorf("the module %s is not installed in %s", name, d.Path)
 }

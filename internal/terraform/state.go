@@ -118,7 +118,7 @@ func (t Tool) Peek(ctx context.Context, dir string, backend Backend, progress fu
 		return new(State), nil
 	}
 	state, err := d.State(ctx)
-	if initErr != nil && (err != nil || state.Empty()) {
+	if initErr != nil && (err != nil || state.Lineage == "") {
 		return nil, initErr
 	}
 	return state, err
