@@ -4,6 +4,8 @@ VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo de
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 # The environment that synth and deploy work on: config/environments/$(ENV).yaml.
 ENV = dev
+# Further flags for cdktf deploy, such as DEPLOYFLAGS=--skip-provider-lock with a provider mirror.
+DEPLOYFLAGS =
 # Further flags for go test, such as TESTFLAGS='-v -run TestStory'.
 TESTFLAGS =
 # The seed of the property tests. With 0 each run draws another.
@@ -34,9 +36,10 @@ sandbox-tools:
 synth: build ## Write the stacks of ENV to cdktf.out/
 	bin/standpat synth --env $(ENV)
 
-deploy: ## Deploy ENV to your real clouds with cdktf deploy
+deploy: build ## Deploy ENV to your real clouds with cdktf deploy, under the guard
 	@$(INSTALL) cdktf terraform
-	STANDPAT_ENV=$(ENV) TERRAFORM_BINARY_NAME='$(TERRAFORM)' '$(BIN)/cdktf' deploy '*'
+	STANDPAT_ENV=$(ENV) STANDPAT_TERRAFORM='$(TERRAFORM)' TERRAFORM_BINARY_NAME='$(CURDIR)/bin/standpat' \
+		'$(BIN)/cdktf' deploy '*' $(DEPLOYFLAGS)
 
 demo: sandbox-tools ## Deploy, edit and redeploy on simulated clouds
 	@go -C test run ./demo
@@ -46,7 +49,7 @@ test-short: ## Run the unit tests
 	$(SCENARIOS) -short $(TESTFLAGS) ./...
 
 test: sandbox-tools ## Run the unit tests and the scenarios
-	@$(INSTALL) actionlint
+	@$(INSTALL) actionlint postgres
 	go test $(TESTFLAGS) ./...
 	$(SCENARIOS) $(TESTFLAGS) ./...
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs pinned tools into .tools/: programs in bin/, providers in the mirror providers/.
 #
-# usage: install-tools.sh [terraform|tofu|cdktf|providers|golangci-lint|actionlint|bindings]...
+# usage: install-tools.sh [terraform|tofu|cdktf|providers|golangci-lint|actionlint|postgres|bindings]...
 #
 # Each tool is prepared in a staging folder and renamed to pkg/NAME-VERSION when
 # it is whole, so an interrupted run leaves nothing that a later run would trust.
@@ -15,6 +15,7 @@ NULL_PROVIDER=3.3.0
 OPENSTACK_PROVIDER=3.4.0
 GOLANGCI_LINT=2.12.2
 ACTIONLINT=1.7.12
+POSTGRES=18
 GOOGLE_BINDINGS=16.12.1
 
 die() {
@@ -63,6 +64,30 @@ from_conda() {
 		has $conda || continue
 		$conda create --yes --quiet --no-deps --override-channels -c conda-forge -p "$PWD/env" "$1" &&
 			find env -type f -name "$2*" -perm -u+x -exec cp {} "out/$2" \; && [ -x "out/$2" ]
+		return
+	done
+	return 1
+}
+
+# conda_postgres PREFIX: the server has its prefix built in, so it cannot be staged. A mark says that it is whole.
+conda_postgres() {
+	local conda
+	[ ! -e "$1/whole" ] || return 0
+	for conda in micromamba mamba conda; do
+		has $conda || continue
+		echo "installing postgres $POSTGRES"
+		rm -rf "$1"
+		$conda create --yes --quiet --override-channels -c conda-forge -p "$1" "postgresql=$POSTGRES" >/dev/null && touch "$1/whole"
+		return
+	done
+	return 1
+}
+
+# system_postgres prints the prefix of the machine's own server, which Debian keeps off the PATH.
+system_postgres() {
+	local initdb
+	for initdb in /usr/lib/postgresql/*/bin/initdb $(command -v initdb); do
+		dirname "$(dirname "$(readlink -f "$initdb")")"
 		return
 	done
 	return 1
@@ -155,6 +180,17 @@ install() {
 			"from_go github.com/rhysd/actionlint/cmd/actionlint@v$ACTIONLINT"
 		program actionlint $ACTIONLINT
 		;;
+	postgres)
+		local prefix
+		if prefix=$(system_postgres); then
+			ln -sfn "$prefix" "$tools/postgres"
+		elif conda_postgres "$tools/pkg/postgres-$POSTGRES"; then
+			ln -sfn pkg/postgres-$POSTGRES "$tools/postgres"
+		else
+			rm -f "$tools/postgres"
+			echo "install-tools: there is no PostgreSQL, so its scenario will be skipped" >&2
+		fi
+		;;
 	bindings)
 		package bindings $GOOGLE_BINDINGS bindings_from_npm
 		ln -sfn pkg/bindings-$GOOGLE_BINDINGS "$tools/bindings"
@@ -163,7 +199,7 @@ install() {
 	esac
 }
 
-[ $# -gt 0 ] || set -- tofu cdktf providers golangci-lint actionlint
+[ $# -gt 0 ] || set -- tofu cdktf providers golangci-lint actionlint postgres
 for tool in "$@"; do
 	install "$tool"
 done

@@ -77,6 +77,7 @@ func TestApplyFromFirstDeploymentToDestroy(t *testing.T) {
 	config := sb.Read("dev.yaml")
 	sb.Write("dev.yaml", "version: 1\n")
 	applyWantNoWrites(t, applyCommand(sb).Run().Want(3, "dev-fwaas", "retire: [group/edge, policy/in, policy/out]"))
+	sb.Standpat("status", "-f", "dev.yaml", "--detailed-exitcode").Want(2, "dev-fwaas", "policy/in")
 	sb.Write("dev.yaml", config+"backend: {local: {path: elsewhere}}\n")
 	applyWantNoWrites(t, applyCommand(sb).Run().Want(1, "its backend has changed", "init -migrate-state"))
 	applyMust(t, os.RemoveAll(sb.Path("cdktf.out")))
@@ -98,6 +99,7 @@ func TestApplySavedPlanInAnotherJob(t *testing.T) {
 	planning, applying := sb.In("runner-1"), sb.In("runner-2")
 	applyWritePolicies(planning, "require_guard: true\nbackend: {local: {path: ../shared-state}}\n"+`
 oneflow:
+  version: "7.0"
   templates:
     shop: {roles: [{name: web, template_id: 4}], description: first}
 `)

@@ -44,6 +44,14 @@ func applyCommand(sb *sandbox.Sandbox, args ...string) *sandbox.Command {
 	return sb.Command("standpat", append([]string{"apply", "-f", "dev.yaml", "--auto-approve"}, args...)...)
 }
 
+// applyAccepting runs an apply that must be refused, and then the same with every refusal accepted.
+func applyAccepting(sb *sandbox.Sandbox, args ...string) sandbox.Result {
+	for _, match := range applyAcceptID.FindAllStringSubmatch(applyCommand(sb, args...).Run().Want(3).Stdout, -1) {
+		args = append(args, "--accept", match[1])
+	}
+	return applyCommand(sb, args...).Run()
+}
+
 func applyWantNoWrites(t *testing.T, run sandbox.Result) {
 	t.Helper()
 	if len(run.Journal.Writes()) > 0 {
@@ -101,4 +109,16 @@ func applyCopy(t *testing.T, from, to string) {
 	t.Helper()
 	applyMust(t, os.RemoveAll(to))
 	applyMust(t, os.CopyFS(to, os.DirFS(from)))
+}
+
+// applyFollowAdvice runs the Terraform command that a failed run printed.
+func applyFollowAdvice(t *testing.T, sb *sandbox.Sandbox, run sandbox.Result, verb string) {
+	t.Helper()
+	line := regexp.MustCompile(`\w+ -chdir=\S+ ` + verb + ` .*`).FindString(run.Stderr)
+	if line == "" {
+		t.Fatalf("want the advice to run %s\n%s", verb, run)
+	}
+	advised := sb.Command("sh", "-c", line)
+	advised.Stdin = strings.NewReader("yes\n")
+	advised.Run().Want(0)
 }
