@@ -55,7 +55,7 @@ type Environment struct {
 	FWaaS *FWaaS `yaml:"fwaas"`
 
 	merged       document.Value
-	ignoreExpect bool
+	inspecting bool
 }
 
 // An Acceptance lets one refusal of the guard through, and no later one.
@@ -71,10 +71,10 @@ type Acceptance struct {
 // FILE:LINE:COLUMN: what is wrong.
 func Load(file string) (*Environment, error) { return load(file, &Environment{}) }
 
-// LoadIgnoringExpect is [Load] without checking the policies' expectations, so that a policy which
-// fails one can be looked into.
-func LoadIgnoringExpect(file string) (*Environment, error) {
-	return load(file, &Environment{ignoreExpect: true})
+// Inspect is [Load] for a file that is only looked into, and not deployed. It may have any name,
+// and its policies may fail their expectations.
+func Inspect(file string) (*Environment, error) {
+	return load(file, &Environment{inspecting: true})
 }
 
 func load(file string, env *Environment) (*Environment, error) {
@@ -88,7 +88,7 @@ func load(file string, env *Environment) (*Environment, error) {
 // parse fills env from the content of its file.
 func parse(file string, data []byte, env *Environment) (*Environment, error) {
 	env.Name = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
-	if err := checkName(env.Name); err != nil {
+	if err := checkName(env.Name); err != nil && !env.inspecting {
 		return nil, fmt.Errorf("%s:1:1: %w", file, err)
 	}
 	diagnostics := new(document.Diagnostics)
@@ -140,7 +140,7 @@ func (e *Environment) check(at document.Value) {
 		e.OneFlow.check(at.Get("oneflow"))
 	}
 	if e.FWaaS != nil {
-		e.FWaaS.check(at.Get("fwaas"), !e.ignoreExpect)
+		e.FWaaS.check(at.Get("fwaas"), !e.inspecting)
 	}
 
 	configured := objects(at)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/internal/policyreport"
+	"github.com/standpat/standpat/internal/problem"
 	"github.com/standpat/standpat/policy"
 )
 
@@ -22,8 +23,16 @@ packet, describe new connections, and need only the config.`,
   standpat policy diff old.yaml new.yaml
   standpat policy trace --env prod 'tcp 203.0.113.9 -> 10.0.1.5:443'`,
 		// Cobra would answer a misspelt subcommand with help and exit 0, which a pipeline reads as a pass.
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			var known []string
+			for _, sub := range cmd.Commands() {
+				known = append(known, sub.Name())
+			}
+			return fmt.Errorf("unknown command %q for %q; %s", args[0], cmd.CommandPath(), problem.Suggest(args[0], known))
+		},
 	}
 	cmd.AddCommand(policyLintCommand(), policyDiffCommand(), policyTraceCommand())
 	return cmd
@@ -61,8 +70,8 @@ func policyDiffCommand() *cobra.Command {
 			return nil
 		},
 	}, func(_ *cobra.Command, args []string, options policyreport.Options) (policyreport.Report, error) {
-		before, beforeErr := config.LoadIgnoringExpect(args[0])
-		after, afterErr := config.LoadIgnoringExpect(args[1])
+		before, beforeErr := config.Inspect(args[0])
+		after, afterErr := config.Inspect(args[1])
 		if err := errors.Join(beforeErr, afterErr); err != nil {
 			return nil, err
 		}
@@ -130,5 +139,5 @@ func loadPolicies(cmd *cobra.Command) (*config.Environment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return config.LoadIgnoringExpect(file)
+	return config.Inspect(file)
 }
