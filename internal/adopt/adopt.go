@@ -26,6 +26,7 @@ type Adoption struct {
 	modules   []string                    // calls of the vendor's module
 	sections  mapping
 	secrets   []secret
+	known     []secret // all of the state's, once they have been found
 	notes     []string // what to know before the first apply
 }
 
@@ -51,7 +52,16 @@ const (
 
 // New finds what can be taken over among the resources of a state.
 func New(resources []*state.Resource) *Adoption {
-	a := &Adoption{resources: resources, settled: map[*state.Resource]outcome{}}
+	a := survey(resources, nil)
+	if len(a.secrets) > 0 {
+		// A secret may stand again in a script or a URL that was read before it.
+		return survey(resources, a.secrets)
+	}
+	return a
+}
+
+func survey(resources []*state.Resource, known []secret) *Adoption {
+	a := &Adoption{resources: resources, settled: map[*state.Resource]outcome{}, known: known}
 	a.sections.set("version", 1)
 	a.sections.set(string(address.VMSeries), a.adoptFirewalls())
 	a.sections.set(string(address.OneFlow), a.adoptServices())
@@ -96,7 +106,8 @@ func read[T any](r *state.Resource, maySecret ...string) (values T, err error) {
 		}
 	}
 	if len(exposed) > 0 {
-		return values, fmt.Errorf("%q of %s is marked sensitive, and a config would hold it in clear; if it is no secret, wrap it in nonsensitive() and apply the old root",
+		return values, fmt.Errorf("%q of %s is marked sensitive, and a config would hold it in clear; "+
+			"move any secret out of it, wrap the rest in nonsensitive(), and apply the old root",
 			slices.Min(exposed), r.Address())
 	}
 	return values, nil

@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -111,9 +112,11 @@ func TestRefusals(t *testing.T) {
 		"does not use the address":  vendorModule("a", values{"network_interface": []values{{"subnetwork": "s", "network_ip": "10.9.9.9"}}}),
 		"not in its instance group": append(vendorModule("a", nil), emptyGroup),
 
-		"BODY.roles[0].template_contents.NIC": list(templateOf(strings.Replace(oneRole, "1}", `1, "template_contents": {"NIC": {"NETWORK_ID": "3"}}}`, 1))),
-		"password PW has a default":           list(templateOf(oneRole + `, "user_inputs": {"PW": "M|password|||hunter2"}`)),
-		"PASSWORD in the vm_template_contents": list(templateOf(
+		"BODY.roles[0].template_contents.NIC":   list(templateOf(strings.Replace(oneRole, "1}", `1, "template_contents": {"NIC": {"NETWORK_ID": "3"}}}`, 1))),
+		"user_inputs.KEY seems to hold":         list(templateOf(oneRole + `, "user_inputs": {"KEY": "M|password|||hunter2"}`)),
+		"user_inputs.API_TOKEN seems to hold":   list(templateOf(oneRole + `, "user_inputs": {"API_TOKEN": "O|text|||hunter2"}`)),
+		"extra.registry.password seems to hold": list(templateOf(oneRole + `, "registry": {"password": "hunter2"}`)),
+		"roles[0].vm_template_contents seems to hold": list(templateOf(
 			`"roles": [{"name": "web", "vm_template": 3, "cardinality": 1, "vm_template_contents": "CONTEXT=[PASSWORD=hunter2]"}]`)),
 		"what its template is": list(resource(address.TypeService, "s")),
 	} {
@@ -141,6 +144,35 @@ func TestSecretsAreNeverWritten(t *testing.T) {
 	want := map[string]string{"authcodes": token.Secret("authcodes"), "type": "dhcp-client"}
 	if diff := cmp.Diff(want, env.VMSeries.Firewalls()["b"].BootstrapOptions); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestSecretsAreFoundByNameAndByContent(t *testing.T) {
+	hidden := values{
+		"DB_PASS": "hunter2-1", "ROOTPWD": "hunter2-2", "ike_psk": "hunter2-3", "AWS_ACCESS_KEY": "hunter2-4",
+		"URL":    "postgres://shop:hunter2-5@db/shop",
+		"SCRIPT": "mysql --password='hunter2 6'",
+		"TLS":    "-----BEGIN EC PRIVATE KEY-----\nhunter2",
+		"BASE64": base64.StdEncoding.EncodeToString([]byte("export ADMIN_PW=hunter2-7")),
+		"AGAIN":  "mysql -phunter2-1", // it is read before DB_PASS
+	}
+	plain := values{"TOKEN": "YES", "PASSWORD_LENGTH": "12", "PASSIVE": "standby", "SITE": "https://example.com:8443/a@b", "PORT": "db --port=5432"}
+	all := values{"serial-port-enable": "true"}
+	maps.Copy(all, hidden)
+	maps.Copy(all, plain)
+	firewall := vendorModule("a", values{"metadata": all})
+	delete(all, "serial-port-enable")
+	text, _ := json.Marshal(all)
+
+	for name, resources := range map[string][]*state.Resource{
+		"metadata": firewall,
+		"inputs":   {resource(address.TypeService, "s", values{"id": "1", "template_id": 7, "extra_template": `{"user_inputs_values": ` + string(text) + `}`})},
+		"contents": {templateOf(strings.Replace(oneRole, "1}", `1, "template_contents": {"CONTEXT": `+string(text)+`}}`, 1))},
+	} {
+		_, shown := written(t, t.TempDir(), New(resources))
+		if strings.Contains(shown, "hunter2") || strings.Count(shown, "{secret: ") != len(hidden) {
+			t.Errorf("%s: want %d secrets, and none in clear:\n%s", name, len(hidden), shown)
+		}
 	}
 }
 

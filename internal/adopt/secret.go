@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"regexp"
@@ -19,9 +20,36 @@ type secret struct {
 }
 
 var (
-	secretWord = regexp.MustCompile(`(?i)passw|passphrase|phash|secret|token|credential|auth[-_]?(key|code)|api[-_]?key|private[-_ ]key|pin[-_]value`)
-	notInName  = regexp.MustCompile(`\W+`)
+	secretWord = regexp.MustCompile(`(?i)passw|passphrase|phash|secret|token|credential|auth[-_]?code|pin[-_]value|` +
+		`(auth|api|access|licen[cs]e|shared|encryption)[-_]?key|private[-_ ]key`)
+	// These are too short to look for in anything but a name.
+	secretAbbreviation = regexp.MustCompile(`(?i)(pass|pwd|psk|(^|[^a-z])pw)($|[^a-z])`)
+
+	// A password in a URL, or a key in PEM.
+	credentials = regexp.MustCompile(`://[^/\s:@]*:[^/\s@$][^/\s@]*@|PRIVATE KEY-----`)
+	assignment  = regexp.MustCompile(`([\w-]+)\s*=\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|([^\s,\[\]"']+))`)
+
+	// A switch, such as CONTEXT's TOKEN=YES, a small number, or a placeholder, such as $PASSWORD.
+	notASecret = regexp.MustCompile(`^(?i:|yes|no|true|false|\d{1,4}|\$\w+|\$\{[\w.]+\})$`)
+
+	notInName = regexp.MustCompile(`\W+`)
 )
+
+// looksSecret reports whether value is a secret by its key, or has one inside it.
+func looksSecret(key, value string) bool {
+	switch {
+	case notASecret.MatchString(value):
+		return false
+	case secretWord.MatchString(key), secretAbbreviation.MatchString(key), credentials.MatchString(value):
+		return true
+	}
+	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && looksSecret("", string(decoded)) {
+		return true
+	}
+	return slices.ContainsFunc(assignment.FindAllStringSubmatch(value, -1), func(match []string) bool {
+		return looksSecret(match[1], strings.Join(match[2:], ""))
+	})
+}
 
 // secretFor returns the string that stands for value. Objects that have one value under one key
 // share a variable. Its name has no -, so that a shell can set it.
@@ -43,10 +71,11 @@ func (a *Adoption) secretFor(owner, key, value, source string) string {
 	return token.Secret(name)
 }
 
-// holdsSecret reports whether text contains the value of a secret, as a script may.
-func holdsSecret(text string, values []string) bool {
+// mustHide reports whether value looks like a secret, or repeats one that was found elsewhere.
+func (a *Adoption) mustHide(key, value string) bool {
 	const tellTale = 6 // a shorter value turns up by chance
-	return slices.ContainsFunc(values, func(value string) bool { return len(value) >= tellTale && strings.Contains(text, value) })
+	return looksSecret(key, value) ||
+		slices.ContainsFunc(a.known, func(s secret) bool { return len(s.value) >= tellTale && strings.Contains(value, s.value) })
 }
 
 const (
@@ -60,29 +89,26 @@ var plainBootstrapKeys = strings.Fields(`cgname default-gateway dgname dhcp-acce
 	mgmt-interface-swap netmask op-cmd-dpdk-pkt-io op-command-modes panorama-server panorama-server-2 plugin-op-commands
 	tplname type vm-series-auto-registration-pin-id vmseries-bootstrap-gce-storagebucket`)
 
-// isSecret reports whether a metadata entry is a secret by its key or by Terraform's marks.
+// isSecret reports whether a metadata entry is a secret to PAN-OS or to Terraform.
 func (f *firewall) isSecret(key string) bool {
 	// One sensitive map among those that the module merges marks all of the metadata.
 	plain := key == serialPortKey || slices.Contains(plainBootstrapKeys, key)
-	return token.SecretKey(key) || secretWord.MatchString(key) || f.vm.Marks("metadata", key) || f.vm.Marks("metadata") && !plain
+	return token.SecretKey(key) || f.vm.Marks("metadata", key) || f.vm.Marks("metadata") && !plain
 }
 
 // sortMetadata hides the secrets in each firewall's metadata, and moves entries to the keys that
 // they are usually written under. The VM gets the same metadata either way.
 func (a *Adoption) sortMetadata(firewalls []*firewall) {
-	var hidden []string
 	values := map[string][]string{} // by key, of all firewalls
 	for _, f := range firewalls {
 		for key, value := range f.props.Metadata {
-			if values[key] = append(values[key], value); f.isSecret(key) {
-				hidden = append(hidden, value)
-			}
+			values[key] = append(values[key], value)
 		}
 	}
 	for _, f := range firewalls {
 		p, live := &f.props, f.props.Metadata
 		hide := func(key, value, attribute string, marked bool) string {
-			if value == "" || !marked && !holdsSecret(value, hidden) && (key == sshKeysKey || !secretWord.MatchString(value)) {
+			if value == "" || !marked && !a.mustHide(key, value) && (key == sshKeysKey || !secretWord.MatchString(value)) {
 				return value
 			}
 			if slices.ContainsFunc(values[key], func(other string) bool { return other != value }) {

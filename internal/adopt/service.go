@@ -179,7 +179,7 @@ func (s *service) inputs(at string, given any, role string) map[string]string {
 		switch spec, known := s.declaration(name, role); {
 		case !known:
 			s.dropped = append(s.dropped, at+"."+name)
-		case value != "" && (isPassword(spec) || looksSecret(name, value) || s.resource.Marks("extra_template")):
+		case value != "" && (isPassword(spec) || s.mustHide(name, value) || s.resource.Marks("extra_template")):
 			inputs[name] = s.secretFor(s.key, name, value, fmt.Sprintf("%q in the extra_template of %s", name, s.resource.Address()))
 		default:
 			inputs[name] = value

@@ -15,6 +15,8 @@ import (
 	"github.com/standpat/standpat/constructs/oneflow"
 	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/token"
 )
 
 // liveDocument has what templates and services share.
@@ -59,9 +61,14 @@ func (a *Adoption) adoptTemplates(version *oneflow.Version) (map[string]template
 			a.refuse(r.Address(), err, r)
 			continue
 		}
-		key := keys.key(address.Template, peek[liveDocument](r).Name, r)
+		key, secrets := keys.key(address.Template, peek[liveDocument](r).Name, r), len(a.secrets)
 		props.Name = unlessDefault(props.Name, key)
 		a.hideInBody(&props.Body, key, "the template of "+r.Address())
+		if err := checkNoClearSecret(nil, "", mappingOf(props.Body)); err != nil {
+			a.secrets = a.secrets[:secrets]
+			a.refuse(r.Address(), err, r)
+			continue
+		}
 		byID[props.Import.ID] = template{key: key, props: props}
 		section.set(key, props)
 		a.adopt(address.Template.Named(key), r.Address(), r)
@@ -95,7 +102,7 @@ func readTemplate(r *state.Resource, version *oneflow.Version) (props oneflow.Te
 	if err := props.Validate(); err != nil {
 		return props, fmt.Errorf("its body needs mending in the old root first:\n%w", err)
 	}
-	if err := cmp.Or(checkUnchanged(props, live.Template), checkNoClearSecret(body)); err != nil {
+	if err := checkUnchanged(props, live.Template); err != nil {
 		return props, err
 	}
 	*version = cmp.Or(*version, dialect)
@@ -151,7 +158,10 @@ func difference(at string, x, y any) (place string, differs bool) {
 	return at, !reflect.DeepEqual(x, y)
 }
 
-// specPart returns a part of an input's declaration, M|type|description|options|default.
+// An input or a network is declared as M|type|description|options|default, or with O for optional.
+var declaration = regexp.MustCompile(`^\s*[MO]\s*\|`)
+
+// specPart returns a part of a declaration.
 func specPart(spec string, i int) string {
 	if parts := strings.SplitN(spec, "|", 5); i < len(parts) {
 		return strings.TrimSpace(parts[i])
@@ -161,35 +171,29 @@ func specPart(spec string, i int) string {
 
 func isPassword(spec string) bool { return specPart(spec, 1) == "password" }
 
-// A switch, such as CONTEXT's TOKEN=YES, or a placeholder, such as $PASSWORD, is no secret.
-var notASecret = regexp.MustCompile(`^(?i:|yes|no|true|false|\$\w+|\$\{[\w.]+\})$`)
-
-func looksSecret(key, value string) bool {
-	return secretWord.MatchString(key) && !notASecret.MatchString(value)
-}
-
-var attribute = regexp.MustCompile(`(\w+)\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^\s,\[\]"]+))`)
-
-// checkNoClearSecret refuses a password that stands where a config cannot hold a secret.
-func checkNoClearSecret(body oneflow.Body) error {
-	const remedy = "make it an input without a default, and apply the old root"
-	specs := []map[string]string{body.UserInputs}
-	for _, role := range body.Roles {
-		specs = append(specs, role.UserInputs)
-		for _, match := range attribute.FindAllStringSubmatch(role.VMTemplateContents, -1) {
-			if looksSecret(match[1], match[2]+match[3]) {
-				return fmt.Errorf("%s in the vm_template_contents of role %s looks like a secret, which a config would hold in clear; %s", match[1], role.Name, remedy)
-			}
+// checkNoClearSecret refuses a secret that is left in a part of a config, under key, because it
+// stands where a config cannot hold one.
+func checkNoClearSecret(at problem.Path, key string, value any) error {
+	var faults []error
+	switch value := value.(type) {
+	case mapping:
+		for _, e := range value {
+			faults = append(faults, checkNoClearSecret(at.At(e.key), e.key, e.value))
+		}
+	case []any:
+		for i, item := range value {
+			faults = append(faults, checkNoClearSecret(at.At(i), key, item))
+		}
+	case string:
+		password := isPassword(value)
+		if declaration.MatchString(value) {
+			value = specPart(value, 4)
+		}
+		if token.Known(value) && (password && value != "" || looksSecret(key, value)) {
+			return fmt.Errorf("%s seems to hold a secret, which a config would have in clear; make it an input without a default, and apply the old root", at)
 		}
 	}
-	for _, declared := range specs {
-		for _, name := range slices.Sorted(maps.Keys(declared)) {
-			if isPassword(declared[name]) && specPart(declared[name], 4) != "" {
-				return fmt.Errorf("the password %s has a default, which a config would hold in clear; %s", name, remedy)
-			}
-		}
-	}
-	return nil
+	return errors.Join(faults...)
 }
 
 // hideInBody turns the passwords among a body's values into secrets.
@@ -198,7 +202,7 @@ func (a *Adoption) hideInBody(body *oneflow.Body, owner, source string) {
 	hide = func(key string, value any, specs map[string]string) any {
 		switch value := value.(type) {
 		case string:
-			if value != "" && isPassword(specs[key]) || looksSecret(key, value) {
+			if value != "" && isPassword(specs[key]) || a.mustHide(key, value) {
 				return a.secretFor(owner, key, value, fmt.Sprintf("%q in %s", key, source))
 			}
 		case []any:
