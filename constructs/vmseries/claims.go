@@ -23,7 +23,7 @@ func Conflicts(firewalls map[string]Props) error {
 	return problems.Err()
 }
 
-// A claim is something that can be had only once within a project, a region or a subnetwork.
+// A claim is something that can be had only once within a zone, a region or a subnetwork.
 type claim struct{ what, value, within string }
 
 // claims has the key of the firewall that made each claim.
@@ -45,10 +45,11 @@ func (c claims) add(key string, p Props) error {
 		return true
 	}
 
+	zone := p.Project + "/" + p.Zone
 	// The plain name stays taken under a suffix: the VM had it before, and may have it until this apply.
-	ownName := take(problem.At("name"), claim{"name", p.Name, p.Project}, "choose another name or suffix for one of them")
+	ownName := take(problem.At("name"), claim{"name", p.Name, zone}, "choose another name or suffix for one of them")
 	if ownName && p.Lifecycle.Redeploy != "" {
-		take(problem.At("redeploy"), claim{"name", p.vmName(), p.Project}, "choose another suffix")
+		take(problem.At("redeploy"), claim{"name", p.vmName(), zone}, "choose another suffix")
 	}
 	for _, r := range p.reservations() {
 		if ownName || !r.derived {

@@ -136,6 +136,10 @@ func TestConflicts(t *testing.T) {
 	}{
 		{"", func(*props, *nic) {}},
 		{"", func(p *props, _ *nic) { p.Name, p.Project = "fw-a", "another" }},
+		{"", func(p *props, _ *nic) { p.Name, p.Zone = "fw-a", "europe-west1-b" }},
+		{"b.network_interfaces[0].private_ip_name: the address name fw-a-0-private", func(p *props, _ *nic) {
+			p.Name, p.Zone, p.NetworkInterfaces = "fw-a", "us-east1-d", p.NetworkInterfaces[:1]
+		}},
 		{"", func(_ *props, n *nic) { n.Subnetwork, n.PrivateIP = "in-another-vpc", "10.0.0.2" }},
 		{"b.name: the name fw-a is already used by firewall/a", func(p *props, _ *nic) { p.Name = "fw-a" }},
 		{"b.name: the name fw-a-r2 is already used by firewall/a", func(p *props, _ *nic) { p.Name = "fw-a-r2" }},
