@@ -56,6 +56,13 @@ func vendorModule(name string, changes values) []*state.Resource {
 	return parts
 }
 
+// publicIP returns the public reservation of module.fw[NAME].
+func publicIP(name string) *state.Resource {
+	r := resource(address.TypeIP, "public", values{"name": name + "-0-public", "project": "p", "address": "192.0.2.1"})
+	r.Module, r.Call, r.Key = fmt.Sprintf("module.fw[%q]", name), "module.fw", "0"
+	return r
+}
+
 func policyOf(name string, rules ...string) *state.Resource {
 	return resource(address.TypePolicy, name, values{"name": name, "rules": rules})
 }
@@ -106,10 +113,13 @@ func TestRefusals(t *testing.T) {
 		"is reserved":          list(resource(address.TypeGroup, "g", values{"name": "default"})),
 		`in the region "east"`: list(policyOf("p"), resource(address.TypeGroup, "g", values{"region": "east"})),
 
-		"has attached_disk":         vendorModule("a", values{"attached_disk": []values{{"source": "logs"}}}),
-		"can_ip_forward":            vendorModule("a", values{"can_ip_forward": false}),
-		"lacks serial-port-enable":  vendorModule("a", values{"metadata": nil}),
-		"does not use the address":  vendorModule("a", values{"network_interface": []values{{"subnetwork": "s", "network_ip": "10.9.9.9"}}}),
+		"has attached_disk":        vendorModule("a", values{"attached_disk": []values{{"source": "logs"}}}),
+		"can_ip_forward":           vendorModule("a", values{"can_ip_forward": false}),
+		"lacks serial-port-enable": vendorModule("a", values{"metadata": nil}),
+		"does not use the address": vendorModule("a", values{"network_interface": []values{{"subnetwork": "s", "network_ip": "10.9.9.9"}}}),
+		"the ephemeral address 192.0.2.9": append(vendorModule("a", values{"network_interface": []values{
+			{"subnetwork": "s", "network_ip": "10.0.0.97", "access_config": []values{{"nat_ip": "192.0.2.9"}}},
+		}}), publicIP("a")),
 		"not in its instance group": append(vendorModule("a", nil), emptyGroup),
 
 		"BODY.roles[0].template_contents.NIC":   list(templateOf(strings.Replace(oneRole, "1}", `1, "template_contents": {"NIC": {"NETWORK_ID": "3"}}}`, 1))),
@@ -177,7 +187,7 @@ func TestSecretsAreFoundByNameAndByContent(t *testing.T) {
 }
 
 func TestLiveTextSurvivesTheConfig(t *testing.T) {
-	pieces := []string{"", " ", "\n", "\r", "\t", "a", "é", "\u0085", "\u2028", "\ufeff", "#", ": ", "- ", ",", "'", `"`, `\`, "{", "]", "*", "<<", "~", "null", "No", "0", "07", "1.10", "1e3", "10.0.0.1", "${x}", "@", "x\ny\n"}
+	pieces := []string{"", " ", "\n", "\r", "\t", "a", "é", "\u0085", "\u2028", "\ufeff", "#", ": ", "- ", ",", "'", `"`, `\`, "{", "]", "*", "<<", "~", "null", "No", "0", "07", "1.10", "1e3", "10.0.0.1", "${x}", "@", "x\ny\n", "x\n\ty\n"}
 	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 4), func(s []string) string { return strings.Join(s, "") })
 	rapid.Check(t, func(rt *rapid.T) {
 		name, other, value := text.Draw(rt, "name"), text.Draw(rt, "other"), text.Draw(rt, "value")
@@ -224,12 +234,32 @@ func TestRemovedBlocksTakeNoInstanceKeys(t *testing.T) {
 		t.Errorf("left alone: %q", left)
 	}
 
+	// Deleting the module's block must not destroy what only a refused firewall has, or what none uses.
+	tainted := vendorModule("b", nil)
+	tainted[0].Tainted = true
+	for name, more := range map[string][]*state.Resource{"a": nil, "b": tainted} {
+		ip := publicIP(name)
+		text := string(New(slices.Concat(vendorModule("a", nil), more, []*state.Resource{ip})).removedBlocks())
+		if !strings.Contains(text, "from = module.fw\n") || !strings.Contains(text, "# This also forgets "+ip.Address()) {
+			t.Error(text)
+		}
+	}
+
 	// A changed copy of the module may hold more than a firewall.
 	own := resource("google_compute_firewall", "own")
 	own.Module, own.Call = `module.fw["a"]`, "module.fw"
 	a = New(append(vendorModule("a", nil), own))
 	if diff := cmp.Diff([]string{"module.fw.google_compute_address.private", "module.fw.google_compute_instance.this"}, a.removedFrom()); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestReportNamesWhatMustStay(t *testing.T) {
+	firewall := vendorModule("a", nil)
+	firewall[0].DependsOn = []string{"google_compute_address.given"}
+	left := New(append(firewall, resource(address.TypeIP, "given"), resource(address.TypeIP, "spare"))).leftAlone()
+	if len(left) != 2 || !strings.Contains(left[0], "do not destroy it") || strings.Contains(left[1], "do not destroy it") {
+		t.Errorf("left alone: %q", left)
 	}
 }
 

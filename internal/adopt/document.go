@@ -189,7 +189,7 @@ var (
 	keyword   = regexp.MustCompile(`^(?i:null|true|false|yes|no|on|off)$`)
 
 	// Lines that a literal block keeps as they are.
-	plainLines = regexp.MustCompile(`^[!-~]([ -~]*[!-~])?\n(([ -~]*[!-~])?\n)*[ -~]*[!-~]\n?$`)
+	plainLines = regexp.MustCompile(`^[!-~]([\t -~]*[!-~])?\n(([\t -~]*[!-~])?\n)*[\t -~]*[!-~]\n?$`)
 )
 
 func textNode(text string) *yaml.Node {

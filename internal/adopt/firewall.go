@@ -85,26 +85,39 @@ type liveInstanceGroup struct {
 
 // A firewall is one instance of the vendor's module.
 type firewall struct {
-	vm    *state.Resource
-	parts []*state.Resource // those that are accounted for, the VM first
-	rest  []*state.Resource // the module's others
+	vm     *state.Resource
+	module []*state.Resource // all that the vendor's module makes
+	parts  []*state.Resource // those of them that are accounted for
 
 	key      string
 	props    vmseries.Props
 	networks []string
 }
 
+// isVendorPart reports whether the vendor's module has a resource of this type and name.
+func isVendorPart(r *state.Resource) bool {
+	switch r.Type {
+	case address.TypeInstance, address.TypeInstanceGroup:
+		return r.Name == "this"
+	case address.TypeIP:
+		return slices.Contains([]string{"private", "public", "private_ipv6", "public_ipv6"}, r.Name)
+	}
+	return r.Type == "null_resource" && r.Name == "dependency_getter"
+}
+
 // findFirewalls knows the vendor's module by the names of its resources, whatever its own name is.
 func (a *Adoption) findFirewalls() []*firewall {
 	modules := map[string][]*state.Resource{}
 	for _, r := range a.resources {
-		modules[r.Module] = append(modules[r.Module], r)
+		if isVendorPart(r) {
+			modules[r.Module] = append(modules[r.Module], r)
+		}
 	}
 	var found []*firewall
 	for _, r := range a.ofType(address.TypeInstance) {
-		f := &firewall{vm: r, parts: []*state.Resource{r}, rest: slices.Clone(modules[r.Module])}
+		f := &firewall{vm: r, parts: []*state.Resource{r}, module: modules[r.Module]}
 		isPrivate := func(r *state.Resource) bool { return r.Type == address.TypeIP && r.Name == "private" && r.Key == "0" }
-		if r.Name == "this" && r.Key == nil && slices.ContainsFunc(f.rest, isPrivate) {
+		if r.Name == "this" && r.Key == nil && slices.ContainsFunc(f.module, isPrivate) {
 			f.take("null_resource", "dependency_getter", nil)
 			found = append(found, f)
 		}
@@ -114,12 +127,12 @@ func (a *Adoption) findFirewalls() []*firewall {
 
 // take returns a resource of the module, if it has one, and makes it part of the firewall.
 func (f *firewall) take(resourceType, name string, key any) *state.Resource {
-	i := slices.IndexFunc(f.rest, func(r *state.Resource) bool { return r.Type == resourceType && r.Name == name && r.Key == key })
+	i := slices.IndexFunc(f.module, func(r *state.Resource) bool { return r.Type == resourceType && r.Name == name && r.Key == key })
 	if i < 0 {
 		return nil
 	}
-	f.parts = append(f.parts, f.rest[i])
-	return f.rest[i]
+	f.parts = append(f.parts, f.module[i])
+	return f.module[i]
 }
 
 // read fills in the props, with the defaults left out and the metadata still in one piece.
@@ -214,7 +227,12 @@ func (f *firewall) readInterface(i int, live liveInterface) error {
 			return "", false
 		}
 		ip, err := read[liveAddress](r)
-		if err == nil && (inUse != "" && ip.Address != inUse || ip.Project != f.props.Project) {
+		switch unused := inUse != "" && ip.Address != inUse; {
+		case err != nil:
+		case unused && role == "public":
+			err = fmt.Errorf("interface %d has the ephemeral address %s, which a redeploy would lose, and not the one that %s reserves; "+
+				"the module does that when public_ip is null. Promote the address to a static one, give it as public_ip, and apply the old root", i, inUse, r.Address())
+		case unused || ip.Project != f.props.Project:
 			err = fmt.Errorf("interface %d does not use the address that %s reserves; apply the old root", i, r.Address())
 		}
 		faults = append(faults, err, checkUnset(r, "description"))

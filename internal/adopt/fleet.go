@@ -15,7 +15,7 @@ func (a *Adoption) adoptFirewalls() mapping {
 	for _, f := range a.findFirewalls() {
 		from := cmp.Or(f.vm.Module, f.vm.Address())
 		if err := f.read(); err != nil {
-			a.refuse(from, err, f.parts...)
+			a.refuse(from, err, f.module...)
 			continue
 		}
 		f.key = keys.key(address.Firewall, f.props.Name, f.vm)

@@ -52,15 +52,20 @@ func (a *Adoption) Report(environment string, files Files) string {
 
 func (a *Adoption) leftAlone() []string {
 	removed := a.removedFrom()
-	var rows []string
-	for _, r := range a.resources {
-		if a.settled[r] == adopted {
-			continue
+	needed := map[string]bool{}
+	for r, outcome := range a.settled {
+		for _, block := range r.DependsOn {
+			needed[block] = needed[block] || outcome == adopted
 		}
+	}
+	var rows []string
+	for _, r := range a.notAdopted() {
 		reason := a.whyLeft(r)
 		switch {
 		case coveredBy(removed, r.Block()):
 			reason += "; THE OLD ROOT FORGETS IT TOO, as it shares a block with what is taken over, and it keeps running unmanaged"
+		case needed[r.Block()]:
+			reason += "; what is taken over depends on it, so do not destroy it"
 		case slices.ContainsFunc(r.DependsOn, func(block string) bool { return coveredBy(removed, block) }):
 			reason += "; it depends on what is taken over"
 		}
@@ -94,7 +99,7 @@ func (a *Adoption) steps(environment string, files Files) []string {
 	}
 
 	apply := "Import. The guard refuses if this would change anything:\n  standpat apply -f " + file +
-		"\nIf you use cdktf deploy instead, follow it at once with this, or the first change could destroy before it creates:"
+		"\nPlain cdktf deploy has no guard. If you use it, follow it at once with this, or the first change could destroy before it creates:"
 	for _, platform := range address.Platforms() {
 		if a.sections.index(string(platform)) >= 0 {
 			apply += "\n  terraform -chdir=cdktf.out/stacks/" + platform.Stack(environment) + " apply -refresh-only"

@@ -44,8 +44,8 @@ It calls no API, never writes to the old state and never overwrites a file.`,
 			cmd.PrintErr(adoption.Refusals())
 			switch {
 			case len(adoption.Adopted) == 0 && len(adoption.Refused) == 0:
-				return fmt.Errorf("%s has no firewall from the vendor's module, OneFlow template or service, or FWaaS policy or group, so nothing was written; "+
-					"check that it is the right state", stateFile)
+				return errors.New("the state has no firewall from the vendor's module, OneFlow template or service, or FWaaS policy or group, so nothing was written; " +
+					"check that it is the right one")
 			case len(adoption.Adopted) == 0:
 				return errors.New("nothing was written; mend what is refused, and run adopt again")
 			case len(adoption.Refused) > 0 && !skipRefused:
