@@ -10,6 +10,7 @@ import (
 	"github.com/standpat/standpat/constructs/vmseries"
 	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/tfmodule"
 )
 
 // VMSeries is the vmseries section of a config.
@@ -106,7 +107,7 @@ func (v *VMSeries) checkModule(at document.Value) {
 	if v.Module == nil {
 		return
 	}
-	if v.Module.IsFolder() {
+	if (tfmodule.Source{Address: v.Module.Source}).IsFolder() {
 		// Joined to a relative file name, the folder would lose the ./ that marks it as one.
 		folder, err := filepath.Abs(at.Get("source").Resolve(v.Module.Source))
 		at.Get("source").Report(err)

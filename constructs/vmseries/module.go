@@ -3,23 +3,19 @@ package vmseries
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
-	"github.com/standpat/standpat/constructs/vmseries/internal/tfmodule"
 	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/tfmodule"
 )
 
 func (m Module) source() tfmodule.Source {
 	return tfmodule.Source{Address: m.Source, Version: m.Version}
 }
 
-// IsFolder reports whether Source is a path on this machine: one that is absolute or starts with ./ or ../.
-func (m Module) IsFolder() bool { return m.source().IsFolder() }
-
 // Validate reports why m cannot be used. It looks into a folder, but fetches nothing.
 func (m Module) Validate() error {
-	if err := m.source().Validate(); err != nil || !m.IsFolder() {
+	if err := m.source().Validate(); err != nil || !m.source().IsFolder() {
 		return err
 	}
 	loaded, err := m.source().Load()
@@ -31,21 +27,25 @@ func (m Module) Validate() error {
 	return problems.Err()
 }
 
-// moduleDir is where a firewall's copy lies in its stack's folder. Each has its own, since a
-// lifecycle block takes no variables.
-func moduleDir(key string) string { return filepath.Join("modules", key) }
+// modules has those that a stack has read, so that its firewalls all get one version.
+type modules map[tfmodule.Source]*tfmodule.Module
 
-// copyModule writes the firewall's private copy of the module, with the overlay beside it.
-func (p Props) copyModule(stack *emit.Stack, key string) error {
-	loaded, err := p.Module.source().Load()
-	if err != nil {
-		return err
+// copyModule writes the firewall's private copy of the module, with the overlay beside it. Each has
+// its own, since a lifecycle block takes no variables.
+func (p Props) copyModule(stack *emit.Stack, key string) (err error) {
+	source, read := p.Module.source(), emit.Shared[modules](stack)
+	loaded := read[source]
+	if loaded == nil {
+		if loaded, err = source.Load(); err != nil {
+			return err
+		}
+		read[source] = loaded
 	}
 	overlay, err := p.overlay(loaded)
 	if err != nil {
-		return fmt.Errorf("%s: %w", p.Module.source(), err)
+		return fmt.Errorf("%s: %w", source, err)
 	}
-	if err := loaded.Write(filepath.Join(stack.Dir(), moduleDir(key)), overlay); err != nil {
+	if err := loaded.Write(stack.ModuleDir(key), overlay); err != nil {
 		return fmt.Errorf("copying the module into the stack: %w", err)
 	}
 	return nil
@@ -55,7 +55,7 @@ func (p Props) copyModule(stack *emit.Stack, key string) error {
 func (p Props) emitModule(s *emit.Scope) machine {
 	inputs := p.moduleInputs()
 	inputs[vmNameInput], inputs[regionInput], inputs[allowRestartInput] = p.vmName(), p.region(), p.Lifecycle.AllowRestart
-	call := s.Module(s.Object.Key, moduleDir(s.Object.Key), inputs)
+	call := s.Module(s.Object.Key, inputs)
 
 	m := machine{vm: call.At(vmOutput), addresses: map[slot]emit.Reference{}}
 	for _, r := range p.reservations() {

@@ -7,14 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/constructs/vmseries/internal/tfmodule"
+	"github.com/standpat/standpat/constructs/internal/emit"
 	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/tfmodule"
 )
 
 // A module call takes no lifecycle block, so two files lie beside the module's own, which stay
 // unchanged. One adds variables and outputs. Terraform merges the other into the module's blocks.
 const (
-	additionsFile = "standpat.tf.json"
+	additionsFile = emit.ModuleMark
 	overridesFile = "standpat_override.tf.json"
 )
 

@@ -41,8 +41,6 @@ type machine struct {
 	addresses map[slot]emit.Reference
 }
 
-var claimsOf = map[*emit.Stack]claims{}
-
 // New adds a firewall to scope. The id is its key, which is unique in the stack and stands in its
 // Terraform addresses.
 func New(scope constructs.Construct, id string, props Props) (*Firewall, error) {
@@ -89,10 +87,7 @@ func (f *Firewall) prepare(scope constructs.Construct, object address.Object) er
 				return err
 			}
 		}
-		if claimsOf[stack] == nil {
-			claimsOf[stack] = claims{}
-		}
-		return claimsOf[stack].add(object.Key, f.props)
+		return emit.Shared[claims](stack).add(object.Key, f.props)
 	})
 }
 

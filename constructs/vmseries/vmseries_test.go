@@ -118,3 +118,32 @@ func TestModuleCopyHoldsOnlyTheModule(t *testing.T) {
 		t.Errorf("the copy holds %s", got)
 	}
 }
+
+func TestSynthRemovesTheCopiesThatNothingCalls(t *testing.T) {
+	module, outdir := smallModule(t, ""), t.TempDir()
+	copies := filepath.Join(outdir, "stacks", "s", "modules")
+	if err := os.MkdirAll(filepath.Join(copies, "own"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []struct {
+		firewalls map[string]*vmseries.Module
+		want      string
+	}{
+		{map[string]*vmseries.Module{"fw-a": module, "fw-b": module}, "fw-a fw-b own"},
+		{map[string]*vmseries.Module{"fw-a": module}, "fw-a own"},
+		{map[string]*vmseries.Module{"fw-a": nil}, "own"},
+	} {
+		app := cdktf.NewApp(&cdktf.AppConfig{Outdir: &outdir})
+		stack := cdktf.NewTerraformStack(app, jsii.String("s"))
+		for key, module := range step.firewalls {
+			if _, err := vmseries.New(stack, key, valid(func(p *props, _ *nic) { p.Name, p.Module = key, module })); err != nil {
+				t.Fatal(err)
+			}
+		}
+		app.Synth()
+		left, _ := filepath.Glob(copies + "/*")
+		if got := strings.ReplaceAll(strings.Join(left, " "), copies+"/", ""); got != step.want {
+			t.Errorf("the stack has the modules %s, want %s", got, step.want)
+		}
+	}
+}

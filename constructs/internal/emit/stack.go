@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
 
 	"github.com/aws/constructs-go/constructs/v10"
@@ -25,8 +26,9 @@ type Stack struct {
 	literal   bool // see token.LiteralContext
 	objects   map[address.Object]bool
 	platforms map[address.Platform]bool
-	fragment  map[string]any // in Terraform's JSON syntax
-	err       error          // the first value that could not be encoded
+	fragment  map[string]any       // in Terraform's JSON syntax
+	shared    map[reflect.Type]any // see [Shared]
+	err       error                // the first value that could not be encoded
 }
 
 // A stack is found by its tree node, as jsii may wrap the stack itself in several Go values.
@@ -62,10 +64,21 @@ func stackOf(scope constructs.Construct) (*Stack, error) {
 		objects:   map[address.Object]bool{},
 		platforms: map[address.Platform]bool{},
 		fragment:  map[string]any{},
+		shared:    map[reflect.Type]any{},
 	}
 	cdktf.NewTerraformElement_Override(&element{stack: s}, stack, jsii.String("standpat:shared"), nil)
 	stacks[node] = s
 	return s, nil
+}
+
+// Shared returns the stack's one map of type M, in which its objects keep what they must know of each other.
+func Shared[M ~map[K]V, K comparable, V any](s *Stack) M {
+	m, ok := s.shared[reflect.TypeFor[M]()].(M)
+	if !ok {
+		m = M{}
+		s.shared[reflect.TypeFor[M]()] = m
+	}
+	return m
 }
 
 // Literal reports whether the app's strings all come from files, and so hold no references.
@@ -164,6 +177,7 @@ type element struct {
 // ToTerraform is called by CDKTF once every construct has been made.
 func (e *element) ToTerraform() any {
 	s := e.stack
+	s.removeUncalledModules()
 	slices.SortFunc(s.Intent.Retire, address.Object.Compare)
 	recorded, _ := json.Marshal(s.Intent) // it is strings and booleans
 	s.Declare("variable", intent.Variable, map[string]any{

@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/standpat/standpat/internal/problem"
 )
@@ -64,16 +63,11 @@ func (s Source) Validate() error {
 	return problems.Err()
 }
 
-var fetched sync.Map // Source to *Module
-
 // Load returns the module of a valid source. One that has a version or a git ref is fetched once
 // and then kept in the user's cache folder. Fetching needs Terraform.
 func (s Source) Load() (*Module, error) {
 	if s.IsFolder() {
 		return read(s.Address)
-	}
-	if m, ok := fetched.Load(s); ok {
-		return m.(*Module), nil
 	}
 	cache := s.cacheDir()
 	if _, err := os.Stat(cache); err == nil {
@@ -86,7 +80,6 @@ func (s Source) Load() (*Module, error) {
 	if cache != "" {
 		m.keep(cache)
 	}
-	fetched.Store(s, m)
 	return m, nil
 }
 
