@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"github.com/aws/constructs-go/constructs/v10"
-	"github.com/aws/jsii-runtime-go"
-	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
 	"github.com/standpat/standpat/constructs/lifecycle"
@@ -20,6 +18,7 @@ type Service struct {
 	constructs.Construct
 
 	service, running *emit.Emitted
+	outputs          emit.Computed
 }
 
 // NewService adds the service with the key id to scope. A service and a template may share a key
@@ -41,12 +40,6 @@ func NewService(scope constructs.Construct, id string, props ServiceProps) (*Ser
 	}
 	return service, nil
 }
-
-// ID returns a reference to the service's ID in OpenNebula. It changes with each redeploy.
-func (v *Service) ID() string { return *v.running.GetStringAttribute(jsii.String("output")) }
-
-// Resource returns the opennebula_service. It has a for_each, with one instance.
-func (v *Service) Resource() cdktf.TerraformResource { return v.service }
 
 // A source is what a new service is made from.
 type source struct {
@@ -125,14 +118,8 @@ func (v *Service) build(s *emit.Scope, p ServiceProps) {
 		Attributes: emit.Block{"input": instance.Dot("id")},
 	})
 
-	// After an import and its refresh, Terraform stores a map or a list in an output as an object or
-	// a tuple, and the next plan is not empty. A for expression gives those types from the start.
-	s.Output(object{
-		"id":       instance.Dot("id"),
-		"name":     instance.Dot("name"),
-		"networks": "{ for name, id in " + instance.Dot("networks") + " : name => id }",
-		"roles":    "{ for role in " + instance.Dot("roles") + " : role.name => { cardinality = role.cardinality, vm_ids = [for id in role.nodes : id] } }",
-	})
+	s.Output(outputs(instance))
+	v.outputs = s.Computed("service_outputs_"+s.Object.Key, outputs(instance))
 	s.Warn(p.Warnings()...)
 	if wanted.Adopting {
 		s.Import(instance, p.Import.ID)

@@ -84,6 +84,9 @@ func TestServiceFromGo(t *testing.T) {
 		s.equal("the roles", serviceRoles(service), "db:3*1 web:7*1")
 		s.equal("the networks", service.Networks, map[string]string{"Public": "7"})
 		s.equal("the references", s.stack.Outputs()["ids"], fmt.Sprint(template.ID, service.ID))
+		seen := fmt.Sprintf("[shop-eu 7 map[db:map[cardinality:1 vm_ids:%v] web:map[cardinality:1 vm_ids:%v]] %d]",
+			service.Role("db").VMs, service.Role("web").VMs, service.Role("web").VMs[0])
+		s.equal("the outputs", fmt.Sprint(s.stack.Outputs()["seen"]), seen)
 		note := map[bool]string{true: `NOTE = "\"7\" after ${db.name}"`, false: `NOTE:"7" after ${db.name}`}[s.is6]
 		if web := fmt.Sprint(serviceRoleBody(template, 1)); !strings.Contains(web, note) {
 			s.t.Errorf("the role %s lacks %s", web, note)
@@ -100,5 +103,6 @@ func TestServiceFromGo(t *testing.T) {
 
 		s.Stack("other").Apply()
 		s.equal("the roles in another stack", serviceRoles(s.OneFlow.Service("shop-us")), "db:3*1 web:8*1")
+		s.equal("the outputs in another stack", fmt.Sprint(s.Stack("other").Outputs()["seen"]), seen)
 	})
 }

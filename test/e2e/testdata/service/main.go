@@ -57,6 +57,12 @@ func main() {
 	cdktf.NewTerraformOutput(stack, jsii.String("ids"), &cdktf.TerraformOutputConfig{Value: template.ID() + " " + service.ID()})
 
 	other := cdktf.NewTerraformStack(app, jsii.String("other"))
+	for _, reader := range []cdktf.TerraformStack{stack, other} {
+		cdktf.NewTerraformOutput(reader, jsii.String("seen"), &cdktf.TerraformOutputConfig{Value: []any{
+			service.Name(), service.NetworkID("Public"), service.Roles(),
+			cdktf.Fn_Join(jsii.String("+"), jsii.Strings(service.VMIDs("web")...)),
+		}})
+	}
 	if _, err := oneflow.NewService(other, "shop-us", oneflow.ServiceProps{
 		Template: template,
 		Networks: map[string]oneflow.Network{"Public": {ID: "1"}},
