@@ -117,6 +117,7 @@ func TestWarnings(t *testing.T) {
 		{"network_interfaces[0]: the instance group has no network", func(p *props, _ *nic) { p.CreateInstanceGroup = true }},
 		{"bootstrap_options.authcodes: authcodes is a secret", func(p *props, _ *nic) { p.BootstrapOptions = map[string]string{"authcodes": "hush"} }},
 		{"metadata.a/b: Google documents only", func(p *props, _ *nic) { p.Metadata = map[string]string{"a/b": "c"} }},
+		{"import: this import is for another redeploy suffix", func(p *props, _ *nic) { p.Import, p.Lifecycle.Redeploy = &vmseries.Import{}, "r2" }},
 		{"image: image has no effect", func(p *props, _ *nic) { p.Image, p.CustomImage = "a", "b" }},
 		{"named_ports: named ports have no effect", func(p *props, _ *nic) { p.NamedPorts = []vmseries.NamedPort{{Name: "http", Port: 80}} }},
 	} {

@@ -27,6 +27,10 @@ func (p Props) Warnings() []error {
 	if len(p.NamedPorts) > 0 && !p.CreateInstanceGroup {
 		found.Add(problem.At("named_ports"), "named ports have no effect without an instance group; set create_instance_group")
 	}
+	if p.Import != nil && !p.adopting() {
+		found.Add(problem.At("import"), "this import is for another redeploy suffix and is not used; "+
+			"remove it, or set import.redeploy to %q if the firewall is yet to be taken over", p.Lifecycle.Redeploy)
+	}
 	warnings := make([]error, len(found))
 	for i, warning := range found {
 		warnings[i] = warning

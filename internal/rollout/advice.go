@@ -22,6 +22,10 @@ func (s *stack) advise(err error) error {
 	if !ok {
 		return err
 	}
+	if objects := s.failedImports(failure); len(objects) > 0 {
+		return fmt.Errorf("%w\nThe import entry of %s names something that was not found. If it has been applied before, "+
+			"remove it from the config and run this again. If not, check its IDs or names, and the credentials", err, list(objects))
+	}
 	if failure.Command == "plan" && len(s.unsettled(s.state)) > 0 {
 		return fmt.Errorf("%w\nThe cause may be an import that was never followed by its refresh. standpat apply makes that refresh before it plans", err)
 	}

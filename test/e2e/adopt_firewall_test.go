@@ -120,6 +120,12 @@ func TestAdoptFirewall(t *testing.T) {
 	}
 	redeploy("edge-a", "lab")
 
+	t.Log("an entry that is left in would import an address that is added")
+	config := s.Read("dev.yaml")
+	s.Edit("dev.yaml", "private_ip_name: inside-b", "private_ip_name: inside-b, create_public_ip: true")
+	s.assertSpentImport("firewall/edge-b")
+	s.Write("dev.yaml", config)
+
 	t.Log("and with them taken out")
 	s.dropImports()
 	s.assertSettled("dev-vmseries")

@@ -90,6 +90,12 @@ func TestAdoptPolicy(t *testing.T) {
 	sb.Neutron.Settle()
 
 	s.assertSettled("dev-fwaas")
+
+	t.Log("reverting the edit revives an entry for a rule that is gone")
+	s.Edit("dev.yaml", "203.0.112.0/23", "203.0.113.7/24")
+	s.assertSpentImport("policy/edge-inbound")
+	s.Edit("dev.yaml", "203.0.113.7/24", "203.0.112.0/23")
+
 	s.dropImports()
 	s.assertSettled("dev-fwaas")
 }

@@ -91,6 +91,7 @@ func adoptService(t *testing.T, s *adoptSite, byHand bool) {
 	s.assertSettled("dev-oneflow")
 
 	t.Log("the very first change is a redeploy that fails, under plain Terraform")
+	first := s.Read("dev.yaml")
 	s.Standpat("redeploy", "-f", "dev.yaml", "service/shop-eu").Want(0)
 	s.Synth("dev.yaml")
 	s.OneFlow.SetFault(oneflow.DeploymentFails)
@@ -110,6 +111,12 @@ func adoptService(t *testing.T, s *adoptSite, byHand bool) {
 	if now := services[0]; describe(now) != describe(old) || !strings.HasPrefix(now.Name, "Shop EU-") {
 		t.Errorf("%s has %s, and the adopted service had %s", now.Name, describe(now), describe(old))
 	}
+
+	t.Log("going back to the first suffix revives an entry for a service that is gone")
+	redeployed := s.Read("dev.yaml")
+	s.Write("dev.yaml", first)
+	s.assertSpentImport("service/shop-eu")
+	s.Write("dev.yaml", redeployed)
 
 	s.dropImports()
 	s.assertSettled("dev-oneflow")

@@ -58,6 +58,14 @@ func (s *adoptSite) forget() {
 	}
 }
 
+// assertSpentImport requires that the import entry of object stops an apply before any write, and that the remedy is given.
+func (s *adoptSite) assertSpentImport(object string) {
+	s.t.Helper()
+	if run := s.apply().Want(1, "The import entry of "+object+" names", "remove it from the config"); len(run.Journal) > 0 {
+		s.t.Fatalf("a spent import wrote:\n%s", run.Journal)
+	}
+}
+
 // dropImports takes every import entry out of dev.yaml.
 func (s *adoptSite) dropImports() {
 	var kept strings.Builder

@@ -1,0 +1,43 @@
+package rollout
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/terraform"
+)
+
+// An import entry that was left in applies again when its address is free: after an edit is
+// reverted, a redeploy fails or the stack is destroyed. What it names is gone by then, so the plan fails.
+
+var (
+	importTarget  = regexp.MustCompile(`^(?:(module\.[^.]+)\.)?([^.]+)\.([^.\[]+)`)
+	absentAddress = regexp.MustCompile(`While attempting to import an existing object to (".*"), the provider`)
+
+	// The OpenNebula provider fails by itself, and Terraform then names no resource.
+	absentDocument = regexp.MustCompile(`(?m)^\s*failed to get (?:service: |template: .*\[)(\d+)`)
+)
+
+// failedImports returns the objects whose import entries made a plan fail.
+func (s *stack) failedImports(failure *terraform.Failure) []address.Object {
+	found := func(pattern *regexp.Regexp, want string) bool {
+		return slices.ContainsFunc(pattern.FindAllStringSubmatch(failure.Error(), -1), func(match []string) bool { return match[1] == want })
+	}
+	var objects []address.Object
+	blocks, _ := s.dir.Config["import"].([]any)
+	for _, block := range blocks {
+		block, _ := block.(map[string]any)
+		to := fmt.Sprint(block["to"])
+		target := importTarget.FindStringSubmatch(to)
+		if target == nil || !found(absentAddress, strconv.Quote(to)) && !found(absentDocument, fmt.Sprint(block["id"])) {
+			continue
+		}
+		if owner, ok := address.Owner(target[1], target[2], target[3]); ok && !slices.Contains(objects, owner) {
+			objects = append(objects, owner)
+		}
+	}
+	return objects
+}
