@@ -126,7 +126,7 @@ func TestRefusals(t *testing.T) {
 		"user_inputs.KEY seems to hold":         list(templateOf(oneRole + `, "user_inputs": {"KEY": "M|password|||hunter2"}`)),
 		"user_inputs.API_TOKEN seems to hold":   list(templateOf(oneRole + `, "user_inputs": {"API_TOKEN": "O|text|||hunter2"}`)),
 		"extra.registry.password seems to hold": list(templateOf(oneRole + `, "registry": {"password": "hunter2"}`)),
-		"roles[0].vm_template_contents seems to hold": list(templateOf(
+		"roles[0].vm_template_contents.PASSWORD seems to hold": list(templateOf(
 			`"roles": [{"name": "web", "vm_template": 3, "cardinality": 1, "vm_template_contents": "CONTEXT=[PASSWORD=hunter2]"}]`)),
 		"what its template is": list(resource(address.TypeService, "s")),
 	} {

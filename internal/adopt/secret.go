@@ -46,9 +46,18 @@ func looksSecret(key, value string) bool {
 	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && looksSecret("", string(decoded)) {
 		return true
 	}
-	return slices.ContainsFunc(assignment.FindAllStringSubmatch(value, -1), func(match []string) bool {
-		return looksSecret(match[1], strings.Join(match[2:], ""))
-	})
+	_, found := assignedSecret(value)
+	return found
+}
+
+// assignedSecret finds NAME=SECRET in a script or in OpenNebula's template syntax.
+func assignedSecret(text string) (name string, found bool) {
+	for _, match := range assignment.FindAllStringSubmatch(text, -1) {
+		if looksSecret(match[1], strings.Join(match[2:], "")) {
+			return match[1], true
+		}
+	}
+	return "", false
 }
 
 // secretFor returns the string that stands for value. Objects that have one value under one key

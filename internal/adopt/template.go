@@ -190,6 +190,9 @@ func checkNoClearSecret(at problem.Path, key string, value any) error {
 			value = specPart(value, 4)
 		}
 		if token.Known(value) && (password && value != "" || looksSecret(key, value)) {
+			if name, found := assignedSecret(value); found && key == "vm_template_contents" {
+				at = at.At(name)
+			}
 			return fmt.Errorf("%s seems to hold a secret, which a config would have in clear; make it an input without a default, and apply the old root", at)
 		}
 	}
