@@ -156,5 +156,5 @@ func (g *Group) build(s *emit.Scope, props GroupProps) {
 	if props.Import != nil {
 		s.Import(g.group.Address(), props.Import.ID)
 	}
-	s.Intent.Groups[s.Object.Key] = intent.Group{Ingress: ingress, Egress: egress, Adopting: props.Import != nil}
+	s.Intent.Groups[s.Object.Key] = intent.Group{Ingress: ingress, Egress: egress}
 }

@@ -113,7 +113,7 @@ func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 	}
 	s.Warn(props.Warnings()...)
 
-	s.Intent.Policies[p.key] = intent.Policy{Rules: keys, Quota: props.Quota, Adopting: props.Import != nil}
+	s.Intent.Policies[p.key] = intent.Policy{Rules: keys, Quota: props.Quota}
 	var sizes []int
 	for _, policy := range s.Intent.Policies {
 		sizes = append(sizes, len(policy.Rules))

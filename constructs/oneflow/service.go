@@ -79,7 +79,6 @@ func (v *Service) build(s *emit.Scope, p ServiceProps) {
 		Digest:           sum,
 		PartialDigest:    partial,
 		RedeployOnChange: p.Lifecycle.OnChange == lifecycle.Redeploy,
-		Adopting:         p.adopting(),
 	}
 	name := address.Suffixed(wanted.Name, wanted.Suffix)
 	from.request["name"], from.request[intent.DigestKey] = name, sum
@@ -121,7 +120,7 @@ func (v *Service) build(s *emit.Scope, p ServiceProps) {
 	s.Output(outputs(instance))
 	v.outputs = s.Computed("service_outputs_"+s.Object.Key, outputs(instance))
 	s.Warn(p.Warnings()...)
-	if wanted.Adopting {
+	if p.adopting() {
 		s.Import(instance, p.Import.ID)
 	}
 	if !token.Known(wanted.Name) {

@@ -163,5 +163,5 @@ func (t *Template) build(s *emit.Scope) {
 	if p.Import != nil {
 		s.Import(t.template.Address(), p.Import.ID)
 	}
-	s.Intent.Templates[t.key] = intent.Template{Adopting: p.Import != nil}
+	s.Intent.Templates[t.key] = intent.Template{}
 }

@@ -98,7 +98,6 @@ func (p Props) intent() intent.Firewall {
 		Suffix:           p.Lifecycle.Redeploy,
 		RedeployOnChange: p.Lifecycle.OnChange == lifecycle.Redeploy,
 		AllowRestart:     p.Lifecycle.AllowRestart,
-		Adopting:         p.adopting(),
 	}
 	if url := p.imageURL(); token.Known(url) {
 		wanted.Image, wanted.ImageCheck = url, imagecheck.Address(url)

@@ -54,13 +54,10 @@ type Firewall struct {
 
 	RedeployOnChange bool `json:"redeploy_on_change,omitempty"`
 	AllowRestart     bool `json:"allow_restart,omitempty"`
-	Adopting         bool `json:"adopting,omitempty"` // its import blocks are emitted
 }
 
 // A Template is one OneFlow service template.
-type Template struct {
-	Adopting bool `json:"adopting,omitempty"`
-}
+type Template struct{}
 
 // A Service is one OneFlow service as it is wanted.
 type Service struct {
@@ -76,7 +73,6 @@ type Service struct {
 	PartialDigest bool `json:"partial_digest,omitempty"`
 
 	RedeployOnChange bool `json:"redeploy_on_change,omitempty"`
-	Adopting         bool `json:"adopting,omitempty"`
 }
 
 // DigestKey is the key of a service's extra_template that holds its digest.
@@ -86,16 +82,14 @@ const DigestKey = "standpat_digest"
 type Policy struct {
 	// Rules has the for_each keys of its Neutron rules, in order. A plan cannot show the order,
 	// since one new rule makes the whole list unknown.
-	Rules    []string `json:"rules"`
-	Quota    int      `json:"quota,omitempty"` // the project's limit on rules; see package quota
-	Adopting bool     `json:"adopting,omitempty"`
+	Rules []string `json:"rules"`
+	Quota int      `json:"quota,omitempty"` // the project's limit on rules; see package quota
 }
 
 // A Group is one firewall group as it is wanted. It names its policies by their keys.
 type Group struct {
-	Ingress  string `json:"ingress,omitempty"`
-	Egress   string `json:"egress,omitempty"`
-	Adopting bool   `json:"adopting,omitempty"`
+	Ingress string `json:"ingress,omitempty"`
+	Egress  string `json:"egress,omitempty"`
 }
 
 // New returns the intent of a stack that has no objects yet.
