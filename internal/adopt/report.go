@@ -108,6 +108,7 @@ func (a *Adoption) steps(environment string, files Files) []string {
 	return append(steps, apply,
 		"Move "+files.Removed+" into the old root. There, delete the blocks that it names, and replace references\n"+
 			"to them with their values. Apply that root only if its plan has nothing to destroy.",
+		"Take the import entries out of "+files.Config+", as a revert or a new key could make them apply again.",
 		"Check that nothing is left to do, and only then start to edit:\n  standpat plan -f "+file)
 }
 
