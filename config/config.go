@@ -54,7 +54,7 @@ type Environment struct {
 	// FWaaS has the firewall policies and groups on OpenStack. Without it there are none.
 	FWaaS *FWaaS `yaml:"fwaas"`
 
-	merged       document.Value
+	merged     document.Value
 	inspecting bool
 }
 

@@ -2,11 +2,7 @@ package config
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"reflect"
 	"slices"
 
@@ -118,37 +114,14 @@ func (t *Template) check(at document.Value) (hasBody bool) {
 			written.Errorf("body_file gives the whole body, so %s would be lost; move it into that file", field.Key)
 		}
 	}
-	file := at.Get("body_file").Resolve(t.BodyFile)
-	body, err := readBody(file)
+	file := bodyFile{name: at.Get("body_file").Resolve(t.BodyFile)}
+	body, err := file.read()
 	body.Name = cmp.Or(t.Name, body.Name)
 	t.Body = body
 
 	inFile := func(p problem.Problem) bool { return len(p.Path) > 0 && slices.Contains(keysInFile, p.Path[0]) }
-	at.Report(atBodyFile(file, func(problem.Problem) bool { return true }, err))
-	at.Report(atBodyFile(file, inFile, t.Validate()))
-	at.Warn(atBodyFile(file, inFile, t.Warnings()...))
+	at.Report(file.blame(func(problem.Problem) bool { return true }, err))
+	at.Report(file.blame(inFile, t.Validate()))
+	at.Warn(file.blame(inFile, t.Warnings()...))
 	return err == nil
-}
-
-func readBody(file string) (oneflow.Body, error) {
-	text, err := os.ReadFile(file)
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return oneflow.Body{}, fmt.Errorf("it cannot be read (%w); give a path relative to this config file", failed.Err)
-	}
-	body, _, err := oneflow.ParseBody(text)
-	return body, err
-}
-
-// atBodyFile moves the problems that lie in a template's file to the key that names it.
-func atBodyFile(file string, inFile func(problem.Problem) bool, errs ...error) error {
-	var problems problem.List
-	for _, err := range errs {
-		problems.Nest(nil, err)
-	}
-	for i, p := range problems {
-		if inFile(p) {
-			problems[i] = problem.Problem{Path: problem.At("body_file"), Message: file + ": " + p.Error()}
-		}
-	}
-	return problems.Err()
 }

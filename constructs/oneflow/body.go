@@ -29,11 +29,11 @@ type Body struct {
 
 	// UserInputs declares what each service is asked for, as NAME: "M|text|description|options|default",
 	// with O in place of M if it may be left empty. Without it services take no inputs.
-	UserInputs map[string]string `yaml:"user_inputs"`
+	UserInputs map[string]string `yaml:"user_inputs" aka:"custom_attrs"`
 
 	// UserInputsValues has values for the inputs that a service does not give. Without it the
 	// defaults in user_inputs apply.
-	UserInputsValues map[string]any `yaml:"user_inputs_values" standpat:"secret"`
+	UserInputsValues map[string]any `yaml:"user_inputs_values" aka:"custom_attrs_values" standpat:"secret"`
 
 	// Networks declares the networks that a NIC may name as NETWORK_ID: $NAME, each as
 	// NAME: "M|network|description| |id:3", where the last part is a default. Without it there are none.
@@ -67,7 +67,7 @@ type Role struct {
 	Type RoleType `yaml:"type"`
 
 	// TemplateID is the ID of the VM template. From Go it may be a reference. It is required.
-	TemplateID string `yaml:"template_id"`
+	TemplateID string `yaml:"template_id" aka:"vm_template"`
 
 	// Cardinality is the number of VMs that a service starts with. Without it there is one.
 	Cardinality *int `yaml:"cardinality"`
@@ -85,11 +85,11 @@ type Role struct {
 	VMTemplateContents string `yaml:"vm_template_contents"`
 
 	// UserInputs declares inputs for this role alone. Without it the role has only the template's.
-	UserInputs map[string]string `yaml:"user_inputs"`
+	UserInputs map[string]string `yaml:"user_inputs" aka:"custom_attrs"`
 
 	// UserInputsValues has values for the role's inputs that a service does not give. Without it
 	// the defaults in user_inputs apply.
-	UserInputsValues map[string]any `yaml:"user_inputs_values" standpat:"secret"`
+	UserInputsValues map[string]any `yaml:"user_inputs_values" aka:"custom_attrs_values" standpat:"secret"`
 
 	// ShutdownAction is how this role's VMs are ended. Without it the template's applies.
 	ShutdownAction ShutdownAction `yaml:"shutdown_action"`

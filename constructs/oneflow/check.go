@@ -140,8 +140,14 @@ func (r Role) checkRouter(version Version) error {
 	if version.is6() {
 		problems.Add(problem.At("type"), "OpenNebula %s has no virtual-router roles; remove this role, or move to 7.0 or later", version)
 	}
+	problems.Nest(nil, r.ignoredInRouter("elasticity_policies", "scheduled_policies"))
+	return problems.Err()
+}
+
+func (r Role) ignoredInRouter(keys ...string) error {
+	var problems problem.List
 	given := toObject(r)
-	for _, key := range []string{"shutdown_action", "min_vms", "max_vms", "cooldown", "elasticity_policies", "scheduled_policies"} {
+	for _, key := range keys {
 		if !blank(given[key]) {
 			problems.Add(problem.At(key), "OneFlow ignores %s in a role of type vr; remove it", key)
 		}

@@ -92,17 +92,24 @@ func TestTemplateRefusals(t *testing.T) {
 		"roles[1].scheduled_policies[0].start_time": func() {
 			web.ScheduledPolicies[0].StartTime, web.ScheduledPolicies[0].Recurrence = "soon", ""
 		},
-		"roles[1].template_contents.a b: cannot name":            func() { web.TemplateContents["a b"] = 1 },
-		"roles[1].template_contents.A: null":                     func() { web.TemplateContents["A"] = nil },
-		"roles[1].template_contents.A: backslash":                func() { web.TemplateContents["A"] = `C:\` },
-		"roles[1].template_contents.A.B: nest":                   func() { web.TemplateContents["A"] = object{"B": object{"C": 1}} },
-		"roles[1].template_contents.CONTEXT: one map":            func() { web.TemplateContents["CONTEXT"] = []object{{"A": 1}} },
-		`roles[1].template_contents.NIC[0].NETWORK_ID: "Public"`: func() { p.Networks = nil },
-		"roles[1].vm_template_contents: keep one":                func() { web.VMTemplateContents = "A = 1" },
-		"roles[0].vm_template_contents: line 1":                  func() { p.Roles[0].VMTemplateContents = "A" },
-		"roles[1].cardinality: floating IP":                      func() { *web = router(object{"NETWORK_ID": 1}) },
-		"roles[1].type: no virtual-router roles":                 func() { *web, p.Version = router(floating), V6 },
-		"roles[1].max_vms: ignores":                              func() { *web = router(floating); web.MaxVMs = new(2) },
+		"roles[1].template_contents.a b: cannot name":                       func() { web.TemplateContents["a b"] = 1 },
+		"roles[1].template_contents.A: null":                                func() { web.TemplateContents["A"] = nil },
+		"roles[1].template_contents.A: backslash":                           func() { web.TemplateContents["A"] = `C:\` },
+		"roles[1].template_contents.A.B: nest":                              func() { web.TemplateContents["A"] = object{"B": object{"C": 1}} },
+		"roles[1].template_contents.CONTEXT: one map":                       func() { web.TemplateContents["CONTEXT"] = []object{{"A": 1}} },
+		`roles[1].template_contents.NIC[0].NETWORK_ID: "Public"`:            func() { p.Networks = nil },
+		"roles[1].vm_template_contents: keep one":                           func() { web.VMTemplateContents = "A = 1" },
+		"roles[0].vm_template_contents: line 1":                             func() { p.Roles[0].VMTemplateContents = "A" },
+		"roles[1].cardinality: floating IP":                                 func() { *web = router(object{"NETWORK_ID": 1}) },
+		"roles[1].type: no virtual-router roles":                            func() { *web, p.Version = router(floating), V6 },
+		"roles[1].scheduled_policies: ignores":                              func() { *web = router(floating); web.ScheduledPolicies = []ScheduledPolicy{{}} },
+		"name: adding name to lifecycle.ignore_changes":                     func() { p.Name = "Shop: EU" },
+		`networks_values[0].A.idd: did you mean "id"`:                       func() { p.NetworksValues = []map[string]object{{"A": {"idd": 1, "note": ""}}} },
+		"networks_values[0].A.extra: single value":                          func() { p.NetworksValues = []map[string]object{{"A": {"extra": object{"SIZE": 1}}}} },
+		`roles[1].template_contents.nic_alias.network_id: no network "Lan"`: func() { web.TemplateContents["nic_alias"] = object{"network_id": "$Lan"} },
+		"roles[1].template_contents.NIC.NETWORK_ID: reads $Public-2 as $Public": func() {
+			p.Networks["Public-2"], web.TemplateContents["NIC"] = "M|network", object{"NETWORK_ID": "$Public-2"}
+		},
 	} {
 		p, web = shop()
 		if err := p.Validate(); err != nil {
@@ -124,6 +131,8 @@ func TestPlaceholderWarnings(t *testing.T) {
 		{V6, object{"A": "cd ${HOME}"}, "roles[1].template_contents.A: not among this role's parents"},
 		{V6, object{"A": "$Public $Public2"}, "roles[1].template_contents.A: start of $Public2"},
 		{V7, object{"A": "$DB_NAME"}, "roles[1].template_contents.A: only under CONTEXT"},
+		{V7, object{"NIC_ALIAS": object{"NETWORK_ID": "$Public"}}, "roles[1].template_contents.NIC_ALIAS.NETWORK_ID: only as the NETWORK_ID of a NIC"},
+		{V6, object{"NIC_ALIAS": object{"NETWORK_ID": "$Public"}}, ""},
 		{V7, object{"CONTEXT": object{"C": "two\nlines"}}, "roles[1].template_contents.CONTEXT.C: comma"},
 	} {
 		p, web := shop()
@@ -131,5 +140,28 @@ func TestPlaceholderWarnings(t *testing.T) {
 		if got := errors.Join(p.Warnings()...); test.want != "" || got != nil {
 			wantProblem(t, got, test.want)
 		}
+	}
+}
+
+func TestTemplateWarnings(t *testing.T) {
+	var (
+		p   *TemplateProps
+		web *Role
+	)
+	for want, spoil := range map[string]func(){
+		`extra.Deployment: did you mean "deployment"`:            func() { p.Extra = object{"Deployment": "straight", "user_inputs_metadata": 1, "logo": 1} },
+		`roles[1].extra.parent: did you mean "parents"`:          func() { web.Extra = object{"parent": "db", "time": 1, "min_vms": nil} },
+		`roles[1].elasticity_policies[0].extra.peroid: "period"`: func() { web.ElasticityPolicies[0].Extra = object{"peroid": 1} },
+		`roles[1].scheduled_policies[0].extra.adjusts: "adjust"`: func() { web.ScheduledPolicies[0].Extra = object{"adjusts": 1, "cooldown": 1} },
+		"roles[1].cooldown: ignores":                             func() { *web = Role{Name: "gw", Type: VirtualRouter, TemplateID: "1", Cooldown: new(60)} },
+		"user_inputs_values.KEY: make it a secret":               func() { p.UserInputs["KEY"], p.UserInputsValues = "M|password", object{"KEY": 1234} },
+		"roles[1].user_inputs_values.KEY: make it a secret":      func() { p.UserInputs["KEY"], web.UserInputsValues = "M|password", object{"KEY": "a"} },
+	} {
+		p, web = shop()
+		spoil()
+		if err := p.Validate(); err != nil {
+			t.Error(err)
+		}
+		wantProblem(t, errors.Join(p.Warnings()...), want)
 	}
 }

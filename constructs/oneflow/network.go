@@ -86,6 +86,25 @@ func (b Body) checkNetworksValues() error {
 				problems.Add(problem.At(i, name), "the network %q already has a value; remove one", name)
 			}
 			seen[name] = true
+			problems.Nest(problem.At(i, name), checkStoredNetwork(entry[name]))
+		}
+	}
+	return problems.Err()
+}
+
+// checkStoredNetwork refuses what [networkFrom] would drop, since a service would then get another
+// network than was meant. The value may be incomplete, as long as each service gives its own.
+func checkStoredNetwork(stored object) error {
+	var problems problem.List
+	known := append([]string{extraKey}, networkSources...)
+	for _, key := range sortedKeys(stored) {
+		value := plain(stored[key])
+		switch _, isScalar := contents.Scalar(value); {
+		case blank(value):
+		case !slices.Contains(known, key):
+			problems.Add(problem.At(key), "OneFlow does not read %s in a network's value; %s", key, problem.Suggest(key, known))
+		case !isScalar:
+			problems.Add(problem.At(key), "this takes a single value; write it as text, such as 3 for an ID or SIZE=10 for extra")
 		}
 	}
 	return problems.Err()

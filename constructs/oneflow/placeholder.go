@@ -73,11 +73,14 @@ func (b Body) checkContents(role Role, version Version) error {
 
 	inputs, networks := b.inputsOf(role), b.networkNames()
 	role.walkContents(func(vector string, single contents.Attribute, at problem.Path) {
-		if vector != "NIC" || single.Name != "NETWORK_ID" {
+		if !strings.HasPrefix(strings.ToUpper(vector), "NIC") || !strings.EqualFold(single.Name, "NETWORK_ID") { // or NIC_ALIAS
 			return
 		}
 		for _, name := range placeholders(namePlaceholder, single.Value) {
-			if !slices.Contains(networks, name) && (version.is7() || !slices.Contains(inputs, name)) {
+			switch {
+			case single.Value != "$"+name && slices.Contains(networks, strings.TrimPrefix(single.Value, "$")):
+				problems.Add(at, "OneFlow reads %s as $%s; rename the network, with only letters, digits and _", single.Value, name)
+			case !slices.Contains(networks, name) && (version.is7() || !slices.Contains(inputs, name)):
 				problems.Add(at, "the template has no network %q under networks; %s", name, problem.Suggest(name, networks))
 			}
 		}
@@ -91,35 +94,34 @@ func (b Body) checkContents(role Role, version Version) error {
 	return problems.Err()
 }
 
-// warnings reports placeholders that the server would leave, blank or garble. They are no errors,
-// because a start script may hold such text for reasons of its own.
-func (b Body) warnings(version Version) (warnings problem.List) {
-	for i, role := range b.Roles {
-		inputs := b.inputsOf(role)
-		filled := slices.Concat(inputs, b.networkNames())
-		role.walkContents(func(vector string, single contents.Attribute, at problem.Path) {
-			at = problem.At("roles", i).At(at...)
-			for _, name := range placeholders(parentPlaceholder, single.Value) {
-				if !slices.Contains(role.Parents, name) {
-					warnings.Add(at, "OneFlow replaces ${...} with nothing, as %q is not among this role's parents; "+
-						"add it there, or put a script in START_SCRIPT_BASE64", name)
-				}
+// placeholderWarnings reports what the server would leave, blank or garble in a role's contents.
+// These are no errors, because a start script may hold such text for reasons of its own.
+func (b Body) placeholderWarnings(role Role, version Version) (warnings problem.List) {
+	inputs, networks := b.inputsOf(role), b.networkNames()
+	filled := slices.Concat(inputs, networks)
+	role.walkContents(func(vector string, single contents.Attribute, at problem.Path) {
+		for _, name := range placeholders(parentPlaceholder, single.Value) {
+			if !slices.Contains(role.Parents, name) {
+				warnings.Add(at, "OneFlow replaces ${...} with nothing, as %q is not among this role's parents; "+
+					"add it there, or put a script in START_SCRIPT_BASE64", name)
 			}
-			for _, name := range placeholders(namePlaceholder, single.Value) {
-				start := slices.IndexFunc(filled, func(other string) bool {
-					return other != name && strings.HasPrefix(name, other) && role.pastes(other)
-				})
-				switch {
-				case version.is6() && start >= 0:
-					warnings.Add(at, "OpenNebula 6.10 may take the start of $%s for $%s; rename one of them", name, filled[start])
-				case version.is7() && vector != "CONTEXT" && slices.Contains(inputs, name):
-					warnings.Add(at, "OpenNebula 7 fills in $%s only under CONTEXT; move it there, or name the input %s", name, single.Name)
-				}
+		}
+		for _, name := range placeholders(namePlaceholder, single.Value) {
+			start := slices.IndexFunc(filled, func(other string) bool {
+				return other != name && strings.HasPrefix(name, other) && role.pastes(other)
+			})
+			switch {
+			case version.is6() && start >= 0:
+				warnings.Add(at, "OpenNebula 6.10 may take the start of $%s for $%s; rename one of them", name, filled[start])
+			case version.is7() && slices.Contains(networks, name) && (vector != "NIC" || single.Name != "NETWORK_ID"):
+				warnings.Add(at, "OpenNebula 7 fills in $%s only as the NETWORK_ID of a NIC, both in capitals; write the network's ID here", name)
+			case version.is7() && vector != "CONTEXT" && slices.Contains(inputs, name) && !slices.Contains(networks, name):
+				warnings.Add(at, "OpenNebula 7 fills in $%s only under CONTEXT; move it there, or name the input %s", name, single.Name)
 			}
-			if version.is7() && vector != "" && strings.Contains(single.Value, "\n") {
-				warnings.Add(at, "OpenNebula 7 adds a comma to each line of a value in %s; write it on one line, or in base64", vector)
-			}
-		})
-	}
+		}
+		if version.is7() && vector != "" && strings.Contains(single.Value, "\n") {
+			warnings.Add(at, "OpenNebula 7 adds a comma to each line of a value in %s; write it on one line, or in base64", vector)
+		}
+	})
 	return warnings
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/standpat/standpat/constructs/lifecycle"
 	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/token"
 )
 
 // ServiceProps describe a service. Its template, inputs, networks and roles are used when it is
@@ -162,33 +161,4 @@ func (p ServiceProps) check() (problems problem.List) {
 			"import it under hold, and switch when you next change redeploy")
 	}
 	return problems
-}
-
-// Warnings reports what is allowed, but unlikely to do what was meant.
-func (p ServiceProps) Warnings() []error {
-	if p.Template != nil {
-		return p.WarningsFor(p.Template.props)
-	}
-	return p.WarningsFor(TemplateProps{})
-}
-
-// WarningsFor is Warnings for a service whose template has not been made yet.
-func (p ServiceProps) WarningsFor(template TemplateProps) []error {
-	var warnings problem.List
-	if p.Import != nil && !p.adopting() {
-		warnings.Add(problem.At("import"), "this import is for another redeploy suffix and is not used; "+
-			"remove it, or set import.redeploy to %q if the service is yet to be taken over", p.Lifecycle.Redeploy)
-	}
-	inClear := func(inputs map[string]string, at problem.Path) {
-		for _, name := range sortedKeys(inputs) {
-			if value := inputs[name]; value != "" && token.Known(value) && template.isPassword(name) {
-				warnings.Add(at.At(name), "this password will stand in the synthesized files; make it a secret, as in {secret: NAME}")
-			}
-		}
-	}
-	inClear(p.Inputs, problem.At("inputs"))
-	for _, role := range sortedKeys(p.Roles) {
-		inClear(p.Roles[role].Inputs, problem.At("roles", role, "inputs"))
-	}
-	return asErrors(warnings)
 }

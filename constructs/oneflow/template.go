@@ -61,7 +61,11 @@ func (p TemplateProps) Validate() error {
 
 	ignored, err := templateSchema.Paths(p.Lifecycle.IgnoreChanges)
 	problems.Nest(nil, err)
-	problems.Nest(problem.At("name"), checkName(p.Name, !slices.Contains(ignored, "name")))
+	if err := checkName(p.Name, false); err != nil {
+		problems.Nest(problem.At("name"), err)
+	} else if err := checkName(p.Name, true); err != nil && !slices.Contains(ignored, "name") {
+		problems.Add(problem.At("name"), "%v, or keep this name by adding name to lifecycle.ignore_changes", err)
+	}
 	problems.Nest(nil, p.Lifecycle.Validate())
 	if p.Lifecycle.Redeploy != "" || p.Lifecycle.OnChange == lifecycle.Redeploy {
 		problems.Add(problem.At("lifecycle"), "a template changes in place and is never redeployed; set redeploy and on_change on its services")
@@ -70,16 +74,6 @@ func (p TemplateProps) Validate() error {
 		problems.Nest(problem.At("import", "id"), checkImportID(p.Import.ID))
 	}
 	return problems.Err()
-}
-
-// Warnings reports what is allowed, but unlikely to do what was meant.
-func (p TemplateProps) Warnings() []error { return asErrors(p.warnings(p.Version)) }
-
-func asErrors(problems problem.List) (errs []error) {
-	for _, p := range problems {
-		errs = append(errs, p)
-	}
-	return errs
 }
 
 func checkImportID(id string) error {

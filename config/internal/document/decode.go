@@ -208,7 +208,10 @@ func (v Value) unknownKey(e entry, fields []Field) {
 	}
 	key, _, joined := strings.Cut(e.key, ":")
 	remedy := problem.Suggest(key, known)
+	meant := slices.IndexFunc(fields, func(f Field) bool { return key != "" && f.Tag.Get("aka") == key })
 	switch {
+	case meant >= 0:
+		remedy = "here it is called " + fields[meant].Key
 	case joined:
 		remedy = "put a space after the colon"
 	case e.value.kind == null && e.value.text == "" && v.node.flow && !strings.HasPrefix(remedy, "did you mean"):

@@ -22,6 +22,7 @@ var fieldsOf sync.Map // reflect.Type to []Field
 
 // Fields returns the fields of a struct that have a tag yaml:"KEY", with those of fields tagged
 // yaml:",inline" in their place. The tag standpat:"secret,one,later" sets the options of that name.
+// The tag aka:"NAME" has a name that the key has elsewhere, which is refused with a pointer to the key.
 // A struct's own field hides an inlined one with the same key.
 func Fields(t reflect.Type) []Field {
 	if cached, ok := fieldsOf.Load(t); ok {
