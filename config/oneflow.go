@@ -54,6 +54,16 @@ func (o *OneFlow) check(at document.Value) {
 		version = oneflow.V7
 	}
 
+	// Templates and services share one sequence of IDs.
+	imported := map[string]address.Object{}
+	importOnce := func(at document.Value, object address.Object, id string) {
+		if first, ok := imported[id]; ok && id != "" {
+			at.Get("import", "id").Errorf("%s imports the ID %s too, and a redeploy or removal of one would delete the other; correct one", first, id)
+			return
+		}
+		imported[id] = object
+	}
+
 	var bodiless []string
 	for _, key := range slices.Sorted(maps.Keys(o.Templates)) {
 		template, at := o.Templates[key], at.Get("templates", key)
@@ -62,12 +72,18 @@ func (o *OneFlow) check(at document.Value) {
 			bodiless = append(bodiless, key)
 		}
 		o.Templates[key] = template
+		if template.Import != nil {
+			importOnce(at, address.Template.Named(key), template.Import.ID)
+		}
 	}
 
 	for _, key := range slices.Sorted(maps.Keys(o.Services)) {
 		service, at := o.Services[key], at.Get("services", key)
 		service.Version, service.Lifecycle.Redeploy = version, service.Redeploy
 		o.Services[key] = service
+		if service.Import != nil {
+			importOnce(at, address.Service.Named(key), service.Import.ID)
+		}
 
 		props := service.ServiceProps
 		if err := address.Service.Named(key).Validate(); err != nil {
@@ -90,6 +106,7 @@ func (o *OneFlow) check(at document.Value) {
 			props.TemplateID, props.Version = "0", oneflow.V7
 			at.Report(props.Validate())
 		}
+		template.Version = version // even if there is no template
 		at.Warn(props.WarningsFor(template.TemplateProps)...)
 	}
 }

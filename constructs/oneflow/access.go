@@ -55,6 +55,12 @@ func numeric(text string) any {
 
 // addTo sets a resource's attributes.
 func (a Access) addTo(r *emit.Resource, declare local) {
+	// An owner or a group is one thing to the user, whichever attribute ends up carrying it.
+	for _, twins := range [][2]string{{"uid", "uname"}, {"gid", "gname"}} {
+		if ignored := r.Lifecycle.IgnoreChanges; slices.Contains(ignored, twins[0]) || slices.Contains(ignored, twins[1]) {
+			r.Lifecycle.IgnoreChanges = sortedSet(ignored, twins[:])
+		}
+	}
 	r.Attributes["permissions"] = a.Permissions
 	if isID(a.Owner) {
 		r.Attributes["uid"] = numeric(a.Owner)
@@ -74,7 +80,7 @@ func (a Access) addTo(r *emit.Resource, declare local) {
 	r.Lifecycle.Postconditions = append(r.Lifecycle.Postconditions, emit.Condition{
 		Test: "self.gname == " + declare("group", a.Group),
 		Message: fmt.Sprintf("%s.%s is in another group than the configured one, and the provider cannot move it by name. "+
-			"Give the group's ID as group instead.", r.Type, r.Name),
+			"Give the group's ID as group instead, which onegroup list shows.", r.Type, r.Name),
 	})
 }
 

@@ -44,7 +44,7 @@ func TestDigestsArePinned(t *testing.T) {
 	}), "537894d255ad")
 
 	elsewhere := ServiceProps{TemplateID: "7", Version: V6, Inputs: map[string]string{"A": "1"}, Networks: map[string]Network{"P": {ID: "2"}}}
-	sum, _ := digest(elsewhere.source(nil).content, true)
+	sum, _ := digest(elsewhere.source(nil, nil).content, true)
 	pin(sum, "e96bbacd44c5")
 }
 

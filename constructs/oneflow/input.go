@@ -1,12 +1,13 @@
 package oneflow
 
 import (
-	"regexp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/standpat/standpat/constructs/oneflow/internal/contents"
 	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/token"
 )
 
 // A spec declares an input or a network: "M|type|description|options|default", with O in place of
@@ -87,5 +88,28 @@ func inputValues(specs map[string]string, stored object, given, inherited map[st
 	return values, missing
 }
 
-// breaksQuotes matches a value that cannot stand between quotes as it is.
-var breaksQuotes = regexp.MustCompile(`(^|[^\\])"|\\$`)
+// readsInput reports whether OneFlow puts an input between quotes in the role's VM template: 7.x
+// always does, and 6.10 where the contents name it.
+func (p TemplateProps) readsInput(role Role, name string) bool {
+	return p.Version.is7() || role.pastes(name)
+}
+
+// 6.10 pastes an input into the contents with Ruby's gsub, which takes \1 and the like for
+// back-references, and leaves the value's quotes to end the attribute. 7.x takes it as text.
+var escapeFor6 = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// escapeInputs rewrites the inputs of a 6.10 request that are pasted, so that VMs get them as written.
+func escapeInputs(request object, pasted func(name string) bool, declare local) {
+	for i, holder := range append([]object{request}, objects(request["roles"])...) {
+		inputs, _ := holder["custom_attrs_values"].(object) // a request for 7.x has none
+		for j, name := range sortedKeys(inputs) {
+			switch value := inputs[name].(string); {
+			case !pasted(name):
+			case token.Known(value):
+				inputs[name] = escapeFor6.Replace(value)
+			default:
+				inputs[name] = `replace(replace(` + declare(fmt.Sprintf("input%d-%d", i, j), value) + `, "\\", "\\\\"), "\"", "\\\"")`
+			}
+		}
+	}
+}

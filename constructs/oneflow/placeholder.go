@@ -63,6 +63,11 @@ func (r Role) pastes(name string) (found bool) {
 	return found
 }
 
+// pastes reports whether any role's contents have the placeholder $name.
+func (b Body) pastes(name string) bool {
+	return slices.ContainsFunc(b.Roles, func(r Role) bool { return r.pastes(name) })
+}
+
 func (b Body) checkContents(role Role, version Version) error {
 	var problems problem.List
 	if role.VMTemplateContents != "" && len(role.TemplateContents) > 0 {

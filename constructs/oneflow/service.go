@@ -49,18 +49,21 @@ type source struct {
 	content     object // what the digest covers
 }
 
-func (p ServiceProps) source(stack *emit.Stack) source {
+func (p ServiceProps) source(stack *emit.Stack, declare local) source {
 	if p.Template == nil {
 		given := p.givenValues()
-		return source{
+		from := source{
 			templateID: numeric(p.TemplateID),
 			request:    given.request(p.Version),
 			content:    object{"template_id": p.TemplateID, "request": given.request(V7)},
 		}
+		escapeInputs(from.request, func(string) bool { return true }, declare) // an input has no other use
+		return from
 	}
 	template := p.Template.props
 	values, _ := p.valuesFor(template) // they were checked
 	from := source{request: values.request(template.Version), content: content(template.Body, values)}
+	escapeInputs(from.request, template.pastes, declare)
 	if p.Template.stack == stack {
 		from.templateID, from.templateKey = p.Template.template.Address().Dot("id"), p.Template.key
 	} else {
@@ -70,7 +73,8 @@ func (p ServiceProps) source(stack *emit.Stack) source {
 }
 
 func (v *Service) build(s *emit.Scope, p ServiceProps) {
-	from, declare := p.source(s.Stack), locals(s)
+	declare := locals(s)
+	from := p.source(s.Stack, declare)
 	sum, partial := digest(from.content, !s.Literal())
 	wanted := intent.Service{
 		Template:         from.templateKey,

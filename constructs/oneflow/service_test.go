@@ -45,9 +45,10 @@ func TestServiceRefusals(t *testing.T) {
 			template.Version, template.NetworksValues = V6, []map[string]object{{"Public": {"id": "1"}}}
 			public(Network{TemplateID: "2"})
 		},
-		"inputs.DB_NAME: 6.10 pastes": func() {
+		"inputs.DB_NAME: backslash at the end": func() { p.Inputs = map[string]string{"DB_NAME": `C:\`} },
+		"inputs.DB_NAME: escaped quote": func() {
 			template.Version, web.TemplateContents["A"] = V6, "$DB_NAME"
-			p.Inputs = map[string]string{"DB_NAME": `a"b`}
+			p.Inputs = map[string]string{"DB_NAME": `a"b\`}
 		},
 	} {
 		template, web = shop()
@@ -73,6 +74,11 @@ func TestPasswordInClearIsWarnedOf(t *testing.T) {
 	web.UserInputs = map[string]string{"C": "M|password"}
 	p.Inputs = map[string]string{"C": "hunter2"}
 	wantProblem(t, errors.Join(p.WarningsFor(*template)...), "inputs.C: make it a secret")
+}
+
+func TestInputEscapedByHandIsWarnedOf(t *testing.T) {
+	p := ServiceProps{TemplateID: "1", Version: V6, Inputs: map[string]string{"A": `say \"hi\"`, "B": `say "hi"`}}
+	wantProblem(t, errors.Join(p.Warnings()...), "inputs.A: get this backslash too")
 }
 
 func TestRequestHasEveryValueInTheTemplatesOrder(t *testing.T) {

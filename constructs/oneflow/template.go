@@ -125,6 +125,11 @@ func locals(s *emit.Scope) local {
 	}
 }
 
+// storedBody is the body that a template has on the server, less what the provider sees no change
+// in. A stricter test would fail for ever, as no update would be planned to satisfy it.
+const storedBody = `merge({ description = "" }, { for key, value in jsondecode(self.template).TEMPLATE.BODY : key => value ` +
+	`if key != "registration_time" && (key != "description" || value != null) })`
+
 func (t *Template) build(s *emit.Scope) {
 	p, declare := t.props, locals(s)
 	body := declare("body", p.render(p.Version, declare))
@@ -139,8 +144,7 @@ func (t *Template) build(s *emit.Scope) {
 			// OneFlow answers 204 to an update that fails. A redeploy in the same run would then
 			// start from the old body and be spent, so the body that is read back must be ours.
 			Postconditions: []emit.Condition{{
-				Test: `jsonencode({ for key, value in jsondecode(self.template).TEMPLATE.BODY : key => value if key != "registration_time" })` +
-					" == jsonencode(" + body + ")",
+				Test: "jsonencode(" + storedBody + ") == jsonencode(" + body + ")",
 				Message: fmt.Sprintf("OneFlow did not store the body of %s as it was sent, so no service was started from it. "+
 					"Check that the server is OpenNebula %s and that this user may manage the template, then apply again.", s.Object, p.Version),
 			}},

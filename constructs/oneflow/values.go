@@ -3,9 +3,9 @@ package oneflow
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/token"
 )
 
 // values is all that a service adds to its template when it starts.
@@ -87,6 +87,7 @@ func (p ServiceProps) valuesFor(template TemplateProps) (v values, problems prob
 		problems.Add(problem.At("inputs"), "the template's input %s is mandatory and has no default; give it a value under inputs", name)
 	}
 
+	var unquotable []string
 	allInputs := sortedKeys(v.inputs)
 	for _, role := range template.Roles {
 		at, given := problem.At("roles", role.Name), p.Roles[role.Name]
@@ -107,9 +108,9 @@ func (p ServiceProps) valuesFor(template TemplateProps) (v values, problems prob
 
 		effective := overlay(v.inputs, given.Inputs)
 		for _, name := range sortedKeys(effective) {
-			if value := effective[name]; template.Version.is6() && token.Known(value) && breaksQuotes.MatchString(value) && role.pastes(name) {
-				problems.Add(problem.At("inputs", name), `OpenNebula 6.10 pastes this value between quotes in role %s, and it would end them; `+
-					`put a backslash before each ", and none at the end`, role.Name)
+			if strings.HasSuffix(effective[name], `\`) && template.readsInput(role, name) && !slices.Contains(unquotable, name) {
+				unquotable = append(unquotable, name)
+				problems.Add(problem.At("inputs", name), "OpenNebula takes a backslash at the end for an escaped quote; remove it, or add a space")
 			}
 		}
 	}

@@ -59,8 +59,12 @@ func (p ServiceProps) WarningsFor(template TemplateProps) []error {
 func inputWarnings[V any](template TemplateProps, inputs map[string]V) error {
 	var warnings problem.List
 	for _, name := range sortedKeys(inputs) {
-		if value, _ := contents.Scalar(plain(inputs[name])); value != "" && token.Known(value) && template.isPassword(name) {
+		value, _ := contents.Scalar(plain(inputs[name]))
+		if value != "" && token.Known(value) && template.isPassword(name) {
 			warnings.Add(problem.At(name), "this password will stand in the synthesized files; make it a secret, as in {secret: NAME}")
+		}
+		if template.Version.is6() && strings.Contains(value, `\"`) {
+			warnings.Add(problem.At(name), "standpat escapes quotes for OpenNebula 6.10 itself, so VMs get this backslash too; remove it unless it is meant")
 		}
 	}
 	return warnings.Err()

@@ -142,7 +142,9 @@ func TestGuardFirewallsUnderTerraformFlags(t *testing.T) {
 	).says("number of interfaces changes (2 to 3)")
 
 	t.Log("An ID that the config accepts covers that finding, and no other.")
-	move := func(zone string) []string { return []string{"c: {redeploy: r2}", "c: {redeploy: r3, zone: " + zone + "}"} }
+	move := func(zone string) []string {
+		return []string{"c: {redeploy: r2}", "c: {redeploy: r3, zone: " + zone + "}"}
+	}
 	id := stack.synth(move("us-east1-c")...).guard().refuses("instance-group firewall/c").ids()[0]
 	accept := []string{"version: 1", "version: 1\naccept: [{id: '" + id + "', reason: the zone closes}]"}
 	stack.synth(append(move("us-east1-c"), accept...)...).guard().passes().says("the zone closes")

@@ -169,6 +169,15 @@ func network(body object, name string) object {
 
 var variablePattern = regexp.MustCompile(`\$\w+`)
 
+var backReference = regexp.MustCompile(`\\[\\\d&]`)
+
+// asReplacement reads a value as the server's gsub does, where a backslash can refer to the match.
+func asReplacement(value, match string) string {
+	return backReference.ReplaceAllStringFunc(value, func(escape string) string {
+		return map[string]string{`\\`: `\`, `\0`: match, `\&`: match}[escape]
+	})
+}
+
 // substitute6 replaces $NAME anywhere in a role's contents.
 func substitute6(body, role object) (err error) {
 	text, ok := role[contents6].(string)
@@ -181,7 +190,7 @@ func substitute6(body, role object) (err error) {
 				if _, isText := value.(string); !isText {
 					err = errors.New("no implicit conversion of an input's value into String")
 				}
-				return as[string](value)
+				return asReplacement(as[string](value), variable)
 			}
 		}
 		if net := network(body, variable[1:]); net != nil {

@@ -195,6 +195,17 @@ func (s *Sim) UpdateTemplate(template int, body string) error {
 	return s.updateTemplate(d, parsed, false)
 }
 
+// DropTemplateKey takes a key out of a template's body behind OneFlow's back, so that no default fills it in.
+func (s *Sim) DropTemplateKey(template int, key string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	d, err := s.find(templateType, template)
+	if err == nil {
+		delete(d.body, key)
+	}
+	return err
+}
+
 // Delete removes a service or a template. They share one sequence of IDs.
 func (s *Sim) Delete(id int) error {
 	s.mu.Lock()

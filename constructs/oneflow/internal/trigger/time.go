@@ -13,11 +13,11 @@ var (
 	epoch   = regexp.MustCompile(`^\d+$`)
 	ordinal = regexp.MustCompile(`(\d)(?:ST|ND|RD|TH)\b`)
 	weekday = regexp.MustCompile(`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*`)
-	clock   = regexp.MustCompile(`(?:^|[ T])(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[AP]M)?` +
+	clock   = regexp.MustCompile(`(?:^|[ T])(?:(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[AP]M)?|(?:0?[1-9]|1[0-2]) ?[AP]M)` +
 		`(?: ?(?:Z|UTC|GMT|[A-Z]{2,3}T|[+-]\d\d(?::?\d\d)?))?\b`)
 
 	dateLayouts = []string{
-		"2006-1-2", "2006/1/2", "2/1/2006", "2-1-2006", "2-Jan-2006",
+		"2006-1-2", "2006/1/2", "2/1/2006", "2-1-2006", "2-Jan-2006", "2.1.2006", "20060102", "20060102T150405", "20060102T150405Z0700",
 		"2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006",
 		"2 Jan", "2 January", "Jan 2", "January 2",
 	}
