@@ -172,10 +172,16 @@ func (s *service) declaration(name, role string) (spec string, known bool) {
 	return spec, known
 }
 
+// A request to 6.10 has its inputs escaped, and a config has them as VMs get them.
+var unescape6 = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
+
 func (s *service) inputs(at string, given any, role string) map[string]string {
 	inputs := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(objectOf(given))) {
 		value := textOf(objectOf(given)[name])
+		if s.props.Version == oneflow.V6 {
+			value = unescape6.Replace(value)
+		}
 		switch spec, known := s.declaration(name, role); {
 		case !known:
 			s.dropped = append(s.dropped, at+"."+name)

@@ -40,6 +40,9 @@ func (s *stack) advise(err error) error {
 			}
 			err = fmt.Errorf("%w\nThe state does not know %s, as happens when a run is killed while creating it. If so, delete it, or take it in with:\n  %s import %s%s %s",
 				err, exists[1], s.dir.Command(), guarded, resource, exists[1])
+		case oneFlow && strings.Contains(fault.Text, "failed to update service:"):
+			err = fmt.Errorf("%w\nOneFlow refused to start the service, and the provider hides why. Read oneflow.log on the server, "+
+				"and check that this user may use the template and its networks", err)
 		case oneFlow && failure.Command == "plan" && unreadable.MatchString(fault.Text):
 			err = fmt.Errorf("%w\nThe provider says the same for any failed read. If it was deleted outside Terraform, have it made again by dropping it from the state:\n  %s state rm %s",
 				err, s.dir.Command(), resource)

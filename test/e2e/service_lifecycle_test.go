@@ -406,8 +406,10 @@ func TestServiceUnderTheGuard(t *testing.T) {
 	s.Standpat("status", "-f", "dev.yaml", "--detailed-exitcode").Want(2, "standpat redeploy", "service/shop")
 
 	// A redeploy that failed is given up, and a service that was deleted by hand is made anew.
-	s.OneFlow.SetFault(oneflow.DeploymentFails)
+	s.OneFlow.SetFault(oneflow.InstantiateRefused)
 	s.Edit("dev.yaml", "redeploy: r1", "redeploy: r2")
+	apply().Want(1, "Read oneflow.log")
+	s.OneFlow.SetFault(oneflow.DeploymentFails)
 	apply().Want(1)
 	s.OneFlow.SetFault(oneflow.NoFault)
 	s.Edit("dev.yaml", "redeploy: r2", "redeploy: r1")
