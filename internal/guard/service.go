@@ -68,6 +68,10 @@ func (j *judge) succession(s *subject, old, current *resource, wanted intent.Ser
 		j.dropped(s, old)
 	case old.tainted:
 		s.note("The failed deployment %s is removed.", serviceName(old))
+	case !current.made() && undeployed(current) && !undeployed(old):
+		j.refuse(s.refusal(UnaskedDelete, fmt.Sprintf("would be left with nothing running: %s would be deleted in favour of %s, which OneFlow has begun to undeploy",
+			serviceName(old), serviceName(current)),
+			"To finish the redeploy, restore the config that started it. To start afresh, give redeploy a value that neither has."), old.identity(), current.key())
 	case !current.made() && !current.imported():
 		s.note("%s is left over from a redeploy, and is deleted: %s runs in its place.", serviceName(old), serviceName(current))
 	case oldName != name, old.Deposed != "", wanted.RedeployOnChange && oldDigest != "" && digest != "":
@@ -88,6 +92,12 @@ func (j *judge) succession(s *subject, old, current *resource, wanted intent.Ser
 		j.refuse(s.refusal(UnaskedReplace, "would be destroyed and rebuilt, because switching lifecycle.on_change gives it a new Terraform address",
 			"To keep it, restore on_change. To switch it and rebuild, run: standpat redeploy "+s.String()), old.identity(), current.key())
 	}
+}
+
+// undeployed reports whether a service is in a state from which it never runs again: undeploying
+// its VMs or its networks, failed at either, or done.
+func undeployed(r *resource) bool {
+	return slices.Contains([]string{"3", "5", "6", "12", "14"}, r.before().at("state").text())
 }
 
 func serviceName(r *resource) string {

@@ -50,6 +50,12 @@ func TestService(t *testing.T) {
 		{name: "retry", edit: func(d *draft) { live(d).drop("delete"); d.addService("shop-r2").replace(nil).taint() }, does: these("redeploy service/shop"), says: "tried again"},
 		{name: "bump taken back", edit: func(d *draft) { d.addService("shop-r2").drop("delete").taint() }, does: these("update service/shop"), says: "failed deployment"},
 		{name: "old one left over", edit: func(d *draft) { d.addService("shop-r0").drop("delete") }, says: "left over"},
+		{
+			name:    "bump taken back too late",
+			edit:    func(d *draft) { live(d).before["state"] = 6; d.addService("shop-r2").drop("delete") },
+			refused: these("delete service/shop"),
+			says:    "nothing running",
+		},
 		{name: "deposed", edit: func(d *draft) { d.addService("shop").drop("delete").more["deposed"] = "1f" }, says: "left over"},
 		{name: "old one forgotten", edit: func(d *draft) { d.addService("shop-r0").drop("forget") }, refused: these("forget service/shop")},
 		{

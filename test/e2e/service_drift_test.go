@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/standpat/standpat/test/sandbox"
+	"github.com/standpat/standpat/test/sandbox/journal"
+	"github.com/standpat/standpat/test/sandbox/oneflow"
 )
 
 func TestServiceInputsReachVMsAsWritten(t *testing.T) {
@@ -64,4 +66,24 @@ func TestServiceOutlastsEditsByHand(t *testing.T) {
 	s.equal("the roles", serviceRoles(s.handedOver(run, shop, "shop-r2")), "gw:3*1 web:4*0")
 	s.untouched(empty)
 	s.stack.AssertNoChanges()
+}
+
+func TestServiceRedeployCannotBeTakenBackTooLate(t *testing.T) {
+	t.Parallel()
+	s := newServiceSite(t, sandbox.NewExtended(t), "7.0")
+	apply := func() sandbox.Result { return s.Standpat("apply", "-f", "dev.yaml", "--auto-approve") }
+	s.deploy(servicePlain)
+	old := s.OneFlow.Service("shop-r1")
+
+	refusal := s.Journal.Fail(journal.Match{Service: oneflow.Name, Path: fmt.Sprintf(`^/service/%d(/|$)`, old.ID)}, 500)
+	s.Edit("dev.yaml", "redeploy: r1", "redeploy: r2")
+	apply().Want(1)
+	refusal.Clear()
+	s.must(s.OneFlow.SetState(old.ID, oneflow.FailedUndeploying))
+
+	s.Edit("dev.yaml", "redeploy: r2", "redeploy: r1")
+	s.equal("the writes", len(apply().Want(3, "nothing running").Journal.Writes()), 0)
+	s.Edit("dev.yaml", "redeploy: r1", "redeploy: r2")
+	apply().Want(0)
+	s.running("shop-r2")
 }
