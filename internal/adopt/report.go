@@ -2,13 +2,13 @@ package adopt
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/escape"
 )
 
 // Refusals returns each refusal with its causes, for a person to read.
@@ -87,7 +87,7 @@ func (a *Adoption) whyLeft(r *state.Resource) string {
 }
 
 func (a *Adoption) steps(environment string, files Files) []string {
-	file := shellWord(files.Config)
+	file := escape.Shell(files.Config)
 	steps := []string{"Read " + files.Config + ". Add a backend, unless its state is to stay on this machine."}
 	steps = append(steps, a.notes...)
 	if len(a.secrets) > 0 {
@@ -110,13 +110,4 @@ func (a *Adoption) steps(environment string, files Files) []string {
 			"to them with their values. Apply that root only if its plan has nothing to destroy.",
 		"Take the import entries out of "+files.Config+", as a revert or a new key could make them apply again.",
 		"Check that nothing is left to do, and only then start to edit:\n  standpat plan -f "+file)
-}
-
-var shellSafe = regexp.MustCompile(`^[\w./-]+$`)
-
-func shellWord(text string) string {
-	if shellSafe.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/standpat/standpat/internal/escape"
 	"github.com/standpat/standpat/internal/report"
 	"github.com/standpat/standpat/internal/rollout"
 	"github.com/standpat/standpat/internal/terraform"
@@ -70,9 +71,9 @@ func planCommand() *cobra.Command {
 
 func (p *planner) applyCommand(dir string) string {
 	if p.options.Rolling {
-		return "standpat apply --rolling " + shellWord(dir)
+		return "standpat apply --rolling " + escape.Shell(dir)
 	}
-	return "standpat apply " + shellWord(dir)
+	return "standpat apply " + escape.Shell(dir)
 }
 
 // portable returns the path by which another checkout finds a file of this one.

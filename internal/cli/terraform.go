@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -18,6 +17,7 @@ import (
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/escape"
 	"github.com/standpat/standpat/internal/problem"
 	"github.com/standpat/standpat/internal/report"
 	"github.com/standpat/standpat/internal/rollout"
@@ -156,18 +156,11 @@ func (p *planner) platforms(environment string) ([]address.Platform, error) {
 func (p *planner) reportOptions() report.Options {
 	options := report.Options{Format: report.Format(p.format.value), Color: report.Color(p.cmd.OutOrStdout())}
 	if name, _ := p.cmd.Flags().GetString("env"); name != "" {
-		options.Flags = "--env " + shellWord(name)
+		options.Flags = "--env " + escape.Shell(name)
 	} else if file, _ := p.cmd.Flags().GetString("file"); file != "" {
-		options.Flags = "-f " + shellWord(file)
+		options.Flags = "-f " + escape.Shell(file)
 	}
 	return options
-}
-
-func shellWord(word string) string {
-	if !strings.ContainsAny(word, " \t\n'\"\\$`&|;<>()*?[]{}#~!") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // show prints the run's report, and returns exitRefused if the guard refuses it.

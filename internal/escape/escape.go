@@ -1,4 +1,4 @@
-// Package escape keeps users' text from acting as markup or as terminal control in a report.
+// Package escape keeps users' text from acting as markup, terminal control or shell syntax in what standpat prints.
 package escape
 
 import (
@@ -41,4 +41,14 @@ func Code(s string) string {
 		}
 	}
 	return "<code>" + b.String() + "</code>"
+}
+
+var bare = regexp.MustCompile(`^[\w./-]+$`)
+
+// Shell returns s as one word of a command that the user is to run.
+func Shell(s string) string {
+	if bare.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }

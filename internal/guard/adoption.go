@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/standpat/standpat/internal/prose"
 )
 
 // adoption refuses to do more to an object than take it over, in the plan that imports it.
@@ -26,7 +28,7 @@ func (j *judge) adoption(s *subject) {
 		}
 	}
 	if len(effects) > 0 {
-		j.refuse(s.refusal(Adoption, "is being adopted, which must change nothing, but "+and(effects), adoptAsItIs), findings...)
+		j.refuse(s.refusal(Adoption, "is being adopted, which must change nothing, but "+prose.Some(effects), adoptAsItIs), findings...)
 		return
 	}
 	if s.report.Action == Update || s.report.Action == Import {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/prose"
 )
 
 func running(vm *resource) bool {
@@ -84,7 +85,7 @@ func (j *judge) fleet(name string, members []*subject) {
 	}
 
 	refusal := Refusal{Kind: FleetOutage, Objects: names(slices.Concat(going, down)), Stageable: true}
-	refusal.Cause = fmt.Sprintf("%s of the fleet %s would go down", and(names(going)), cmp.Or(name, "with no name"))
+	refusal.Cause = fmt.Sprintf("%s of the fleet %s would go down", prose.Some(names(going)), cmp.Or(name, "with no name"))
 	if len(going) > 1 {
 		refusal.Cause += " at the same time"
 	}
@@ -96,12 +97,12 @@ func (j *judge) fleet(name string, members []*subject) {
 		}
 	}
 	if len(down) > 0 {
-		refusal.Cause += " while " + and(outages)
+		refusal.Cause += " while " + prose.Some(outages)
 	}
 	refusal.Cause += "."
 	refusal.Remedy = "To take them one at a time, run: standpat apply --rolling"
 	if len(stuck) > 0 {
-		refusal.Stageable, refusal.Remedy = false, fmt.Sprintf("First start %s, or redeploy what is down.", and(stuck))
+		refusal.Stageable, refusal.Remedy = false, fmt.Sprintf("First start %s, or redeploy what is down.", prose.Some(stuck))
 	}
 	j.refuse(refusal, identities(going)...)
 }
@@ -116,7 +117,7 @@ func (j *judge) retirement(old *subject, staying []*subject) {
 		j.refuse(Refusal{
 			Kind:    RetireDuringOutage,
 			Objects: names(append([]*subject{old}, busy...)),
-			Cause:   fmt.Sprintf("%s would be deleted in the apply that rebuilds or restarts %s, and may be the peer that carries the traffic meanwhile.", old, and(names(busy))),
+			Cause:   fmt.Sprintf("%s would be deleted in the apply that rebuilds or restarts %s, and may be the peer that carries the traffic meanwhile.", old, prose.Some(names(busy))),
 			Remedy:  fmt.Sprintf("Make two applies of it: keep %s in the config for one, and retire it in the other.", old),
 		}, identities(append(busy, old))...)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/prose"
 )
 
 var directions = []string{"ingress", "egress"}
@@ -42,9 +43,9 @@ func (j *judge) group(s *subject, subjects []*subject) {
 	switch {
 	case len(lost) == 0:
 	case after.known():
-		j.refuse(s.refusal(Detach, fmt.Sprintf("would no longer protect %s: %s", count(len(lost), "port"), and(lost)), "To keep that protection, restore its ports."), facts...)
+		j.refuse(s.refusal(Detach, fmt.Sprintf("would no longer protect %s: %s", prose.Count(len(lost), "port"), prose.Some(lost)), "To keep that protection, restore its ports."), facts...)
 	default:
-		j.refuse(s.refusal(UnknownValue, fmt.Sprintf("may no longer protect %s, because its ports are not known until apply", and(lost)),
+		j.refuse(s.refusal(UnknownValue, fmt.Sprintf("may no longer protect %s, because its ports are not known until apply", prose.Some(lost)),
 			"Apply what makes the new ports first, or check the list yourself."), facts...)
 	}
 }
@@ -140,7 +141,7 @@ func (j *judge) writes(s *subject, subjects []*subject) {
 		s.note("The apply may fail halfway: this group gets %d writes, and %s.", writes, fails)
 		return
 	}
-	refusal := s.refusal(SecondWrite, fmt.Sprintf("would get %d writes in one apply, from the changes to %s, but %s", writes, and(names(writers)), fails),
+	refusal := s.refusal(SecondWrite, fmt.Sprintf("would get %d writes in one apply, from the changes to %s, but %s", writes, prose.Some(names(writers)), fails),
 		"To make them in turn, run: standpat apply")
 	refusal.Stageable = writes == len(s.report.Writers)
 	if !refusal.Stageable {

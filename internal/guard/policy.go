@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/prose"
 	"github.com/standpat/standpat/internal/quota"
 	"github.com/standpat/standpat/policy"
 )
@@ -59,7 +60,7 @@ func (j *judge) policy(s *subject) {
 		}
 	case p.is(opCreate):
 		names, _ := written(after)
-		s.report.Summary = count(len(names), "rule")
+		s.report.Summary = prose.Count(len(names), "rule")
 	case slices.EqualFunc(before, after, func(a, b rule) bool { return a.id == b.id && a.content == b.content }):
 		setting.State = Current
 	default:
@@ -126,7 +127,7 @@ func traffic(before, after []rule) (Traffic, []policy.Change, error) {
 	}
 	opaque, _ := written(where(slices.Concat(before, after), func(r rule) bool { return r.opaque }))
 	if len(opaque) > 0 {
-		return Traffic{Undecided: "the plan does not show what is matched by " + and(opaque)}, changes, nil
+		return Traffic{Undecided: "the plan does not show what is matched by " + prose.Some(opaque)}, changes, nil
 	}
 	return Traffic{Changes: changes}, changes, nil
 }
@@ -142,7 +143,7 @@ func (j *judge) verdicts(s *subject, before, after []rule) {
 		cause := fmt.Sprintf("would change verdicts by order alone: %s comes before %s, so %s gets %s in place of %s",
 			c.After.Rule, c.Before.Rule, c.Packet, c.After.Verdict, c.Before.Verdict)
 		if len(swaps) > 1 {
-			cause += fmt.Sprintf(", and likewise for %s of rules", count(len(swaps)-1, "more pair"))
+			cause += fmt.Sprintf(", and likewise for %s of rules", prose.Count(len(swaps)-1, "more pair"))
 		}
 		j.refuse(s.refusal(Reorder, cause, remedy), facts...)
 		return

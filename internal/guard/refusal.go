@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/standpat/standpat/internal/prose"
 )
 
 // A Refusal is one thing that a plan would do and that nobody asked for.
@@ -88,7 +90,7 @@ func Orphaned(stack, location string, objects []string) *Result {
 	j.refuse(Refusal{
 		Kind:    OrphanedStack,
 		Objects: objects,
-		Cause:   fmt.Sprintf("The config no longer has the stack %s, but %s still holds %s, which nothing would manage any more.", stack, location, and(objects)),
+		Cause:   fmt.Sprintf("The config no longer has the stack %s, but %s still holds %s, which nothing would manage any more.", stack, location, prose.Some(objects)),
 		Remedy:  fmt.Sprintf("To keep what runs, restore its config. To delete it, add to the config: retire: [%s]", strings.Join(objects, ", ")),
 	})
 	return j.result

@@ -29,11 +29,6 @@ func (r *Result) Blocking() []Refusal {
 // Refused reports whether the plan must not be applied.
 func (r *Result) Refused() bool { return len(r.Blocking()) > 0 }
 
-// Stageable reports whether the plan is refused only for doing at once what may be done in turn.
-func (r *Result) Stageable() bool {
-	return r.Refused() && !slices.ContainsFunc(r.Blocking(), func(refusal Refusal) bool { return !refusal.Stageable })
-}
-
 // Holds reports whether some change waits for a redeploy.
 func (r *Result) Holds() bool {
 	return slices.ContainsFunc(r.Objects, func(o Object) bool { return len(o.Held()) > 0 })

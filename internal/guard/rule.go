@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/prose"
 	"github.com/standpat/standpat/policy"
 )
 
@@ -220,7 +221,7 @@ func describe(parts []rule) string {
 	case slices.ContainsFunc(parts, func(r rule) bool {
 		return r.disabled != first.disabled || r.Verdict != first.Verdict || r.Match.Protocol != first.Match.Protocol
 	}):
-		return count(len(parts), "differing rule")
+		return prose.Count(len(parts), "differing rule")
 	case first.disabled:
 		return "disabled"
 	}

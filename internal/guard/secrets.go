@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/standpat/standpat/internal/jsontree"
 	"github.com/standpat/standpat/internal/token"
 )
 
@@ -50,11 +51,11 @@ func (s *secrets) addMarked(data, marks any) {
 			if token.SecretKey(key) {
 				s.add(item)
 			}
-			s.addMarked(item, child(marks, key))
+			s.addMarked(item, jsontree.At(marks, key))
 		}
 	case []any:
 		for i, item := range data {
-			s.addMarked(item, child(marks, i))
+			s.addMarked(item, jsontree.At(marks, i))
 		}
 	default:
 		if marks == true {

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/standpat/standpat/internal/jsontree"
 )
 
 // A value is a part of a resource's attributes, with the marks that plan JSON keeps beside them.
@@ -27,7 +29,7 @@ func (v value) at(steps ...any) value {
 			index, _ := number.Int64()
 			step = int(index)
 		}
-		v.data = child(v.data, step)
+		v.data = jsontree.At(v.data, step)
 		v.unknown, v.sensitive, v.other = mark(v.unknown, step), mark(v.sensitive, step), mark(v.other, step)
 		if key, ok := step.(string); ok && privateKey(key) {
 			v.sensitive = true
@@ -36,25 +38,11 @@ func (v value) at(steps ...any) value {
 	return v
 }
 
-func child(tree, step any) any {
-	switch tree := tree.(type) {
-	case map[string]any:
-		if key, ok := step.(string); ok {
-			return tree[key]
-		}
-	case []any:
-		if index, ok := step.(int); ok && index >= 0 && index < len(tree) {
-			return tree[index]
-		}
-	}
-	return nil
-}
-
 func mark(marks, step any) any {
 	if marks == true {
 		return true
 	}
-	return child(marks, step)
+	return jsontree.At(marks, step)
 }
 
 func anyMarked(marks any) bool {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/standpat/standpat/internal/prose"
 )
 
 // wholePlan refuses a plan that cannot be judged in full.
@@ -34,7 +36,7 @@ func (j *judge) wholePlan(subjects []*subject) {
 	case p.Complete != nil && !*p.Complete, len(p.Deferred) > 0, len(left) > 0 && len(p.Resources) > 0:
 		cause := "The plan is partial, so the guard cannot see all that it affects."
 		if len(left) > 0 {
-			cause += " It leaves out " + and(left) + "."
+			cause += " It leaves out " + prose.Some(left) + "."
 		}
 		j.refuse(Refusal{Kind: Partial, Cause: cause, Remedy: "Plan again without -target or -exclude."}, j.steps()...)
 	case len(left) > 0:

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/standpat/standpat/internal/prose"
 	"github.com/standpat/standpat/policy"
 )
 
@@ -94,11 +95,11 @@ func (r *diffReport) summary(totals [effects]int) string {
 			parts = append(parts, fmt.Sprintf("%d %s", n, effectWords[e].summary))
 		}
 	}
-	switch uncompared := count(len(r.NotCompared), "edit") + " to groups could not be compared"; {
+	switch uncompared := prose.Count(len(r.NotCompared), "edit") + " to groups could not be compared"; {
 	case total > 0 && len(r.NotCompared) > 0:
-		return fmt.Sprintf("%s of verdict: %s; %s", count(total, "change"), enumerate(parts), uncompared)
+		return fmt.Sprintf("%s of verdict: %s; %s", prose.Count(total, "change"), prose.And(parts), uncompared)
 	case total > 0:
-		return fmt.Sprintf("%s of verdict: %s", count(total, "change"), enumerate(parts))
+		return fmt.Sprintf("%s of verdict: %s", prose.Count(total, "change"), prose.And(parts))
 	case len(r.NotCompared) > 0:
 		return "the policies give the same verdicts, but " + uncompared
 	case len(r.compared) == 0:
@@ -148,5 +149,5 @@ func busiest(p *page, changes []policy.Change) string {
 		}
 		words = append(words, fmt.Sprintf("%s (%d)", shown, involved[name]))
 	}
-	return enumerate(words)
+	return prose.And(words)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/internal/prose"
 	"github.com/standpat/standpat/policy"
 )
 
@@ -81,7 +82,7 @@ func (r *lintReport) show(p *page) {
 	}
 	switch {
 	case r.Found():
-		p.outcome(count(len(r.Findings), "finding"))
+		p.outcome(prose.Count(len(r.Findings), "finding"))
 	case len(r.policies) == 0:
 		p.outcome("no findings, as the environment has no policies")
 	default:

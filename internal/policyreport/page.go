@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/escape"
+	"github.com/standpat/standpat/internal/prose"
 	"github.com/standpat/standpat/policy"
 )
 
@@ -65,15 +66,11 @@ func (p *page) name(s string) string {
 
 // names returns text such as "a, b and c".
 func (p *page) names(names []string) string {
-	const limit = 6
-	var words []string
-	for _, name := range names[:min(len(names), limit)] {
-		words = append(words, p.name(name))
+	words := make([]string, len(names))
+	for i, name := range names {
+		words[i] = p.name(name)
 	}
-	if len(names) > limit {
-		words = append(words, fmt.Sprintf("%d more", len(names)-limit))
-	}
-	return enumerate(words)
+	return prose.Some(words)
 }
 
 func (p *page) decision(d policy.Decision) string {
@@ -104,20 +101,6 @@ func (p *page) packets(v fmt.Stringer) string {
 		text = "`" + text + "`"
 	}
 	return text + suffix
-}
-
-func enumerate(words []string) string {
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " and " + words[last]
-	}
-	return strings.Join(words, "")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // runs yields each run of consecutive items that share a key, with that key.

@@ -35,8 +35,8 @@ func (p page) markdown() string {
 }
 
 var (
-	// Prose has none of the characters that start markup, a link, a mention or an emoji.
-	prose = regexp.MustCompile(`^[\pL\pN][\pL\pN'-]*$`)
+	// A plain word has none of the characters that start markup, a link, a mention or an emoji.
+	plainWord = regexp.MustCompile(`^[\pL\pN][\pL\pN'-]*$`)
 	// The punctuation around a word stays outside its code span.
 	word = regexp.MustCompile(`^(\(*)(.*?)([),.:;]*)$`)
 	// What the reader is to type ends its line.
@@ -60,7 +60,7 @@ func inline(line string) string {
 			words[i] = "→"
 		case parts[2] == "", i == 0 && numbered.MatchString(w):
 			words[i] = escape.Code(w)
-		case !prose.MatchString(parts[2]):
+		case !plainWord.MatchString(parts[2]):
 			words[i] = parts[1] + escape.Code(parts[2]) + parts[3]
 		}
 	}

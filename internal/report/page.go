@@ -95,10 +95,3 @@ func (p page) text(color bool) string {
 	b.WriteString(paint(p.tone, p.outcome) + "\n")
 	return b.String()
 }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/prose"
 	"github.com/standpat/standpat/policy"
 )
 
@@ -232,7 +233,7 @@ func planOutcome(stacks []Stack) (string, tone) {
 		changes = changes || stack.Result.Changes
 	}
 	if refusals > 0 {
-		return fmt.Sprintf("Refused: %s.", count(refusals, "finding")), bad
+		return fmt.Sprintf("Refused: %s.", prose.Count(refusals, "finding")), bad
 	}
 
 	var parts []string

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/escape"
 	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/prose"
 	"github.com/standpat/standpat/internal/terraform"
 )
 
@@ -24,13 +26,13 @@ func (s *stack) advise(err error) error {
 	}
 	if objects := s.failedImports(failure); len(objects) > 0 {
 		return fmt.Errorf("%w\nThe import entry of %s names something that was not found. If it has been applied before, "+
-			"remove it from the config and run this again. If not, check its IDs or names, and the credentials", err, list(objects))
+			"remove it from the config and run this again. If not, check its IDs or names, and the credentials", err, prose.And(objects))
 	}
 	if failure.Command == "plan" && len(s.unsettled(s.state)) > 0 {
 		return fmt.Errorf("%w\nThe cause may be an import that was never followed by its refresh. standpat apply makes that refresh before it plans", err)
 	}
 	for _, fault := range failure.Faults {
-		resource := "'" + strings.ReplaceAll(fault.Resource, "'", `'\''`) + "'"
+		resource := escape.Shell(fault.Resource)
 		oneFlow := strings.HasPrefix(fault.Resource, address.TypeService) // a template's type starts with it too
 		switch exists := alreadyExists.FindStringSubmatch(fault.Text); {
 		case exists != nil:
@@ -63,7 +65,7 @@ func (s *stack) aftermath(err error, failed step) error {
 		err = fmt.Errorf("%w\nWhat was done is in the state. Mend the cause and run the command again; it carries on from there", s.advise(err))
 	}
 	if len(down) > 0 {
-		return fmt.Errorf("%w.\nUntil then %s may be down", err, list(down))
+		return fmt.Errorf("%w.\nUntil then %s may be down", err, prose.And(down))
 	}
 	return err
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/escape"
 	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/jsontree"
+	"github.com/standpat/standpat/internal/prose"
 	"github.com/standpat/standpat/internal/terraform"
 )
 
@@ -65,7 +67,7 @@ func (s *stack) stage(ctx context.Context, approved changes, held []address.Obje
 	for i := range max(len(waves), 1) {
 		later := slices.Clone(held)
 		if len(waves) > 1 {
-			s.say("step %d of %d: %s", i+1, len(waves), list(waves[i]))
+			s.say("step %d of %d: %s", i+1, len(waves), prose.And(waves[i]))
 			later = append(later, slices.Concat(waves[i+1:]...)...)
 		}
 		next, err := s.next(ctx, approved, later)
@@ -106,9 +108,9 @@ func (s *stack) next(ctx context.Context, approved changes, held []address.Objec
 		}
 		if time.Now().After(deadline) {
 			return step{}, fmt.Errorf("the agent of %s has not acknowledged the last write after %s, and Neutron takes no other until it does; "+
-				"check the firewall agents, then run this again", list(busy), agentPatience)
+				"check the firewall agents, then run this again", prose.And(busy), agentPatience)
 		}
-		s.say("waiting for %s to leave PENDING_UPDATE", list(busy))
+		s.say("waiting for %s to leave PENDING_UPDATE", prose.And(busy))
 		select {
 		case <-ctx.Done():
 			return step{}, terraform.ErrInterrupted
@@ -157,7 +159,7 @@ func (s *stack) run(ctx context.Context, approved changes, next step) error {
 func (st step) busyGroups() []address.Object {
 	var busy []address.Object
 	for _, rc := range st.plan.ResourceChanges {
-		status, _ := at(rc.Change.Before, "status").(string)
+		status, _ := jsontree.At(rc.Change.Before, "status").(string)
 		if group, ok := ownerOf(rc); ok && group.Kind == address.Group && strings.HasPrefix(status, "PENDING_") && len(find(st.result, group).Writers) > 0 {
 			busy = append(busy, group)
 		}

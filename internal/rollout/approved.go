@@ -8,6 +8,8 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/standpat/standpat/internal/escape"
+	"github.com/standpat/standpat/internal/jsontree"
+	"github.com/standpat/standpat/internal/prose"
 	"github.com/standpat/standpat/internal/terraform"
 )
 
@@ -48,24 +50,24 @@ func (c changes) spend(plan *terraform.Plan) {
 // the same object, though it may know values that were still unknown.
 func allows(approved, change *tfjson.Change) bool {
 	if !slices.Equal(approved.Actions, change.Actions) || (approved.Importing == nil) != (change.Importing == nil) ||
-		!reflect.DeepEqual(at(approved.Before, "id"), at(change.Before, "id")) {
+		!reflect.DeepEqual(jsontree.At(approved.Before, "id"), jsontree.At(change.Before, "id")) {
 		return false
 	}
 	after, _ := change.After.(map[string]any)
 	unknown, _ := change.AfterUnknown.(map[string]any)
 	for _, attributes := range []map[string]any{after, unknown} {
 		for name := range attributes {
-			before := at(change.Before, name)
+			before := jsontree.At(change.Before, name)
 			if change.Actions.Update() || change.Actions.NoOp() {
 				// What is not written may drift, as a group's status does. What is overwritten may not.
 				if reflect.DeepEqual(before, after[name]) && unknown[name] != true {
 					continue
 				}
-				if !reflect.DeepEqual(before, at(approved.Before, name)) {
+				if !reflect.DeepEqual(before, jsontree.At(approved.Before, name)) {
 					return false
 				}
 			}
-			if !covers(at(approved.After, name), at(approved.AfterUnknown, name), after[name]) {
+			if !covers(jsontree.At(approved.After, name), jsontree.At(approved.AfterUnknown, name), after[name]) {
 				return false
 			}
 		}
@@ -83,7 +85,7 @@ func covers(approved, unknown, value any) bool {
 		known, _ := approved.(map[string]any)
 		for _, keys := range []map[string]any{known, value} {
 			for key := range keys {
-				if !covers(known[key], at(unknown, key), value[key]) {
+				if !covers(known[key], jsontree.At(unknown, key), value[key]) {
 					return false
 				}
 			}
@@ -94,7 +96,7 @@ func covers(approved, unknown, value any) bool {
 			return false
 		}
 		for i, item := range value {
-			if !covers(at(approved, i), at(unknown, i), item) {
+			if !covers(jsontree.At(approved, i), jsontree.At(unknown, i), item) {
 				return false
 			}
 		}
@@ -103,30 +105,8 @@ func covers(approved, unknown, value any) bool {
 	return reflect.DeepEqual(approved, value)
 }
 
-// at returns the part of decoded JSON under the given keys and positions, or nil.
-func at(value any, path ...any) any {
-	for _, step := range path {
-		switch step := step.(type) {
-		case string:
-			object, _ := value.(map[string]any)
-			value = object[step]
-		case int:
-			items, _ := value.([]any)
-			if step >= len(items) {
-				return nil
-			}
-			value = items[step]
-		}
-	}
-	return value
-}
-
 func stale(addresses []string) error {
-	const shown = 5
 	addresses = slices.Compact(slices.Sorted(slices.Values(addresses)))
-	if len(addresses) > shown {
-		addresses = append(addresses[:shown], fmt.Sprintf("%d more", len(addresses)-shown))
-	}
 	return fmt.Errorf("the plan is stale, because what runs has changed since it was made: a new plan differs at %s; plan again",
-		escape.Terminal(list(addresses)))
+		escape.Terminal(prose.Some(addresses)))
 }

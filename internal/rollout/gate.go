@@ -11,6 +11,8 @@ import (
 	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/health"
+	"github.com/standpat/standpat/internal/jsontree"
+	"github.com/standpat/standpat/internal/prose"
 	"github.com/standpat/standpat/internal/terraform"
 )
 
@@ -31,7 +33,7 @@ func (g *Gate) Ready(run *Run) error {
 		for _, firewall := range s.turns() {
 			if unchecked := g.unchecked(s.peers(firewall)); len(unchecked) > 0 && g.Ask == nil {
 				return &RefusedError{[]guard.Refusal{{
-					Cause:  fmt.Sprintf("%s may go down only while its peers are healthy, and there is no health check for %s.", firewall, list(unchecked)),
+					Cause:  fmt.Sprintf("%s may go down only while its peers are healthy, and there is no health check for %s.", firewall, prose.And(unchecked)),
 					Remedy: fmt.Sprintf("Give the fleet %s a health check, or run this on a terminal without --auto-approve, to be asked.", find(s.result, firewall).Fleet),
 				}}}
 			}
@@ -73,8 +75,8 @@ func (g *Gate) locate(ctx context.Context, s *stack, firewalls []address.Object)
 		f.Instance, _ = vm["name"].(string)
 		nics, _ := vm["network_interface"].([]any)
 		for _, nic := range nics {
-			private, _ := at(nic, "network_ip").(string)
-			public, _ := at(nic, "access_config", 0, "nat_ip").(string)
+			private, _ := jsontree.At(nic, "network_ip").(string)
+			public, _ := jsontree.At(nic, "access_config", 0, "nat_ip").(string)
 			f.PrivateIPs, f.PublicIPs = append(f.PrivateIPs, private), append(f.PublicIPs, public)
 		}
 		located = append(located, f)
@@ -112,14 +114,14 @@ func (g *Gate) mayGoDown(ctx context.Context, s *stack, result *guard.Result, fi
 	}
 	if unchecked := g.unchecked(others); len(unchecked) > 0 {
 		if g.Ask == nil {
-			return fmt.Errorf("there is no health check for %s", list(unchecked))
+			return fmt.Errorf("there is no health check for %s", prose.And(unchecked))
 		}
-		yes, err := g.Ask(ctx, fmt.Sprintf("%s goes down next, and there is no health check. Is traffic passing through %s?", firewall, list(unchecked)))
+		yes, err := g.Ask(ctx, fmt.Sprintf("%s goes down next, and there is no health check. Is traffic passing through %s?", firewall, prose.And(unchecked)))
 		if err != nil {
 			return err
 		}
 		if !yes {
-			return fmt.Errorf("the health of %s was not confirmed", list(unchecked))
+			return fmt.Errorf("the health of %s was not confirmed", prose.And(unchecked))
 		}
 	}
 	return g.await(ctx, s, others)

@@ -14,6 +14,7 @@ import (
 	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/jsontree"
 	"github.com/standpat/standpat/internal/terraform"
 )
 
@@ -95,9 +96,9 @@ func (h *holder) policy(key string, resources []*tfjson.ResourceChange) {
 		switch ruleKey, _ := rc.Index.(string); {
 		case rc.Change.Before == nil:
 		case rc.Type == address.TypeRule:
-			keys, byID[at(rc.Change.Before, "id")] = append(keys, ruleKey), ruleKey
+			keys, byID[jsontree.At(rc.Change.Before, "id")] = append(keys, ruleKey), ruleKey
 		case rc.Type == address.TypePolicy:
-			order, _ = at(rc.Change.Before, "rules").([]any)
+			order, _ = jsontree.At(rc.Change.Before, "rules").([]any)
 		}
 	}
 	h.config = pinned(h.config, address.TypeRule, key, keys)

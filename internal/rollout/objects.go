@@ -1,9 +1,7 @@
 package rollout
 
 import (
-	"fmt"
 	"path/filepath"
-	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -26,18 +24,6 @@ func find(result *guard.Result, object address.Object) guard.Object {
 		}
 	}
 	return guard.Object{}
-}
-
-// list returns "a, b and c".
-func list[T any](items []T) string {
-	words := make([]string, len(items))
-	for i, item := range items {
-		words[i] = fmt.Sprint(item)
-	}
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " and " + words[last]
-	}
-	return strings.Join(words, "")
 }
 
 func absolute(path string) string {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/jsontree"
+	"github.com/standpat/standpat/internal/prose"
 )
 
 // firewalls returns those of a rolling run that are in a fleet and are as asked.
@@ -41,7 +43,7 @@ func (s *stack) peers(firewall address.Object) []address.Object {
 
 func (s *stack) fleets(o guard.Object) []string {
 	if output := s.plan.OutputChanges[o.Object.Name()]; output != nil {
-		if former, ok := at(output.Before, "fleet").(string); ok {
+		if former, ok := jsontree.At(output.Before, "fleet").(string); ok {
 			return []string{o.Fleet, former}
 		}
 	}
@@ -52,7 +54,7 @@ func (s *stack) fleets(o guard.Object) []string {
 func (s *stack) roll(ctx context.Context, approved changes, gate *Gate) error {
 	left := s.turns()
 	if arrivals := s.arrivals(); len(arrivals) > 0 {
-		s.say("bringing up %s", list(arrivals))
+		s.say("bringing up %s", prose.And(arrivals))
 		if err := s.stage(ctx, approved, left); err != nil {
 			return err
 		}
@@ -89,5 +91,5 @@ func stopped(err error, untouched []address.Object) error {
 	if len(untouched) == 0 {
 		return err
 	}
-	return fmt.Errorf("%w\nThe rollout stopped before taking down %s. Once the fleet is healthy, run the command again; it carries on from there", err, list(untouched))
+	return fmt.Errorf("%w\nThe rollout stopped before taking down %s. Once the fleet is healthy, run the command again; it carries on from there", err, prose.And(untouched))
 }

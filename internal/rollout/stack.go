@@ -13,6 +13,7 @@ import (
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/imagecheck"
 	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/prose"
 	"github.com/standpat/standpat/internal/terraform"
 )
 
@@ -92,7 +93,7 @@ func (s *stack) checkFormer(file string) error {
 		return err
 	}
 	return fmt.Errorf("its backend has changed: %s is empty, while %s holds resources; restore the backend, or run this and then remove that file: %s state push %s",
-		s.dir.Location(), file, s.dir.Command(), absolute(file))
+		s.dir.Location(), file, s.dir.Command(), escape.Shell(absolute(file)))
 }
 
 // inputs returns those of a new plan. A plan that is made again gets the values of the first,
@@ -143,13 +144,13 @@ func (s *stack) notes() []string {
 	if waves := waves(s.result, s.intent); len(waves) > 1 {
 		steps := make([]string, len(waves))
 		for i, wave := range waves {
-			steps[i] = list(wave)
+			steps[i] = prose.And(wave)
 		}
 		notes = append(notes, "A firewall group takes one write at a time, so this is applied in steps: "+strings.Join(steps, ", then ")+".")
 	}
 	turns := s.turns()
 	if len(turns) > 1 {
-		notes = append(notes, "These go down one at a time, each once its peers are healthy: "+list(turns)+".")
+		notes = append(notes, "These go down one at a time, each once its peers are healthy: "+prose.And(turns)+".")
 	}
 	for _, firewall := range turns {
 		if len(s.peers(firewall)) == 0 {

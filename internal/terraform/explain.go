@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -72,7 +73,13 @@ func (d *Dir) explain(command string, diagnostics []diagnostic, cause error) err
 }
 
 // Command returns the start of a command line with which a user runs Terraform on the stack.
-func (d *Dir) Command() string { return filepath.Base(d.tool.Binary) + " -chdir=" + d.stack }
+func (d *Dir) Command() string {
+	program := d.tool.Binary
+	if found, _ := exec.LookPath(filepath.Base(program)); found == program {
+		program = filepath.Base(program)
+	}
+	return escape.Shell(program) + " -chdir=" + escape.Shell(d.stack)
+}
 
 func (d *Dir) locked(text string) error {
 	info := map[string]string{}

@@ -9,19 +9,18 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/terraform/binary"
 )
 
 // calledVariable is set for the Terraform that standpat runs. A stand-in that finds it set was
 // taken for Terraform, through a copy or a wrapper that Find cannot see through.
 const calledVariable = "STANDPAT_CALLED_TERRAFORM"
 
-// Find returns the absolute path of the given program or, if that is empty, of the first
-// terraform or tofu on PATH. It never returns standpat itself.
+// Find is [binary.Find] for a run that reads state, and refuses an environment that would mislead it.
 func Find(program string) (string, error) {
 	if os.Getenv(calledVariable) != "" {
 		return "", errors.New("standpat was run in Terraform's place by another standpat; point --terraform or STANDPAT_TERRAFORM at the real Terraform")
@@ -29,34 +28,7 @@ func Find(program string) (string, error) {
 	if err := checkEnvironment(os.Environ()); err != nil {
 		return "", err
 	}
-	if program != "" {
-		path, err := exec.LookPath(program)
-		if err != nil {
-			return "", fmt.Errorf("%s is not a program that can be run; point --terraform or STANDPAT_TERRAFORM at Terraform or OpenTofu", program)
-		}
-		if isSelf(path) {
-			return "", fmt.Errorf("%s is standpat itself; point --terraform or STANDPAT_TERRAFORM at Terraform or OpenTofu", program)
-		}
-		return filepath.Abs(path)
-	}
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		for _, name := range []string{"terraform", "tofu"} {
-			if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) && !isSelf(path) {
-				return path, nil
-			}
-		}
-	}
-	return "", errors.New("there is no terraform or tofu on PATH; install Terraform or OpenTofu, or name one with --terraform")
-}
-
-func isSelf(path string) bool {
-	self, err := os.Executable()
-	if err != nil {
-		return false
-	}
-	a, errA := os.Stat(self)
-	b, errB := os.Stat(path)
-	return errA == nil && errB == nil && os.SameFile(a, b)
+	return binary.Find(program)
 }
 
 var movesState = regexp.MustCompile(`-(reconfigure|force-copy|migrate-state)\b`)
@@ -80,8 +52,8 @@ func checkEnvironment(environ []string) error {
 }
 
 // Command returns a command that runs Terraform with args as they are, in the working directory.
-func Command(binary string, args ...string) *exec.Cmd {
-	cmd := exec.Command(binary, args...)
+func Command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
 	cmd.Env = append(os.Environ(), calledVariable+"=1")
 	return cmd
 }

@@ -119,3 +119,17 @@ func TestScratchSweepsOnlyWhatNoRunHolds(t *testing.T) {
 		t.Errorf("left: %v, want %s", left, live.path)
 	}
 }
+
+func TestCommandRunsAsItIsPrinted(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "tofu")
+	if err := os.WriteFile(program, nil, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	d := &Dir{tool: Tool{Binary: program}, stack: "my work/dev-fwaas"}
+	for path, want := range map[string]string{filepath.Dir(program): "tofu", t.TempDir(): program} {
+		t.Setenv("PATH", path)
+		if got := d.Command(); got != want+" -chdir='my work/dev-fwaas'" {
+			t.Errorf("with PATH=%s, Command = %s", path, got)
+		}
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/terraform/binary"
 )
 
 // A Source says where a module is found, as a module block does.
@@ -104,9 +105,9 @@ func (m *Module) keep(dir string) {
 
 // fetch has Terraform download the module, as it knows every kind of source and the user's credentials.
 func (s Source) fetch() (*Module, error) {
-	program, err := findTerraform()
+	program, err := binary.Find(os.Getenv("STANDPAT_TERRAFORM"))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("that needs Terraform, unless the source is a folder: %w", err)
 	}
 	root, err := os.MkdirTemp("", "standpat-module")
 	if err != nil {
@@ -165,17 +166,4 @@ func installed(root string) (string, error) {
 		}
 	}
 	return "", errors.New("it is missing from Terraform's list of installed modules")
-}
-
-func findTerraform() (string, error) {
-	names := []string{"terraform", "tofu"}
-	if chosen := os.Getenv("STANDPAT_TERRAFORM"); chosen != "" {
-		names = []string{chosen}
-	}
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return filepath.Abs(path)
-		}
-	}
-	return "", fmt.Errorf("that needs Terraform, and %s was not found; install it, or give a folder as the source", strings.Join(names, " or "))
 }

@@ -114,7 +114,7 @@ func applyCopy(t *testing.T, from, to string) {
 // applyFollowAdvice runs the Terraform command that a failed run printed.
 func applyFollowAdvice(t *testing.T, sb *sandbox.Sandbox, run sandbox.Result, verb string) {
 	t.Helper()
-	line := regexp.MustCompile(`\w+ -chdir=\S+ ` + verb + ` .*`).FindString(run.Stderr)
+	line := regexp.MustCompile(`\S+ -chdir=\S+ ` + verb + ` .*`).FindString(run.Stderr)
 	if line == "" {
 		t.Fatalf("want the advice to run %s\n%s", verb, run)
 	}

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/standpat/standpat/internal/escape"
 	"github.com/standpat/standpat/internal/problem"
 )
 
@@ -86,13 +85,5 @@ func printable(message string) string {
 	if len(runes) > maxLine {
 		runes = slices.Concat(runes[:maxLine/2], []rune(" ... "), runes[len(runes)-maxLine/2:])
 	}
-	var b strings.Builder
-	for _, r := range runes {
-		if unicode.IsPrint(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
+	return escape.Terminal(string(runes))
 }

@@ -3,26 +3,9 @@ package guard
 import (
 	"fmt"
 	"strings"
+
+	"github.com/standpat/standpat/internal/prose"
 )
-
-// and joins words as a sentence lists them, and cuts a long list short.
-func and(words []string) string {
-	const most = 6
-	if len(words) > most {
-		words = append(words[:most-1:most-1], fmt.Sprintf("%d more", len(words)-most+1))
-	}
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // changing puts differences as a clause: "its zone changes (us-east1-b to us-east1-d)".
 func changing(differences []difference) string {
@@ -44,7 +27,7 @@ func changing(differences []difference) string {
 		}
 		clauses = append(clauses, clause)
 	}
-	return and(clauses)
+	return prose.Some(clauses)
 }
 
 // whyReplaced gives the cause of r's replacement, and what would avoid it.
@@ -56,7 +39,7 @@ func (r *resource) whyReplaced() (cause, undo string) {
 		for _, d := range forcing {
 			names = append(names, d.change().Attribute)
 		}
-		return changing(forcing), "restore its " + and(names)
+		return changing(forcing), "restore its " + prose.Some(names)
 	case r.Reason == "replace_by_request":
 		return "the plan was made with -replace", "plan without -replace"
 	case r.Reason == "replace_by_triggers":
