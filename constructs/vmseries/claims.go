@@ -65,6 +65,14 @@ func (c claims) add(key string, p Props) error {
 		if take(path, claim{"address", ip, key}, remedy) {
 			take(path, claim{"address", ip, subnetwork}, remedy)
 		}
+		for j, alias := range nic.AliasIPRanges {
+			at := problem.At("network_interfaces", i, "alias_ip_ranges", j, "ip_cidr_range")
+			if prefix := alias.prefix(); prefix.IsSingleIP() {
+				take(at, claim{"address", prefix.Addr().String(), subnetwork}, remedy)
+			} else if prefix.IsValid() {
+				take(at, claim{"range", prefix.String(), subnetwork}, remedy)
+			}
+		}
 		take(problem.At("network_interfaces", i, "public_ip"), claim{"public address", nic.PublicIP, ""}, remedy)
 		if prefix, err := netip.ParsePrefix(nic.PublicIPv6); err == nil {
 			take(problem.At("network_interfaces", i, "public_ipv6"), claim{"public range", prefix.String(), ""}, remedy)

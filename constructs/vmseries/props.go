@@ -34,7 +34,7 @@ type Props struct {
 	// MachineType must suit the licence. Changing it needs a restart. Without it the VM is an n2-standard-4.
 	MachineType string `yaml:"machine_type"`
 
-	// MinCPUPlatform is the oldest processor that the VM may run on, or Automatic for any.
+	// MinCPUPlatform is the oldest processor that the VM may run on, or Automatic for any, which E2 needs.
 	// Changing it needs a restart. Without it that is Intel Cascade Lake.
 	MinCPUPlatform string `yaml:"min_cpu_platform"`
 
@@ -76,7 +76,8 @@ type Props struct {
 	// Tags are the VM's network tags. Without them it has none.
 	Tags []string `yaml:"tags"`
 
-	// ResourcePolicies are the self links of the VM's resource policies. Without them it has none.
+	// ResourcePolicies are self links, or the names of policies in the firewall's project and region.
+	// Without them the VM has none.
 	ResourcePolicies []string `yaml:"resource_policies"`
 
 	// DeletionProtection makes Google refuse to delete the VM, even for a redeploy. Without it the VM can be deleted.

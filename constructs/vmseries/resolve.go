@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/standpat/standpat/internal/address"
@@ -28,11 +29,21 @@ const (
 	scopeRoot = "https://www.googleapis.com/auth/"
 )
 
-// withDefaults returns p with its defaults filled in.
+// withDefaults returns p with its defaults filled in, and spelled as the API answers. The provider
+// takes any other spelling for a change, and would restart or rebuild the VM at every apply.
 func (p Props) withDefaults() Props {
-	p.MachineType = cmp.Or(p.MachineType, defaultMachineType)
+	p.MachineType = lastPart(cmp.Or(p.MachineType, defaultMachineType))
 	p.MinCPUPlatform = cmp.Or(p.MinCPUPlatform, defaultMinCPUPlatform)
-	p.DiskType = cmp.Or(p.DiskType, defaultDiskType)
+	p.DiskType = lastPart(cmp.Or(p.DiskType, defaultDiskType))
+	if p.ServiceAccount == "default" {
+		p.ServiceAccount = ""
+	}
+	p.ResourcePolicies = slices.Clone(p.ResourcePolicies)
+	for i, policy := range p.ResourcePolicies {
+		if resourceName.MatchString(policy) {
+			p.ResourcePolicies[i] = apiRoot + "projects/" + p.Project + "/regions/" + p.region() + "/resourcePolicies/" + policy
+		}
+	}
 	if p.Scopes == nil {
 		for _, scope := range []string{"compute.readonly", "cloud.useraccounts.readonly", "devstorage.read_only", "logging.write", "monitoring.write"} {
 			p.Scopes = append(p.Scopes, scopeRoot+scope)
@@ -40,6 +51,9 @@ func (p Props) withDefaults() Props {
 	}
 	return p
 }
+
+// lastPart returns the name that ends a link.
+func lastPart(link string) string { return link[strings.LastIndexByte(link, '/')+1:] }
 
 func (p Props) vmName() string    { return address.Suffixed(p.Name, p.Lifecycle.Redeploy) }
 func (p Props) groupName() string { return p.Name + "-" + p.Zone }

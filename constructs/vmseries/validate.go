@@ -22,7 +22,7 @@ const maxName = 63
 var (
 	resourceName = regexp.MustCompile(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
 	zoneName     = regexp.MustCompile(`^[a-z]+(-[a-z]+)+\d+-[a-z0-9]+$`)
-	projectID    = regexp.MustCompile(`^[a-z0-9][-a-z0-9.:]*$`)
+	projectID    = regexp.MustCompile(`^([-a-z0-9.]+:)?[a-z][-a-z0-9]*$`)
 	labelKey     = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]*$`)
 	labelValue   = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]*$`)
 	aliasSize    = regexp.MustCompile(`^/([12]?\d|3[0-2])$`)
@@ -36,6 +36,7 @@ func (p Props) Validate() error {
 	c.place()
 	c.names()
 	c.image()
+	c.hardware()
 	c.interfaces()
 	c.decorations()
 	c.bootstrap()
@@ -60,7 +61,7 @@ func (c *checker) place() {
 	case c.Project == "":
 		c.Add(problem.At("project"), "a firewall needs a project; set it to the project's ID")
 	case token.Known(c.Project) && !projectID.MatchString(c.Project):
-		c.Add(problem.At("project"), "%q is not a project's ID; use the ID, such as acme-net, and not the display name", c.Project)
+		c.Add(problem.At("project"), "%q is not a project's ID; use the ID, such as acme-net, and not the number or the display name", c.Project)
 	}
 	switch {
 	case c.Zone == "":
@@ -116,7 +117,7 @@ func (c *checker) names() {
 
 func (c *checker) image() {
 	if c.Image != "" && c.VMSeriesImage != "" {
-		c.Add(problem.At("vmseries_image"), "image and vmseries_image are both set; keep one")
+		c.Add(problem.At("vmseries_image"), "image and vmseries_image are both set; keep one, and remove the other with null if it is inherited")
 	}
 	text, key, project := c.bootImage()
 	if !token.Known(text) {
@@ -127,6 +128,19 @@ func (c *checker) image() {
 		c.Add(problem.At(key), "%q is not an image; write a name such as %s, or a URL that ends in projects/PROJECT/global/images/NAME", text, defaultImage)
 	case ref.Family && c.Lifecycle.OnChange == lifecycle.Redeploy:
 		c.Add(problem.At(key), "with on_change: redeploy, an image family could replace the firewall without any edit; name one image")
+	}
+}
+
+func (c *checker) hardware() {
+	p := c.withDefaults()
+	if token.Known(p.MachineType) && !resourceName.MatchString(p.MachineType) {
+		c.Add(problem.At("machine_type"), "%q is not a machine type; write one such as %s", c.MachineType, defaultMachineType)
+	}
+	if token.Known(p.DiskType) && !resourceName.MatchString(p.DiskType) {
+		c.Add(problem.At("disk_type"), "%q is not a disk type; write one such as %s", c.DiskType, defaultDiskType)
+	}
+	if account := p.ServiceAccount; account != "" && token.Known(account) && !strings.Contains(account, "@") {
+		c.Add(problem.At("service_account"), "%q is not an account's email address; write NAME@PROJECT.iam.gserviceaccount.com", account)
 	}
 }
 
@@ -153,16 +167,23 @@ func (c *checker) interfaces() {
 			c.Add(at.At("public_ptr_domain_name"), "this interface has no public IPv4 address to name; set create_public_ip or public_ip")
 		}
 		for j, alias := range nic.AliasIPRanges {
-			if text := alias.IPCIDRRange; token.Known(text) && !isAliasRange(text) {
+			if text := alias.IPCIDRRange; token.Known(text) && !alias.prefix().IsValid() && !aliasSize.MatchString(text) {
 				c.Add(at.At("alias_ip_ranges", j, "ip_cidr_range"), "%q is not an IPv4 range; write one such as 10.1.2.0/28, 10.1.2.3 or /28", text)
 			}
 		}
 	}
 }
 
-func isAliasRange(text string) bool {
-	prefix, err := netip.ParsePrefix(text)
-	return err == nil && prefix.Addr().Is4() || isIPv4(text) || aliasSize.MatchString(text)
+// prefix returns the range, or the zero value if it is a size, a reference or wrong.
+func (a AliasIPRange) prefix() netip.Prefix {
+	text := a.IPCIDRRange
+	if isIPv4(text) {
+		text += "/32"
+	}
+	if prefix, err := netip.ParsePrefix(text); err == nil && prefix.Addr().Is4() {
+		return prefix.Masked()
+	}
+	return netip.Prefix{}
 }
 
 func isIPv4(text string) bool {

@@ -54,6 +54,13 @@ func TestValidate(t *testing.T) {
 		{"", ignoring(`network_interface.1.access_config`)},
 		{"project: a firewall needs", func(p *props, _ *nic) { p.Project = "" }},
 		{`project: "Acme Net" is not`, func(p *props, _ *nic) { p.Project = "Acme Net" }},
+		{`project: "123456789012" is not`, func(p *props, _ *nic) { p.Project = "123456789012" }},
+		{"", func(p *props, _ *nic) {
+			p.Project, p.ServiceAccount, p.DiskType = "1example.com:net", "default", "zones/us-east1-b/diskTypes/pd-ssd"
+		}},
+		{`machine_type: "N2 Standard" is not`, func(p *props, _ *nic) { p.MachineType = "N2 Standard" }},
+		{`disk_type: "SSD" is not`, func(p *props, _ *nic) { p.DiskType = "SSD" }},
+		{`service_account: "sa-01" is not`, func(p *props, _ *nic) { p.ServiceAccount = "sa-01" }},
 		{`zone: "us-east1" is not a zone`, func(p *props, _ *nic) { p.Zone = "us-east1" }},
 		{"zone: names and regions derive", func(p *props, _ *nic) { p.Zone = reference }},
 		{"name: other names derive", func(p *props, _ *nic) { p.Name = reference }},
@@ -118,6 +125,13 @@ func TestWarnings(t *testing.T) {
 		{"bootstrap_options.authcodes: authcodes is a secret", func(p *props, _ *nic) { p.BootstrapOptions = map[string]string{"authcodes": "hush"} }},
 		{"metadata.a/b: Google documents only", func(p *props, _ *nic) { p.Metadata = map[string]string{"a/b": "c"} }},
 		{"import: this import is for another redeploy suffix", func(p *props, _ *nic) { p.Import, p.Lifecycle.Redeploy = &vmseries.Import{}, "r2" }},
+		{"network_interfaces: e2-medium allows about 2", func(p *props, _ *nic) {
+			p.MachineType, p.MinCPUPlatform, p.NetworkInterfaces = "e2-medium", "Automatic", three
+		}},
+		{"machine_type: Google may refuse n2d-standard-4 on Intel", func(p *props, _ *nic) { p.MachineType = "n2d-standard-4" }},
+		{"disk_type: pd-sdd is no known type", func(p *props, _ *nic) { p.DiskType = "pd-sdd" }},
+		{"resource_policies: the Google provider supports only one", func(p *props, _ *nic) { p.ResourcePolicies = []string{"a", "b"} }},
+		{"labels.prod: the Google provider shows a label with no value", func(p *props, _ *nic) { p.Labels = map[string]string{"prod": ""} }},
 		{"image: image has no effect", func(p *props, _ *nic) { p.Image, p.CustomImage = "a", "b" }},
 		{"named_ports: named ports have no effect", func(p *props, _ *nic) { p.NamedPorts = []vmseries.NamedPort{{Name: "http", Port: 80}} }},
 	} {
@@ -130,7 +144,13 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestConflicts(t *testing.T) {
-	a := valid(func(p *props, n *nic) { p.Lifecycle.Redeploy, n.PrivateIP, n.PublicIP = "r2", "10.0.0.2", "192.0.2.7" })
+	alias := func(text string) func(*props, *nic) {
+		return func(_ *props, n *nic) { n.AliasIPRanges = []vmseries.AliasIPRange{{IPCIDRRange: text}} }
+	}
+	a := valid(func(p *props, n *nic) {
+		p.Lifecycle.Redeploy, n.PrivateIP, n.PublicIP = "r2", "10.0.0.2", "192.0.2.7"
+		n.AliasIPRanges = []vmseries.AliasIPRange{{IPCIDRRange: "10.0.0.16/28"}, {IPCIDRRange: "/28"}}
+	})
 	for _, c := range []struct {
 		want string
 		edit func(*props, *nic)
@@ -142,6 +162,9 @@ func TestConflicts(t *testing.T) {
 			p.Name, p.Zone, p.NetworkInterfaces = "fw-a", "us-east1-d", p.NetworkInterfaces[:1]
 		}},
 		{"", func(_ *props, n *nic) { n.Subnetwork, n.PrivateIP = "in-another-vpc", "10.0.0.2" }},
+		{"", alias("/28")},
+		{"b.network_interfaces[0].alias_ip_ranges[0].ip_cidr_range: the range 10.0.0.16/28 is already used by firewall/a", alias("10.0.0.16/28")},
+		{"b.network_interfaces[0].alias_ip_ranges[0].ip_cidr_range: the address 10.0.0.2 is already used by firewall/a", alias("10.0.0.2/32")},
 		{"b.name: the name fw-a is already used by firewall/a", func(p *props, _ *nic) { p.Name = "fw-a" }},
 		{"b.name: the name fw-a-r2 is already used by firewall/a", func(p *props, _ *nic) { p.Name = "fw-a-r2" }},
 		{"b.redeploy: the name fw-a is already used", func(p *props, _ *nic) { p.Name, p.Lifecycle.Redeploy = "fw", "a" }},

@@ -5,24 +5,30 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/standpat/standpat/internal/problem"
 	"github.com/standpat/standpat/internal/token"
 )
 
 var (
-	vCPUs       = regexp.MustCompile(`(?:^|-)(?:standard|highcpu|highmem|custom)-(\d+)`)
+	vCPUs       = regexp.MustCompile(`(?:^|-)(?:standard|highcpu|highmem|custom)-(\d+)|-(?:micro|small|medium)`)
 	metadataKey = regexp.MustCompile(`^[\w-]{1,128}$`)
+
+	cascadeLakeSeries = []string{"n2", "c2", "m2", "a2", "g2"}
+	bootDiskTypes     = []string{"pd-standard", "pd-balanced", "pd-ssd", "pd-extreme", "hyperdisk-balanced"}
 )
 
 // Warnings reports what is unwise, or what Google refuses today and may allow tomorrow.
 func (p Props) Warnings() []error {
 	var found problem.List
+	p.warnOfHardware(&found)
 	p.warnOfInterfaces(&found)
+	p.warnOfLabels(&found)
 	warnOfMetadata(&found, "bootstrap_options", p.BootstrapOptions)
 	warnOfMetadata(&found, "metadata", p.Metadata)
 	if p.CustomImage != "" && p.Image != "" {
-		found.Add(problem.At("image"), "image has no effect, as custom_image wins; keep one")
+		found.Add(problem.At("image"), "image has no effect, as custom_image wins; keep one, and remove the other with null if it is inherited")
 	}
 	if len(p.NamedPorts) > 0 && !p.CreateInstanceGroup {
 		found.Add(problem.At("named_ports"), "named ports have no effect without an instance group; set create_instance_group")
@@ -38,10 +44,35 @@ func (p Props) Warnings() []error {
 	return warnings
 }
 
+// warnOfHardware matters most before a redeploy, which deletes the VM before Google judges the new one.
+func (p Props) warnOfHardware(found *problem.List) {
+	full := p.withDefaults()
+	series, _, _ := strings.Cut(full.MachineType, "-")
+	if p.MinCPUPlatform == "" && token.Known(full.MachineType) && !slices.Contains(cascadeLakeSeries, series) {
+		found.Add(problem.At("machine_type"), "Google may refuse %s on %s, which is the default; set min_cpu_platform, to Automatic for any",
+			full.MachineType, defaultMinCPUPlatform)
+	}
+	if token.Known(full.DiskType) && !slices.Contains(bootDiskTypes, full.DiskType) {
+		found.Add(problem.At("disk_type"), "%s is no known type of boot disk, and a VM cannot be made on a wrong one; %s",
+			full.DiskType, problem.Suggest(full.DiskType, bootDiskTypes))
+	}
+	if len(p.ResourcePolicies) > 1 {
+		found.Add(problem.At("resource_policies"), "the Google provider supports only one resource policy on a VM; keep one")
+	}
+}
+
+func (p Props) warnOfLabels(found *problem.List) {
+	for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
+		if p.Labels[key] == "" {
+			found.Add(problem.At("labels", key), "the Google provider shows a label with no value as a change in every plan; give it a value")
+		}
+	}
+}
+
 func (p Props) warnOfInterfaces(found *problem.List) {
 	machine := p.withDefaults().MachineType
 	if match := vCPUs.FindStringSubmatch(machine); match != nil {
-		cpus, _ := strconv.Atoi(match[1]) // on overflow it is the largest int
+		cpus, _ := strconv.Atoi(match[1]) // 0 for a shared core, and the largest int on overflow
 		if limit := min(max(cpus, 2), 10); len(p.NetworkInterfaces) > limit {
 			found.Add(problem.At("network_interfaces"), "%s allows about %d interfaces and this firewall has %d; choose a machine_type with more vCPUs",
 				machine, limit, len(p.NetworkInterfaces))
