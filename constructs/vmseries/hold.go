@@ -36,28 +36,45 @@ func (p Props) ignoreChanges() ([]string, error) {
 func instanceSchema(nics int) ignore.Schema {
 	const many = 128 // for a list that the props do not bound
 	anyKey := ignore.Attribute{Map: true}
-	return fields(`advanced_machine_features allow_stopping_for_update attached_disk can_ip_forward confidential_instance_config
-		deletion_protection description desired_status enable_display guest_accelerator hostname instance_encryption_key
-		key_revocation_action_type machine_type metadata_startup_script min_cpu_platform network_performance_config params
-		project reservation_affinity resource_policies scratch_disk tags zone`, ignore.Schema{
-		"name":     {Refuse: "a redeploy works by changing the name, and would do nothing; use lifecycle.prevent_destroy to forbid one"},
+	one := func(plain string, nested ignore.Schema) ignore.Attribute {
+		return ignore.Attribute{Count: 1, Fields: fields(plain, nested)}
+	}
+	several := func(plain string) ignore.Attribute { return ignore.Attribute{Count: many, Fields: fields(plain, nil)} }
+	const (
+		diskKeys = "device_name disk_encryption_key_raw disk_encryption_key_rsa disk_encryption_service_account force_attach kms_key_self_link mode source"
+		byName   = "a redeploy works by changing the name, and would do nothing; "
+	)
+	return fields(`allow_stopping_for_update can_ip_forward deletion_policy deletion_protection description desired_status enable_display
+		hostname key_revocation_action_type machine_type metadata_startup_script min_cpu_platform project resource_policies tags zone`, ignore.Schema{
+		"name":     {Refuse: byName + "use lifecycle.prevent_destroy to forbid one"},
+		"all":      {Refuse: byName + "list the attributes, of which the image is held already"},
 		"labels":   anyKey,
 		"metadata": anyKey,
-		"boot_disk": {Count: 1, Fields: fields("auto_delete device_name guest_os_features interface kms_key_self_link mode source", ignore.Schema{
-			"initialize_params": {Count: 1, Fields: fields(
-				"architecture image provisioned_iops provisioned_throughput resource_policies size snapshot storage_pool type",
-				ignore.Schema{"labels": anyKey, "resource_manager_tags": anyKey})},
+		"boot_disk": one(diskKeys+" auto_delete guest_os_features interface", ignore.Schema{
+			"initialize_params": one(`architecture enable_confidential_compute image provisioned_iops provisioned_throughput replica_zones
+				resource_policies size snapshot source_image_encryption_key source_snapshot_encryption_key storage_pool type`,
+				ignore.Schema{"labels": anyKey, "resource_manager_tags": anyKey}),
+		}),
+		"network_interface": {Count: max(nics, 1), Fields: fields(`igmp_query internal_ipv6_prefix_length ipv6_address network network_attachment
+			network_ip nic_type queue_count stack_type subnetwork subnetwork_project vlan`, ignore.Schema{
+			"access_config":      one("nat_ip network_tier public_ptr_domain_name", nil),
+			"alias_ip_range":     several("ip_cidr_range subnetwork_range_name"),
+			"ipv6_access_config": one("external_ipv6 external_ipv6_prefix_length name network_tier public_ptr_domain_name", nil),
 		})},
-		"network_interface": {Count: max(nics, 1), Fields: fields(
-			"internal_ipv6_prefix_length ipv6_address network network_ip nic_type queue_count stack_type subnetwork subnetwork_project", ignore.Schema{
-				"access_config":      {Count: 1, Fields: fields("nat_ip network_tier public_ptr_domain_name", nil)},
-				"alias_ip_range":     {Count: many, Fields: fields("ip_cidr_range subnetwork_range_name", nil)},
-				"ipv6_access_config": {Count: 1, Fields: fields("external_ipv6 external_ipv6_prefix_length name network_tier public_ptr_domain_name", nil)},
-			})},
-		"scheduling": {Count: 1, Fields: fields(
-			"automatic_restart instance_termination_action min_node_cpus node_affinities on_host_maintenance preemptible provisioning_model", nil)},
-		"service_account":          {Count: 1, Fields: fields("email scopes", nil)},
-		"shielded_instance_config": {Count: 1, Fields: fields("enable_integrity_monitoring enable_secure_boot enable_vtpm", nil)},
+		"advanced_machine_features": one(
+			"enable_nested_virtualization enable_uefi_networking performance_monitoring_unit threads_per_core turbo_mode visible_core_count", nil),
+		"scheduling": one(`automatic_restart availability_domain instance_termination_action local_ssd_recovery_timeout max_run_duration min_node_cpus
+			node_affinities on_host_maintenance on_instance_stop_action preemptible provisioning_model termination_time`, nil),
+		"attached_disk":                several(diskKeys),
+		"confidential_instance_config": one("confidential_instance_type enable_confidential_compute", nil),
+		"guest_accelerator":            several("count type"),
+		"instance_encryption_key":      one("kms_key_self_link kms_key_service_account", nil),
+		"network_performance_config":   one("total_egress_bandwidth_tier", nil),
+		"params":                       one("", ignore.Schema{"resource_manager_tags": anyKey}),
+		"reservation_affinity":         one("specific_reservation type", nil),
+		"scratch_disk":                 several("device_name interface size"),
+		"service_account":              one("email scopes", nil),
+		"shielded_instance_config":     one("enable_integrity_monitoring enable_secure_boot enable_vtpm", nil),
 	})
 }
 

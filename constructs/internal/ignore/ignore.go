@@ -10,6 +10,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -64,7 +65,7 @@ func (s Schema) spell(path string) (string, error) {
 		case at.Count > 0:
 			index, ok := step.(int)
 			if !ok || index >= at.Count {
-				return "", fmt.Errorf("%s has %d %s; continue with a position from [0] to [%d]", spelled, at.Count, entries(at.Count), at.Count-1)
+				return "", noPosition(spelled, at.Count)
 			}
 			spelled, at.Count = fmt.Sprintf("%s[%d]", spelled, index), 0
 		case at.Map && isName && mapKey.MatchString(name):
@@ -72,7 +73,7 @@ func (s Schema) spell(path string) (string, error) {
 		case at.Fields != nil && isName:
 			next, ok := at.Fields[name]
 			if !ok {
-				return "", fmt.Errorf("there is no attribute %q; %s", name, problem.Suggest(name, slices.Collect(maps.Keys(at.Fields))))
+				return "", fmt.Errorf("there is no attribute %q; %s", name, at.Fields.suggest(spelled, name))
 			}
 			if next.Refuse != "" {
 				return "", errors.New(next.Refuse)
@@ -88,11 +89,35 @@ func (s Schema) spell(path string) (string, error) {
 	return spelled, nil
 }
 
-func entries(n int) string {
-	if n == 1 {
-		return "entry"
+func noPosition(list string, count int) error {
+	if count == 1 {
+		return fmt.Errorf("%s has 1 entry; write %s[0]", list, list)
 	}
-	return "entries"
+	return fmt.Errorf("%s has %d entries; continue with a position from [0] to [%d]", list, count, count-1)
+}
+
+// suggest returns the remedy for a name that s lacks, where the path so far is parent.
+func (s Schema) suggest(parent, name string) string {
+	if paths := s.find(name); len(paths) == 1 {
+		return fmt.Sprintf("did you mean %q?", strings.TrimPrefix(parent+"."+paths[0], "."))
+	}
+	return problem.Suggest(name, slices.DeleteFunc(slices.Collect(maps.Keys(s)), func(known string) bool { return s[known].Refuse != "" }))
+}
+
+// find returns the paths that end in name, through the first entry of each list.
+func (s Schema) find(name string) (paths []string) {
+	for field, attribute := range s {
+		if field == name {
+			paths = append(paths, name)
+		}
+		if attribute.Count > 0 {
+			field += "[0]"
+		}
+		for _, rest := range attribute.Fields.find(name) {
+			paths = append(paths, field+"."+rest)
+		}
+	}
+	return paths
 }
 
 // parse returns the names (string) and positions (int) of a path.
