@@ -51,6 +51,7 @@ func (j *judge) firewall(s *subject) {
 		j.replacement(s, vm, wanted)
 	case vm.is(opUpdate):
 		j.restart(s, vm, wanted.AllowRestart)
+		s.noteStalls(vm)
 	}
 	if vm.made() {
 		j.image(s, vm, wanted)

@@ -147,6 +147,24 @@ func TestFirewall(t *testing.T) {
 		{name: "stop", edit: func(d *draft) { d.vm("a").update(object{"desired_status": "TERMINATED"}) }, refused: these("restart firewall/a")},
 		{name: "allowed restart", edit: func(d *draft) { d.resize("a") }, does: these("restart firewall/a")},
 
+		{name: "reserved IPv6 for a running VM", edit: func(d *draft) {
+			d.vm("a").update(object{"tags": []any{"x"}})
+			d.add(address.TypeIP, "a_0_private_ipv6", "", object{"ip_version": "IPV6", "address_type": "INTERNAL"}).create()
+		}, says: "the first two fail"},
+		{name: "address in use released", edit: func(d *draft) {
+			d.vm("a").update(object{"network_interface": nic("untrust", nil)})
+			d.add(address.TypeIP, "a_0_public", "", object{"id": "x", "address": "192.0.2.1", "users": []any{"a"}}).drop("delete")
+		}, refused: these("address firewall/a"), says: "so that apply fails"},
+		{name: "IPv6 PTR name", edit: func(d *draft) {
+			named := func(name string) []any {
+				return []any{object{"ipv6_access_config": []any{object{"public_ptr_domain_name": name}}}}
+			}
+			d.vm("a").update(object{"network_interface": named("new.")}).before["network_interface"] = named("old.")
+		}, says: "every plan shows it"},
+		{name: "script moved into the metadata", edit: func(d *draft) {
+			d.vm("a").update(object{"metadata_startup_script": "one", "metadata": object{"startup-script": "two"}})
+		}, says: "refuses the metadata key"},
+
 		{name: "public IP removed", edit: func(d *draft) { d.vm("a").update(object{"network_interface": nic("untrust", nil)}) }, refused: these("public-ip firewall/a")},
 		{name: "public IP changed in a bump", edit: func(d *draft) { d.bump("a").after["network_interface"] = nic("untrust", "192.0.2.2") }, refused: these("public-ip firewall/a")},
 		{name: "public IP unknown", edit: func(d *draft) { d.vm("a").update(object{"network_interface": nic("untrust", unknown{})}) }, refused: these("unknown-value firewall/a")},

@@ -152,7 +152,9 @@ func TestFirewallLiveUpdates(t *testing.T) {
 
 			// The provider makes one step in each apply, and fails at the next: it reserves the IPv6
 			// address, changes the stack type, and assigns the address.
-			s.try("subnetwork: trust,", "subnetwork: trust, stack_type: IPV4_IPV6,").Want(1, "inconsistent final plan")
+			s.Edit("dev.yaml", "subnetwork: trust,", "subnetwork: trust, stack_type: IPV4_IPV6,")
+			s.Standpat("plan", "-f", "dev.yaml").Want(0, "three applies")
+			s.try().Want(1, "inconsistent final plan")
 			s.stack.TryApply().Want(1, "fingerprint")
 			s.stack.Apply()
 			s.stack.AssertNoChanges()
@@ -161,6 +163,10 @@ func TestFirewallLiveUpdates(t *testing.T) {
 
 			firewallWant(t, "the VM", s.vm("fw-a").ID, before.ID)
 			firewallWant(t, "its stops", len(s.Journal.Since(start).Filter(journal.Match{Path: "/stop$"})), 0)
+
+			s.Edit("dev.yaml", "create_public_ip: true, ", "")
+			s.Standpat("plan", "-f", "dev.yaml").Want(3, "so that apply fails")
+			s.try("deletion_protection: true", "").Want(1, "already being used")
 		})
 	}
 }
