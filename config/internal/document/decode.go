@@ -72,7 +72,7 @@ func (v Value) text(field Field, wanted string) (text string, ok bool) {
 	case !v.node.isSecret():
 		v.misfit("this is %s; write %s%s", v.node.kind, wanted, quoteHint(v.node))
 	case !field.Secret:
-		v.misfit("this cannot be a secret, as it must be known before Terraform runs; write the value itself")
+		v.misfit("this cannot be a secret, as it is needed before Terraform runs or stands in what Terraform prints; write the value itself")
 	default:
 		name := v.node.entries[0].value.text
 		if err := token.CheckSecretName(name); err != nil {
@@ -164,6 +164,8 @@ func (v Value) decodeMap(out reflect.Value, field Field) {
 	for _, e := range v.node.entries {
 		value, element := v.Get(e.key), reflect.New(out.Type().Elem()).Elem()
 		switch {
+		case v.joinsSecret(e):
+			continue
 		case value.Exists():
 			if !field.Later {
 				value.decode(element, field)
@@ -201,7 +203,19 @@ func (v Value) decodeStruct(out reflect.Value, outer Field) {
 	}
 }
 
+// joinsSecret reports a key that has swallowed a licence, such as {authcodes:D123}, without quoting it.
+func (v Value) joinsSecret(e entry) bool {
+	joined := token.SetsSecretKey(e.key)
+	if joined {
+		v.diagnostics.add(&v.diagnostics.errors, e.at, v.path, "this key has run into its value; write KEY: VALUE, with a space after the colon")
+	}
+	return joined
+}
+
 func (v Value) unknownKey(e entry, fields []Field) {
+	if v.joinsSecret(e) {
+		return
+	}
 	known := make([]string, len(fields))
 	for i, field := range fields {
 		known[i] = field.Key
