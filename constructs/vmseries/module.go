@@ -54,6 +54,8 @@ func (p Props) copyModule(stack *emit.Stack, key string) (err error) {
 // emitModule has the module make the VM and its addresses.
 func (p Props) emitModule(s *emit.Scope) machine {
 	inputs := p.moduleInputs()
+	inputs["custom_image"] = p.imageValue(s) // the module would look an official one up, and fail once it is withdrawn
+	inputs["network_interfaces"] = p.moduleInterfaces(s)
 	inputs[vmNameInput], inputs[regionInput], inputs[allowRestartInput] = p.vmName(), p.region(), p.Lifecycle.AllowRestart
 	call := s.Module(s.Object.Key, inputs)
 
@@ -64,15 +66,12 @@ func (p Props) emitModule(s *emit.Scope) machine {
 	return m
 }
 
-// moduleInputs returns the values of the vendor's variables. It spells out the defaults, so that
-// another version of the module cannot change them under a running firewall.
-func (p Props) moduleInputs() emit.Block {
+func (p Props) moduleInterfaces(s *emit.Scope) []emit.Block {
 	nics := make([]emit.Block, len(p.NetworkInterfaces))
 	for i, nic := range p.NetworkInterfaces {
-		subnetwork, _ := p.subnetwork(i)
 		privateIP, _ := p.privateIP(i)
 		nics[i] = emit.Block{
-			"subnetwork":                  subnetwork,
+			"subnetwork":                  p.subnetworkValue(s, i),
 			"stack_type":                  string(cmp.Or(nic.StackType, IPv4Only)),
 			"private_ip":                  privateIP,
 			"public_ip":                   nic.PublicIP,
@@ -89,15 +88,19 @@ func (p Props) moduleInputs() emit.Block {
 			nics[r.nic][key] = true
 		}
 	}
+	return nics
+}
+
+// moduleInputs returns the values of the vendor's variables, but for those that need a scope. It spells
+// out the defaults, so that another version of the module cannot change them under a running firewall.
+func (p Props) moduleInputs() emit.Block {
 	return emit.Block{
 		"name":                    p.Name,
 		"project":                 p.Project,
 		"zone":                    p.Zone,
-		"custom_image":            p.imageURL(), // the module would look an official one up, and fail once it is withdrawn
 		"machine_type":            p.MachineType,
 		"min_cpu_platform":        p.MinCPUPlatform,
 		"disk_type":               p.DiskType,
-		"network_interfaces":      nics,
 		"service_account":         p.ServiceAccount,
 		"scopes":                  p.scopes(),
 		"ssh_keys":                p.SSHKeys,

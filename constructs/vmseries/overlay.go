@@ -33,7 +33,7 @@ func (r role) block() string  { return "resource." + address.TypeIP + "." + stri
 // object is a JSON object in Terraform's syntax.
 type object = map[string]any
 
-var essentialBlocks = []string{"resource." + address.TypeInstance + ".this", privateIPv4.block(), "variable.network_interfaces"}
+var essentialBlocks = []string{"resource." + address.TypeInstance + ".this", privateIPv4.block(), "variable.custom_image", "variable.network_interfaces"}
 
 // require reports the blocks that a module lacks.
 func require(module *tfmodule.Module, blocks []string) error {

@@ -5,6 +5,7 @@ import "github.com/standpat/standpat/constructs/lifecycle"
 // Props describe one firewall. They have the names and defaults of the vendor's module.
 //
 // A string may be a reference to another resource, unless its comment says that it is plain text.
+// It may also be a secret, but for the project, IP addresses and their names, which Terraform prints.
 type Props struct {
 	// Name is plain text that names the VM, before any redeploy suffix, and starts the names of its
 	// addresses and instance group. Without it they are named after the firewall's key.
@@ -22,24 +23,24 @@ type Props struct {
 
 	// Image is an official image's name, or any image's URL. A new one waits for a redeploy.
 	// Without it the firewall boots vmseries-flex-byol-10210h9.
-	Image string `yaml:"image"`
+	Image string `yaml:"image" standpat:"secret"`
 
 	// VMSeriesImage is an official image's name, as the vendor's module spells it. Without it image applies.
-	VMSeriesImage string `yaml:"vmseries_image"`
+	VMSeriesImage string `yaml:"vmseries_image" standpat:"secret"`
 
 	// CustomImage is an image's URL, or the name of one in the firewall's project. It wins over
 	// image and vmseries_image. Without it they apply.
-	CustomImage string `yaml:"custom_image"`
+	CustomImage string `yaml:"custom_image" standpat:"secret"`
 
 	// MachineType must suit the licence. Changing it needs a restart. Without it the VM is an n2-standard-4.
-	MachineType string `yaml:"machine_type"`
+	MachineType string `yaml:"machine_type" standpat:"secret"`
 
 	// MinCPUPlatform is the oldest processor that the VM may run on, or Automatic for any, which E2 needs.
 	// Changing it needs a restart. Without it that is Intel Cascade Lake.
-	MinCPUPlatform string `yaml:"min_cpu_platform"`
+	MinCPUPlatform string `yaml:"min_cpu_platform" standpat:"secret"`
 
 	// DiskType is the boot disk's type. A new one waits for a redeploy. Without it the disk is pd-standard.
-	DiskType string `yaml:"disk_type"`
+	DiskType string `yaml:"disk_type" standpat:"secret"`
 
 	// NetworkInterfaces are the VM's interfaces, from nic0 on. At least one is required.
 	NetworkInterfaces []NetworkInterface `yaml:"network_interfaces"`
@@ -50,11 +51,11 @@ type Props struct {
 
 	// ServiceAccount is the email address of the account that the VM runs as. Changing it needs a
 	// restart. Without it the VM runs as the project's default account.
-	ServiceAccount string `yaml:"service_account"`
+	ServiceAccount string `yaml:"service_account" standpat:"secret"`
 
 	// Scopes are the account's OAuth scopes. Changing them needs a restart. Without them the VM may
 	// read Compute Engine, user accounts and storage, and write logs and metrics.
-	Scopes []string `yaml:"scopes"`
+	Scopes []string `yaml:"scopes" standpat:"secret"`
 
 	// SSHKeys has one USER:KEY on each line, and may be a secret. Without it no key is installed.
 	SSHKeys string `yaml:"ssh_keys" standpat:"secret"`
@@ -71,14 +72,14 @@ type Props struct {
 	MetadataStartupScript string `yaml:"metadata_startup_script" standpat:"secret"`
 
 	// Labels go on the VM. Without them it has only the provider's own.
-	Labels map[string]string `yaml:"labels"`
+	Labels map[string]string `yaml:"labels" standpat:"secret"`
 
 	// Tags are the VM's network tags. Without them it has none.
-	Tags []string `yaml:"tags"`
+	Tags []string `yaml:"tags" standpat:"secret"`
 
 	// ResourcePolicies are self links, or the names of policies in the firewall's project and region.
 	// Without them the VM has none.
-	ResourcePolicies []string `yaml:"resource_policies"`
+	ResourcePolicies []string `yaml:"resource_policies" standpat:"secret"`
 
 	// DeletionProtection makes Google refuse to delete the VM, even for a redeploy. Without it the VM can be deleted.
 	DeletionProtection bool `yaml:"deletion_protection"`
@@ -88,11 +89,11 @@ type Props struct {
 	CreateInstanceGroup bool `yaml:"create_instance_group"`
 
 	// NamedPorts are the instance group's named ports. Without them it has none.
-	NamedPorts []NamedPort `yaml:"named_ports"`
+	NamedPorts []NamedPort `yaml:"named_ports" standpat:"secret"`
 
 	// Dependencies are references to what must exist before the VM boots, such as the files in its
 	// bootstrap bucket. Plain text has no effect. Without them the VM waits only for what it refers to.
-	Dependencies []string `yaml:"dependencies"`
+	Dependencies []string `yaml:"dependencies" standpat:"secret"`
 
 	// Lifecycle says what an edit may do to the running firewall. Without it nothing replaces or restarts it.
 	Lifecycle lifecycle.Options `yaml:"lifecycle"`
@@ -108,11 +109,11 @@ type Props struct {
 // position, counted from 0.
 type NetworkInterface struct {
 	// Subnetwork is a self link, or the name of one in the firewall's project and region. It is required.
-	Subnetwork string `yaml:"subnetwork"`
+	Subnetwork string `yaml:"subnetwork" standpat:"secret"`
 
 	// Network is the subnetwork's VPC: a self link, or the name of one in the subnetwork's project. The
 	// instance group is made in nic0's. Without it the group has no network until the VM has joined.
-	Network string `yaml:"network"`
+	Network string `yaml:"network" standpat:"secret"`
 
 	// StackType is IPV4_ONLY or IPV4_IPV6. Without it the interface has IPv4 only.
 	StackType StackType `yaml:"stack_type"`
@@ -136,10 +137,10 @@ type NetworkInterface struct {
 	PublicIPRegion string `yaml:"public_ip_region"`
 
 	// PublicPTRDomainName is the reverse DNS name of the public IPv4 address. Without it Google's applies.
-	PublicPTRDomainName string `yaml:"public_ptr_domain_name"`
+	PublicPTRDomainName string `yaml:"public_ptr_domain_name" standpat:"secret"`
 
 	// AliasIPRanges are further ranges that are routed to the interface. Without them it has none.
-	AliasIPRanges []AliasIPRange `yaml:"alias_ip_ranges"`
+	AliasIPRanges []AliasIPRange `yaml:"alias_ip_ranges" standpat:"secret"`
 
 	// CreatePrivateIPv6 says whether a dual-stack interface with no public IPv6 address reserves its
 	// private one. If false that address changes with a redeploy. Without it the address is reserved.
@@ -159,7 +160,7 @@ type NetworkInterface struct {
 	PublicIPv6Name string `yaml:"public_ipv6_name"`
 
 	// PublicIPv6PTRDomainName is the reverse DNS name of the public IPv6 address. Without it there is none.
-	PublicIPv6PTRDomainName string `yaml:"public_ipv6_ptr_domain_name"`
+	PublicIPv6PTRDomainName string `yaml:"public_ipv6_ptr_domain_name" standpat:"secret"`
 }
 
 // StackType says which IP families an interface has.

@@ -41,7 +41,7 @@ func (p Props) withDefaults() Props {
 	p.ResourcePolicies = slices.Clone(p.ResourcePolicies)
 	for i, policy := range p.ResourcePolicies {
 		if resourceName.MatchString(policy) {
-			p.ResourcePolicies[i] = apiRoot + "projects/" + p.Project + "/regions/" + p.region() + "/resourcePolicies/" + policy
+			p.ResourcePolicies[i] = p.regional("resourcePolicies/" + policy)
 		}
 	}
 	if p.Scopes == nil {
@@ -50,6 +50,11 @@ func (p Props) withDefaults() Props {
 		}
 	}
 	return p
+}
+
+// regional returns the self link of a path in the firewall's project and region.
+func (p Props) regional(path string) string {
+	return apiRoot + "projects/" + p.Project + "/regions/" + p.region() + "/" + path
 }
 
 // lastPart returns the name that ends a link.

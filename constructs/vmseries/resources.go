@@ -19,7 +19,7 @@ func (p Props) emitResources(s *emit.Scope) machine {
 			ID:         fmt.Sprintf("%d_%s", r.nic, r.role),
 			Type:       address.TypeIP,
 			Name:       address.IPName(key, r.nic, string(r.role)),
-			Attributes: p.addressBlock(r),
+			Attributes: p.addressBlock(s, r),
 		}).Reference()
 	}
 
@@ -51,7 +51,7 @@ func (p Props) emitResources(s *emit.Scope) machine {
 			"metadata":                  p.metadata(),
 			"metadata_startup_script":   p.MetadataStartupScript,
 			"service_account":           emit.Block{"email": p.ServiceAccount, "scopes": p.scopes()},
-			"boot_disk":                 emit.Block{"initialize_params": emit.Block{"image": p.imageURL(), "type": p.DiskType}},
+			"boot_disk":                 emit.Block{"initialize_params": emit.Block{"image": p.imageValue(s), "type": p.DiskType}},
 			"network_interface":         nics,
 		},
 		DependsOn: dependsOn,
@@ -68,8 +68,8 @@ func (p Props) scopes() any {
 	return p.Scopes
 }
 
-func (p Props) addressBlock(r reservation) emit.Block {
-	subnetwork, _ := p.subnetwork(r.nic)
+func (p Props) addressBlock(s *emit.Scope, r reservation) emit.Block {
+	subnetwork := p.subnetworkValue(s, r.nic)
 	block := emit.Block{"name": r.name, "project": p.Project, "region": p.region()}
 	switch r.role {
 	case privateIPv4:
@@ -94,9 +94,8 @@ func (p Props) interfaceBlock(s *emit.Scope, i int, m machine) emit.Block {
 		}
 		return otherwise
 	}
-	subnetwork, _ := p.subnetwork(i)
 	block := emit.Block{
-		"subnetwork":     subnetwork,
+		"subnetwork":     p.subnetworkValue(s, i),
 		"stack_type":     string(cmp.Or(nic.StackType, IPv4Only)),
 		"network_ip":     reserved(privateIPv4, "address", nil),
 		"ipv6_address":   reserved(privateIPv6, "address", nil),

@@ -40,6 +40,7 @@ func (p Props) Validate() error {
 	c.interfaces()
 	c.decorations()
 	c.bootstrap()
+	c.secrets()
 	_, err := p.ignoreChanges()
 	c.Nest(nil, err)
 	if p.Import != nil {
@@ -277,6 +278,27 @@ func (c *checker) bootstrap() {
 	}
 	if strings.Contains(c.SSHKeys, "PRIVATE KEY-----") {
 		c.Add(problem.At("ssh_keys"), "this is a private key, which must not leave your machine; give USER:PUBLIC-KEY")
+	}
+}
+
+// secrets refuses those that could not be kept.
+func (c *checker) secrets() {
+	public := func(path problem.Path, text string) {
+		if token.HasSecret(text) {
+			c.Add(path, "this cannot be a secret, as it stands in IDs and outputs that Terraform prints; write the value itself")
+		}
+	}
+	public(problem.At("project"), c.Project)
+	for _, r := range c.reservations() {
+		if !r.derived {
+			public(problem.At("network_interfaces", r.nic, r.nameKey), r.name)
+		}
+	}
+	for i, nic := range c.NetworkInterfaces {
+		ip, path := c.privateIP(i)
+		public(path, ip)
+		public(problem.At("network_interfaces", i, "public_ip"), nic.PublicIP)
+		public(problem.At("network_interfaces", i, "public_ipv6"), nic.PublicIPv6)
 	}
 }
 

@@ -19,6 +19,11 @@ var (
 	bootDiskTypes     = []string{"pd-standard", "pd-balanced", "pd-ssd", "pd-extreme", "hyperdisk-balanced"}
 )
 
+const (
+	useSecret     = "use {secret: NAME}, or secret.Variable in Go"
+	licenceInText = "this text has a licence or auth key in clear; " + useSecret
+)
+
 // Warnings reports what is unwise, or what Google refuses today and may allow tomorrow.
 func (p Props) Warnings() []error {
 	var found problem.List
@@ -27,6 +32,9 @@ func (p Props) Warnings() []error {
 	p.warnOfLabels(&found)
 	warnOfMetadata(&found, "bootstrap_options", p.BootstrapOptions)
 	warnOfMetadata(&found, "metadata", p.Metadata)
+	if script := p.MetadataStartupScript; token.Known(script) && token.SetsSecretKey(script) {
+		found.Add(problem.At("metadata_startup_script"), licenceInText)
+	}
 	if p.CustomImage != "" && p.Image != "" {
 		found.Add(problem.At("image"), "image has no effect, as custom_image wins; keep one, and remove the other with null if it is inherited")
 	}
@@ -63,8 +71,11 @@ func (p Props) warnOfHardware(found *problem.List) {
 
 func (p Props) warnOfLabels(found *problem.List) {
 	for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
-		if p.Labels[key] == "" {
+		switch value := p.Labels[key]; {
+		case value == "":
 			found.Add(problem.At("labels", key), "the Google provider shows a label with no value as a change in every plan; give it a value")
+		case token.HasSecret(value):
+			found.Add(problem.At("labels", key), "the Google provider copies labels to where Terraform's own plan shows them; keep a real secret in metadata")
 		}
 	}
 }
@@ -83,7 +94,7 @@ func (p Props) warnOfInterfaces(found *problem.List) {
 	for i := range p.NetworkInterfaces {
 		subnetwork, _ := p.subnetwork(i)
 		for _, link := range []string{subnetwork, p.network(i)} {
-			if other, shared := first[link]; shared && link != "" {
+			if other, shared := first[link]; shared && link != "" && other != i {
 				found.Add(problem.At("network_interfaces", i), "interfaces %d and %d are in one VPC, which Google allows only in some cases; give each its own", other, i)
 				break
 			}
@@ -100,8 +111,14 @@ func (p Props) warnOfInterfaces(found *problem.List) {
 // warnOfMetadata never quotes a value, which may be a secret.
 func warnOfMetadata(found *problem.List, field string, metadata map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
-		if value := metadata[key]; token.SecretKey(key) && value != "" && token.Known(value) {
-			found.Add(problem.At(field, key), "%s is a secret and is written in clear; use {secret: NAME}, or secret.Variable in Go", key)
+		switch value := metadata[key]; {
+		case value == "" || !token.Known(value):
+		case token.SecretKey(key):
+			found.Add(problem.At(field, key), "%s is a secret and is written in clear; %s", key, useSecret)
+		case token.SetsSecretKey(value):
+			found.Add(problem.At(field, key), licenceInText)
+		case key == "secret":
+			found.Add(problem.At(field, key), "this sets a metadata key called secret, as %s cannot be a secret as a whole; write KEY: {secret: NAME} for each value", field)
 		}
 		if token.Known(key) && !metadataKey.MatchString(key) {
 			found.Add(problem.At(field, key), "Google documents only letters, digits, _ and - for a metadata key, and may refuse %q; rename it", key)
