@@ -127,3 +127,31 @@ func TestFirewallModuleUnderTheCommands(t *testing.T) {
 	firewallWantCalls(t, "leaving the module", apply().Want(0).Journal)
 	s.Standpat("plan", "-f", "dev.yaml", "--detailed-exitcode").Want(0)
 }
+
+func TestFirewallModuleInAMovedCheckout(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	first := sb.In("first")
+	if err := os.CopyFS(first.Path("vendor/vmseries"), os.DirFS(firewallModule(sb))); err != nil {
+		t.Fatal(err)
+	}
+	const peer = "        fw-b: {zone: us-east1-c, dependencies: [nothing], create_instance_group: true}\n"
+	first.Write("dev.yaml", strings.Replace(firewallModuleConfig, "SOURCE", "./vendor/vmseries", 1)+peer)
+	first.Standpat("apply", "-f", "dev.yaml", "--auto-approve").Want(0)
+	if err := os.Rename(first.Dir, sb.Path("moved")); err != nil {
+		t.Fatal(err)
+	}
+
+	moved := sb.In("moved")
+	moved.Edit("dev.yaml", peer, "retire: [firewall/fw-b]\n")
+	firewallWantCalls(t, "retiring the peer", moved.Standpat("apply", "-f", "dev.yaml", "--auto-approve").Want(0).Journal,
+		"POST fw-b-us-east1-c/removeInstances", "DELETE instanceGroups/fw-b-us-east1-c", "DELETE instances/fw-b", "DELETE addresses/fw-b-0-private")
+	copies, _ := filepath.Glob(moved.Path("cdktf.out/stacks/dev-vmseries/modules/*"))
+	firewallWant(t, "the copies", copies, []string{moved.Path("cdktf.out/stacks/dev-vmseries/modules/fw-a")})
+
+	moved.Write("dev.yaml", "version: 1\nretire: [firewall/fw-a]\n")
+	firewallWantCalls(t, "retiring the last", moved.Standpat("apply", "-f", "dev.yaml", "--auto-approve").Want(0).Journal,
+		"DELETE instances/fw-a", "DELETE addresses/fw-a-0-private")
+	copies, _ = filepath.Glob(moved.Path("cdktf.out/stacks/dev-vmseries/modules"))
+	firewallWant(t, "the copies at the end", copies, nil)
+}
