@@ -23,11 +23,13 @@ func Conflicts(firewalls map[string]Props) error {
 	return problems.Err()
 }
 
-// A claim is something that can be had only once within a zone, a region or a subnetwork.
+// A claim is something that can be had only once within a project, a region, a zone or a subnetwork.
 type claim struct{ what, value, within string }
 
-// claims has the key of the firewall that made each claim.
-type claims map[claim]string
+// claims has the firewall that made each claim.
+type claims map[claim]claimant
+
+type claimant struct{ key, name string }
 
 // add records the claims of a firewall, unless one of them is taken.
 func (c claims) add(key string, p Props) error {
@@ -37,19 +39,24 @@ func (c claims) add(key string, p Props) error {
 		if wanted.value == "" || !token.Known(wanted.value) {
 			return true
 		}
-		if holder := cmp.Or(c[wanted], own[wanted]); holder != "" {
-			problems.Add(path, "the %s %s is already used by firewall/%s; %s", wanted.what, wanted.value, holder, remedy)
+		if holder := cmp.Or(c[wanted], own[wanted]); holder.key != "" {
+			problems.Add(path, "the %s %s is already used by firewall/%s; %s", wanted.what, wanted.value, holder.key, remedy)
 			return false
 		}
-		own[wanted] = key
+		own[wanted] = claimant{key, p.Name}
 		return true
 	}
 
-	zone := p.Project + "/" + p.Zone
+	// Firewalls in different zones may be given one name, but a suffix must not make them meet in any.
+	takeName := func(path problem.Path, name, remedy string) bool {
+		wanted := claim{"name", name, p.Project}
+		return c[wanted].name == p.Name || take(path, wanted, remedy)
+	}
+	const rename = "choose another name or suffix for one of them"
 	// The plain name stays taken under a suffix: the VM had it before, and may have it until this apply.
-	ownName := take(problem.At("name"), claim{"name", p.Name, zone}, "choose another name or suffix for one of them")
+	ownName := take(problem.At("name"), claim{"name", p.Name, p.Project + "/" + p.Zone}, rename) && takeName(problem.At("name"), p.Name, rename)
 	if ownName && p.Lifecycle.Redeploy != "" {
-		take(problem.At("redeploy"), claim{"name", p.vmName(), zone}, "choose another suffix")
+		takeName(problem.At("redeploy"), p.vmName(), "choose another suffix")
 	}
 	for _, r := range p.reservations() {
 		if ownName || !r.derived {

@@ -173,6 +173,9 @@ func TestConflicts(t *testing.T) {
 			p.Name, p.Zone, p.NetworkInterfaces = "fw-a", "us-east1-d", p.NetworkInterfaces[:1]
 		}},
 		{"", func(_ *props, n *nic) { n.Subnetwork, n.PrivateIP = "in-another-vpc", "10.0.0.2" }},
+		{"", func(p *props, _ *nic) { p.Name, p.Zone, p.Lifecycle.Redeploy = "fw-a", "us-west1-b", "r2" }},
+		{"b.name: the name fw-a-r2 is already used", func(p *props, _ *nic) { p.Name, p.Zone = "fw-a-r2", "us-east1-c" }},
+		{"b.redeploy: the name fw-a is already used", func(p *props, _ *nic) { p.Name, p.Zone, p.Lifecycle.Redeploy = "fw", "us-east1-c", "a" }},
 		{"", alias("/28")},
 		{"b.network_interfaces[0].alias_ip_ranges[0].ip_cidr_range: the range 10.0.0.16/28 is already used by firewall/a", alias("10.0.0.16/28")},
 		{"b.network_interfaces[0].alias_ip_ranges[0].ip_cidr_range: the address 10.0.0.2 is already used by firewall/a", alias("10.0.0.2/32")},
