@@ -10,6 +10,7 @@ import (
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/escape"
 )
 
 func redeployCommand() *cobra.Command {
@@ -37,7 +38,7 @@ Nothing is deployed: the next apply replaces the object, from the current config
 				fmt.Fprintf(&b, "%s now has redeploy: %s\n", object, suffixes[object])
 				firewalls = firewalls || strings.HasPrefix(object, string(address.Firewall))
 			}
-			fmt.Fprintf(&b, "Nothing is deployed yet. See what will happen with: standpat plan -f %s\n", file)
+			fmt.Fprintf(&b, "Only the file has changed. See what will happen with: standpat plan -f %s\n", escape.Shell(file))
 			if firewalls {
 				b.WriteString("Deactivate a firewall's licence before you apply, or its credits are lost.\n")
 			}

@@ -11,7 +11,10 @@ import (
 	"github.com/standpat/standpat/policy"
 )
 
-const arrow = "->"
+const (
+	arrow     = "->"
+	onlyState = "Only outputs and other records in the state change."
+)
 
 // How much of a long list, or of a long value, text and Markdown show.
 const (
@@ -63,7 +66,7 @@ func planPage(stacks []Stack, options Options) page {
 func planSection(stack Stack, options Options) section {
 	s, result := section{title: stack.name(), notes: stack.notes()}, stack.Result
 	for _, object := range result.Objects {
-		if object.Action != guard.None || len(object.Notes) > 0 {
+		if acts(object) || len(object.Notes) > 0 {
 			s.entries = append(s.entries, objectEntry(object))
 		}
 	}
@@ -71,7 +74,7 @@ func planSection(stack Stack, options Options) section {
 		s.entries = append(s.entries, entry{label: string(other.Action), tone: faint, text: other.Address + " (not judged)"})
 	}
 	if len(s.entries) == 0 && result.Changes {
-		s.notes = append(s.notes, "Only outputs and other records in the state change.")
+		s.notes = append(s.notes, onlyState)
 	}
 	for _, object := range result.Objects {
 		if held := object.Held(); len(held) > 0 {
@@ -82,6 +85,15 @@ func planSection(stack Stack, options Options) section {
 			e.add("To apply what is held, run: " + redeployCommand(object, options))
 			s.entries = append(s.entries, e)
 		}
+	}
+	var untold []string
+	for _, object := range result.Objects {
+		if stateOf(object) == guard.CannotTell && !acts(object) {
+			untold = append(untold, object.Address)
+		}
+	}
+	if len(untold) > 0 {
+		s.notes = append(s.notes, fmt.Sprintf("Cannot tell whether a change is held for %s. To see why, run: %s", prose.Some(untold), withFlags("standpat status", options)))
 	}
 	// Refusals come last, where a terminal leaves them in sight.
 	for _, refusal := range result.Refusals {

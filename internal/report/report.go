@@ -63,9 +63,11 @@ func Status(w io.Writer, stacks []Stack, options Options) error {
 	return write(w, statusPage(stacks, options), options)
 }
 
-// Differs reports whether anything that runs is known to differ from what is wanted, be it held or not.
+// Differs reports whether anything is down, or is known to differ from what is wanted, be it held or not.
 func Differs(stacks []Stack) bool {
-	return slices.ContainsFunc(stacks, func(s Stack) bool { return s.Result.Changes || s.Result.Holds() })
+	return slices.ContainsFunc(stacks, func(s Stack) bool {
+		return s.Result.Changes || s.Result.Holds() || slices.ContainsFunc(s.Result.Objects, func(o guard.Object) bool { return o.Down })
+	})
 }
 
 func write(w io.Writer, p page, options Options) error {

@@ -44,7 +44,7 @@ func sample() []Stack {
 					Address: "firewall/a", Action: guard.Replace, Fleet: "edge", Settings: image(guard.Pending), Notes: []string{"Mind the licence."},
 					Changes: []guard.Change{{Attribute: "zone", Before: "b", After: "d"}, {Attribute: "metadata.authcodes", Before: guard.Hidden, After: guard.Hidden}},
 				},
-				{Address: "firewall/b", Action: guard.None, Fleet: "edge", Settings: image(guard.Held), Outage: "is not running"},
+				{Address: "firewall/b", Action: guard.None, Fleet: "edge", Settings: image(guard.Held), Down: true, Outage: "is not running"},
 			},
 			Others: []guard.Resource{{Address: "terraform_data.x", Action: guard.Create}},
 			Refusals: []guard.Refusal{
@@ -154,9 +154,9 @@ func TestStatusAsText(t *testing.T) {
 dev-vmseries
   pending   firewall/a: to replace
             image: has old, wants new
-  held      firewall/b
+  down      firewall/b
             image: has old, wants new
-            It is not running, so it counts as down.
+            It is not running.
             To apply what is held, run: standpat redeploy firewall/b
   missing   firewall/c
   pending   policy/in: to update
@@ -167,7 +167,7 @@ dev-vmseries
             template: cannot tell, because it was adopted
 
 To see what an apply would do, run: standpat plan
-Status: 1 current, 1 held, 2 pending, 1 missing, 1 unknown.
+Status: 1 current, 2 pending, 1 down, 1 missing, 1 unknown.
 `)
 }
 
@@ -209,7 +209,7 @@ func TestJSONIsStable(t *testing.T) {
 
 	stacks[0].Result.Objects = stacks[0].Result.Objects[1:]
 	sameJSON(t, status(stacks[:1], Options{Format: JSON}), `{`+head+`, "stacks": [{`+rest+`, "objects": [
-		{"address": "firewall/b", "state": "held", "action": "none", "fleet": "edge", "down": "is not running", "command": "standpat redeploy firewall/b",
+		{"address": "firewall/b", "state": "down", "action": "none", "fleet": "edge", "down": "is not running", "command": "standpat redeploy firewall/b",
 		 "settings": [`+held+`, {"name": "disk_type", "live": "ssd", "wanted": "ssd", "state": "current"}]}]}]}`)
 }
 
@@ -223,6 +223,25 @@ func TestOutcome(t *testing.T) {
 		if got := plan([]Stack{{Result: &result}}, Options{}); !strings.HasSuffix(got, want) {
 			t.Errorf("got %q, want it to end with %q", got, want)
 		}
+	}
+}
+
+func TestNoReportLooksBetterThanItIs(t *testing.T) {
+	stopped := guard.Object{Address: "firewall/a", Action: guard.None, Fleet: "edge", Down: true, Outage: "is not running"}
+	adopted := guard.Object{Address: "service/s", Action: guard.None, Settings: []guard.Setting{{Name: "template", State: guard.CannotTell}}}
+	of := func(result *guard.Result) []Stack { return []Stack{{Result: result}} }
+	for want, got := range map[string]string{
+		"Status: 1 down.":    status(of(&guard.Result{Objects: []guard.Object{stopped}}), Options{}),
+		"Status: 1 refused.": status(of(guard.Orphaned("dev-fwaas", "a file", []string{"policy/in"})), Options{}),
+		onlyState:            status(of(&guard.Result{Changes: true}), Options{}),
+		"Cannot tell whether a change is held for service/s.": plan(of(&guard.Result{Objects: []guard.Object{adopted}}), Options{}),
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%s", want, got)
+		}
+	}
+	if !Differs(of(&guard.Result{Objects: []guard.Object{stopped}})) {
+		t.Error("a stopped firewall is no difference")
 	}
 }
 

@@ -8,10 +8,13 @@ import (
 	"github.com/standpat/standpat/internal/guard"
 )
 
-// missing is the state of an object that is wanted and does not exist.
-const missing guard.State = "missing"
+// The states that only a whole object has.
+const (
+	missing guard.State = "missing" // it is wanted and does not exist
+	down    guard.State = "down"    // it exists and carries no traffic
+)
 
-var stateTones = map[guard.State]tone{guard.Current: good, guard.Held: waiting, guard.Pending: caution, guard.CannotTell: caution, missing: bad}
+var stateTones = map[guard.State]tone{guard.Current: good, guard.Held: waiting, guard.Pending: caution, guard.CannotTell: caution, missing: bad, down: bad}
 
 // stateOf sums up an object by what most needs attention.
 func stateOf(object guard.Object) guard.State {
@@ -21,6 +24,8 @@ func stateOf(object guard.Object) guard.State {
 	switch {
 	case object.Action == guard.Create:
 		return missing
+	case object.Down && object.Fleet != "":
+		return down
 	case object.Action == guard.Unknown:
 		return guard.CannotTell
 	case object.Action != guard.None:
@@ -37,6 +42,8 @@ func stateOf(object guard.Object) guard.State {
 func statusPage(stacks []Stack, options Options) page {
 	p := page{tone: strong}
 	counts := map[guard.State]int{}
+	var refusals int
+	var changes bool
 	for _, stack := range stacks {
 		s := section{title: stack.name(), notes: stack.notes()}
 		for _, object := range stack.Result.Objects {
@@ -48,31 +55,41 @@ func statusPage(stacks []Stack, options Options) page {
 			s.entries = append(s.entries, entry{label: string(guard.Pending), tone: faint, text: fmt.Sprintf("%s: to %s (not judged)", other.Address, other.Action)})
 		}
 		for _, refusal := range stack.Result.Blocking() {
+			refusals++
 			s.entries = append(s.entries, refusalEntry(refusal, options))
 		}
+		if stack.Result.Changes && len(stack.Result.Others) == 0 && !slices.ContainsFunc(stack.Result.Objects, acts) {
+			s.notes = append(s.notes, onlyState)
+		}
+		changes = changes || stack.Result.Changes
 		p.sections = append(p.sections, s)
 	}
 
 	var parts []string
-	for _, state := range []guard.State{guard.Current, guard.Held, guard.Pending, missing, guard.CannotTell} {
+	for _, state := range []guard.State{guard.Current, guard.Held, guard.Pending, down, missing, guard.CannotTell} {
 		if n := counts[state]; n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, state))
 		}
+	}
+	if refusals > 0 {
+		parts = append(parts, fmt.Sprintf("%d refused", refusals))
 	}
 	p.outcome = "Status: " + strings.Join(parts, ", ") + "."
 	if len(parts) == 0 {
 		p.outcome = "Nothing is configured or deployed."
 	}
-	if counts[guard.Pending]+counts[missing] > 0 {
+	if changes {
 		p.notes = append(p.notes, "To see what an apply would do, run: "+withFlags("standpat plan", options))
 	}
 	return p
 }
 
+func acts(object guard.Object) bool { return object.Action != guard.None }
+
 func statusEntry(object guard.Object, options Options) entry {
 	state := stateOf(object)
 	e := entry{label: string(state), tone: stateTones[state], text: object.Address}
-	if state == guard.Pending {
+	if state == guard.Pending || state == down && acts(object) {
 		e.text += ": to " + string(object.Action)
 	}
 	for i, setting := range object.Settings {
@@ -83,7 +100,7 @@ func statusEntry(object guard.Object, options Options) entry {
 	}
 	e.addSome(ruleLines(object))
 	if object.Outage != "" && state != missing {
-		e.add("It " + object.Outage + ", so it counts as down.")
+		e.add("It " + object.Outage + ".")
 	}
 	if len(object.Held()) > 0 {
 		e.add("To apply what is held, run: " + redeployCommand(object, options))
