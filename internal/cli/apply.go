@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -46,21 +47,22 @@ it judges that plan again, and applies it unless it has gone stale.`,
 			return err
 		}
 		defer run.Close()
-		if err := p.show(run); err != nil {
-			return err
-		}
 
 		user := userAt(cmd)
 		gate := &rollout.Gate{Checks: healthChecks(env)}
 		if user.present && !*approved {
 			gate.Ask = user.confirm
 		}
-		err = gate.Ready(run)
-		asks := run.Changes() && !*approved
-		if err == nil && asks {
-			err = user.approve(ctx, "Apply this plan?")
+		if err := gate.Vet(ctx, run); err != nil {
+			return err
 		}
-		if err == nil && (asks || saved) {
+		if err := p.show(run); err != nil {
+			return err
+		}
+
+		if run.Changes() && !*approved {
+			err = user.approve(ctx, "Apply this plan?", run, gate)
+		} else if saved {
 			err = run.Verify(ctx)
 		}
 		if err == nil {
@@ -93,8 +95,18 @@ func (p *planner) open(ctx context.Context, dir string) (run *rollout.Run, env *
 	if env != nil && env.Name != saved.Environment {
 		return nil, nil, fmt.Errorf("%s holds a plan for the environment %s and not for %s; pick that one, or plan again", dir, saved.Environment, env.Name)
 	}
-	run, err = saved.Open(ctx, stacksDir, p.options)
-	return run, env, err
+	if run, err = saved.Open(ctx, stacksDir, p.options); err != nil || env != nil || !run.TakesDown() {
+		return run, env, err
+	}
+	if _, err := os.Stat(saved.File); err != nil {
+		p.cmd.PrintErrf("warning: %s is not here, so no health check is run\n", saved.File)
+		return run, nil, nil
+	}
+	if env, err = loadFile(p.cmd, saved.File); err != nil {
+		run.Close()
+		return nil, nil, err
+	}
+	return run, env, nil
 }
 
 func healthChecks(env *config.Environment) map[string]*config.Health {

@@ -52,6 +52,7 @@ func planCommand() *cobra.Command {
 		}
 		defer run.Close()
 
+		(&rollout.Gate{Checks: healthChecks(env)}).Foresee(run)
 		if err := p.show(run); err != nil {
 			return err
 		}
@@ -96,7 +97,7 @@ with the config, and names the command that applies what is held back. It takes 
 		Args: cobra.NoArgs,
 	}
 	p := newPlanner(cmd, terraform.Look)
-	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit with 2 if anything differs, be it held back or not")
+	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit with 2 if anything is down or known to differ, be it held back or not")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		env, err := loadEnvironment(cmd)
 		if err != nil {

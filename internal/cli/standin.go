@@ -7,11 +7,14 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/intent"
 	"github.com/standpat/standpat/internal/rollout"
 	"github.com/standpat/standpat/internal/terraform"
@@ -160,6 +163,15 @@ func (p *planner) standIn(verb string, args []string) error {
 		return err
 	}
 	defer run.Close()
+	gate := new(rollout.Gate)
+	if verb == "apply" && run.TakesDown() {
+		if gate.Checks, err = p.checksOf(here); err != nil {
+			return err
+		}
+		if err := gate.Vet(ctx, run); err != nil {
+			return err
+		}
+	}
 	if err := p.show(run); err != nil || verb == "plan" {
 		if run.Refused() {
 			p.cmd.PrintErrln("cdktf passes no --accept on, so give an ID that can be accepted to the config's accept key, or to lifecycle.Accept in Go.")
@@ -168,12 +180,34 @@ func (p *planner) standIn(verb string, args []string) error {
 	}
 	if run.Changes() && !f.approved {
 		// These words make cdktf show its menu.
-		if err = userAt(p.cmd).approve(ctx, "Do you want to perform these actions?"); err == nil {
-			err = run.Verify(ctx)
-		}
+		err = userAt(p.cmd).approve(ctx, "Do you want to perform these actions?", run, gate)
 	}
 	if err == nil {
-		err = run.Apply(ctx, new(rollout.Gate))
+		err = run.Apply(ctx, gate)
 	}
 	return withRefusal(p.cmd.ErrOrStderr(), err)
+}
+
+// checksOf returns the health checks of the stack in dir, if it came from a config file and not from
+// a Go program. It moves to the folder that cdktf ran the app in, where the config's paths start.
+func (p *planner) checksOf(dir string) (map[string]*config.Health, error) {
+	if err := os.Chdir(projectOf(dir)); err != nil {
+		return nil, err
+	}
+	files, _ := chosenFiles(p.cmd) // a Go program has none
+	for _, file := range files {
+		if name := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)); address.VMSeries.Stack(name) == filepath.Base(dir) {
+			env, err := config.Load(file)
+			return healthChecks(env), err
+		}
+	}
+	return nil, nil
+}
+
+// projectOf returns the nearest folder at or above dir that has a cdktf.json, or else the topmost.
+func projectOf(dir string) string {
+	if _, err := os.Stat(filepath.Join(dir, "cdktf.json")); err == nil || dir == filepath.Dir(dir) {
+		return dir
+	}
+	return projectOf(filepath.Dir(dir))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/standpat/standpat/internal/rollout"
 	"github.com/standpat/standpat/internal/terraform"
 )
 
@@ -51,15 +52,22 @@ func (u *user) confirm(ctx context.Context, question string) (bool, error) {
 	return answer == "yes", err
 }
 
-func (u *user) approve(ctx context.Context, question string) error {
+// approve asks whether to apply run. The answer may take hours, so a yes has the run checked again.
+func (u *user) approve(ctx context.Context, question string, run *rollout.Run, gate *rollout.Gate) error {
 	if !u.present {
 		return errors.New("nothing was applied, because there is no terminal to ask for approval; pass --auto-approve")
 	}
 	yes, err := u.confirm(ctx, question)
-	if err == nil && !yes {
+	if err != nil {
+		return err
+	}
+	if !yes {
 		return errors.New("nothing was applied, because the answer was not yes")
 	}
-	return err
+	if err := run.Verify(ctx); err != nil {
+		return err
+	}
+	return gate.Vet(ctx, run)
 }
 
 func (u *user) typeName(ctx context.Context, environment string) error {

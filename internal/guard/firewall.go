@@ -20,7 +20,8 @@ const (
 func (j *judge) firewall(s *subject) {
 	vm := s.main()
 	s.report.Outage = j.outage(s)
-	s.report.Down = s.report.Outage != ""
+	s.report.Down, s.report.Stopped = s.report.Outage != "", vm.exists() && !running(vm)
+	s.report.Former = value{data: j.plan.Outputs[s.report.Object.Name()].Before}.at("fleet").text()
 	for _, r := range s.all(address.TypeInstance) {
 		if !r.destroyed() {
 			continue
@@ -55,6 +56,8 @@ func (j *judge) firewall(s *subject) {
 	}
 	if vm.made() {
 		j.image(s, vm, wanted)
+	} else if s.report.Stopped {
+		s.note("Its VM is not running, and no apply starts it.")
 	}
 	for _, other := range s.all(address.TypeInstance) {
 		if other != vm && other.dropped() {

@@ -226,6 +226,17 @@ func TestFleet(t *testing.T) {
 		{name: "peer out of its group", edit: func(d *draft) { d.find(address.TypeMembership, "a").create(); d.bump("b") }, refused: these("fleet-outage firewall/b firewall/a")},
 		{name: "peer stopped", edit: func(d *draft) { stop(d, "a"); d.bump("b") }, refused: these("fleet-outage firewall/b firewall/a"), says: "Stageable:false"},
 		{name: "the stopped one is redeployed", edit: func(d *draft) { stop(d, "a"); d.bump("a") }},
+		{name: "one is stopped", edit: func(d *draft) { stop(d, "a") }, says: "no apply starts it"},
+		{
+			name: "the last that is up is retired",
+			edit: func(d *draft) {
+				stop(d, "a")
+				d.remove("b", "delete")
+				d.retire(address.Firewall, "b")
+				d.top["output_changes"] = object{"firewall_b": object{"actions": these("delete"), "before": object{"fleet": "edge"}}}
+			},
+			says: "the last firewall of the fleet edge that is up",
+		},
 		{name: "both are down already", edit: func(d *draft) { stop(d, "a"); stop(d, "b"); d.bump("a"); d.bump("b") }},
 		{name: "both tainted by hand", edit: func(d *draft) { d.rebuild("a", nil).taint(); d.rebuild("b", nil).taint() }, refused: these("fleet-outage firewall/a firewall/b")},
 		{

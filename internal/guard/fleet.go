@@ -56,7 +56,7 @@ func (j *judge) fleets(subjects []*subject) {
 			staying = append(staying, s)
 			fleets[s.report.Fleet] = append(fleets[s.report.Fleet], s)
 			// Until the apply is over, it still backs up the fleet that it is leaving.
-			if former := j.formerFleet(s); former != "" && former != s.report.Fleet {
+			if former := s.report.Former; former != "" && former != s.report.Fleet {
 				fleets[former] = append(fleets[former], s)
 			}
 		}
@@ -66,11 +66,10 @@ func (j *judge) fleets(subjects []*subject) {
 	}
 	for _, s := range leaving {
 		j.retirement(s, staying)
+		if peers := fleets[s.report.Former]; len(peers) > 0 && s.mayServe() && !slices.ContainsFunc(peers, (*subject).mayServe) {
+			s.note("It is the last firewall of the fleet %s that is up, so nothing carries the traffic until another is.", s.report.Former)
+		}
 	}
-}
-
-func (j *judge) formerFleet(s *subject) string {
-	return value{data: j.plan.Outputs[s.report.Object.Name()].Before}.at("fleet").text()
 }
 
 func (j *judge) fleet(name string, members []*subject) {

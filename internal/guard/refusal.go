@@ -57,12 +57,15 @@ const (
 	SecondWrite        Kind = "second-write"
 	UnknownFormat      Kind = "unknown-format"
 	OrphanedStack      Kind = "orphaned-stack"
+	UnhealthyPeer      Kind = "unhealthy-peer"
+	UncheckedPeer      Kind = "unchecked-peer"
 )
 
 // Acceptable reports whether a refusal of this kind can be let through by its ID.
 func (k Kind) Acceptable() bool {
 	switch k {
-	case CreateFirst, ImportAndDelete, RetireDuringOutage, FleetOutage, MissingImage, DeletionProtection, SecondWrite, UnknownFormat, OrphanedStack:
+	case CreateFirst, ImportAndDelete, RetireDuringOutage, FleetOutage, MissingImage, DeletionProtection, SecondWrite, UnknownFormat,
+		OrphanedStack, UnhealthyPeer, UncheckedPeer:
 		return false
 	default:
 		return true
@@ -83,17 +86,20 @@ func (j *judge) refuse(refusal Refusal, facts ...string) {
 	j.result.Refusals = append(j.result.Refusals, refusal)
 }
 
+// Refuse adds a refusal that no plan could show, such as one that a health check gives. Its kind must not be acceptable.
+func (r *Result) Refuse(refusal Refusal) { (&judge{result: r}).refuse(refusal) }
+
 // Orphaned returns the result for a stack that has left the config, and so has no plan, while its
 // state at location still holds the given objects.
 func Orphaned(stack, location string, objects []string) *Result {
-	j := &judge{result: &Result{Stack: stack}}
-	j.refuse(Refusal{
+	result := &Result{Stack: stack}
+	result.Refuse(Refusal{
 		Kind:    OrphanedStack,
 		Objects: objects,
 		Cause:   fmt.Sprintf("The config no longer has the stack %s, but %s still holds %s, which nothing would manage any more.", stack, location, prose.Some(objects)),
 		Remedy:  fmt.Sprintf("To keep what runs, restore its config. To delete it, add to the config: retire: [%s]", strings.Join(objects, ", ")),
 	})
-	return j.result
+	return result
 }
 
 // digest makes an ID. IDs stand in users' configs, so this can never change.

@@ -69,6 +69,8 @@ type Object struct {
 
 	// Of a firewall.
 	Fleet    string // empty once it is retired
+	Former   string // the fleet that the last apply left it in, if any
+	Stopped  bool   // it has a VM that is not running, which only a rebuild would change
 	Down     bool   // it carries no traffic now: it is missing (or new), stopped, or out of its group
 	Outage   string // why it is down, as in "is missing"
 	GoesDown bool   // the plan restarts, replaces or deletes its VM

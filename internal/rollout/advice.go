@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/standpat/standpat/internal/address"
@@ -15,6 +16,7 @@ import (
 
 var (
 	alreadyExists = regexp.MustCompile(`The resource '([^']+)' already exists`)
+	undestroyable = regexp.MustCompile(`Resource (?:instance )?((?:(module\.[\w-]+)\.)?(\w+)\.([\w-]+))\S* has (?:lifecycle\.)?prevent_destroy set`)
 	unreadable    = regexp.MustCompile(`(?i)failed to (get|read|retrieve)`)
 )
 
@@ -30,6 +32,10 @@ func (s *stack) advise(err error) error {
 	}
 	if failure.Command == "plan" && len(s.unsettled(s.state)) > 0 {
 		return fmt.Errorf("%w\nThe cause may be an import that was never followed by its refresh. standpat apply makes that refresh before it plans", err)
+	}
+	if protected := prevented(failure.Error()); len(protected) > 0 {
+		// Terraform's own advice is -target, which the guard refuses.
+		return fmt.Errorf("lifecycle.prevent_destroy keeps %s from being destroyed or rebuilt; undo the change, or take that setting out of the config", prose.Some(protected))
 	}
 	for _, fault := range failure.Faults {
 		resource := escape.Shell(fault.Resource)
@@ -51,6 +57,19 @@ func (s *stack) advise(err error) error {
 		}
 	}
 	return err
+}
+
+// prevented returns the objects that an error of Terraform's names as having prevent_destroy.
+func prevented(text string) []string {
+	var names []string
+	for _, match := range undestroyable.FindAllStringSubmatch(text, -1) {
+		name := match[1]
+		if owner, ok := address.Owner(match[2], match[3], match[4]); ok {
+			name = owner.String()
+		}
+		names = append(names, name)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // aftermath says how things stand after a step that did not finish.

@@ -16,7 +16,7 @@ import (
 	"github.com/standpat/standpat/internal/terraform"
 )
 
-// glance bounds a single try whose answer only picks an order or prints a warning.
+// glance bounds a try that is not repeated.
 const glance = time.Minute
 
 // A Gate decides when a firewall may go down. The zero value lets none that has a peer.
@@ -25,21 +25,6 @@ type Gate struct {
 
 	// Ask puts a question to the user. It is nil when nobody is there.
 	Ask func(ctx context.Context, question string) (yes bool, err error)
-}
-
-// Ready refuses a run that would get stuck at a firewall whose health nobody can tell.
-func (g *Gate) Ready(run *Run) error {
-	for _, s := range run.stacks {
-		for _, firewall := range s.turns() {
-			if unchecked := g.unchecked(s.peers(firewall)); len(unchecked) > 0 && g.Ask == nil {
-				return &RefusedError{[]guard.Refusal{{
-					Cause:  fmt.Sprintf("%s may go down only while its peers are healthy, and there is no health check for %s.", firewall, prose.And(unchecked)),
-					Remedy: fmt.Sprintf("Give the fleet %s a health check, or run this on a terminal without --auto-approve, to be asked.", find(s.result, firewall).Fleet),
-				}}}
-			}
-		}
-	}
-	return nil
 }
 
 func (g *Gate) unchecked(firewalls []address.Object) []address.Object {
@@ -89,19 +74,38 @@ func (g *Gate) weakest(ctx context.Context, s *stack, left []address.Object) (ad
 	if i := slices.IndexFunc(left, func(o address.Object) bool { return find(s.result, o).Down }); i >= 0 || len(left) == 1 {
 		return left[max(i, 0)], nil
 	}
-	located, err := g.locate(ctx, s, left)
-	for _, f := range located {
-		if try(ctx, f) != nil {
-			return address.Firewall.Named(f.Key), nil
-		}
+	failures, err := g.failing(ctx, s, left)
+	if len(failures) > 0 {
+		return failures[0].firewall, nil
 	}
 	return left[0], err
 }
 
-func try(ctx context.Context, f health.Firewall) error {
-	ctx, cancel := context.WithTimeout(ctx, glance)
-	defer cancel()
-	return f.Try(ctx)
+// A failure is a firewall that did not pass one try of its check.
+type failure struct {
+	firewall address.Object
+	cause    string
+}
+
+func (f failure) String() string {
+	return fmt.Sprintf("%s does not pass its health check (%s)", f.firewall, f.cause)
+}
+
+// failing tries the check of each firewall that has one, once.
+func (g *Gate) failing(ctx context.Context, s *stack, firewalls []address.Object) ([]failure, error) {
+	located, err := g.locate(ctx, s, firewalls)
+	var failures []failure
+	for _, f := range located {
+		bounded, cancel := context.WithTimeout(ctx, glance)
+		if err := f.Try(bounded); err != nil {
+			failures = append(failures, failure{address.Firewall.Named(f.Key), s.dir.Redact(err.Error())})
+		}
+		cancel()
+	}
+	if ctx.Err() != nil {
+		return nil, terraform.ErrInterrupted
+	}
+	return failures, err
 }
 
 // mayGoDown returns once every peer of the firewall is healthy. The result is that of its step.
@@ -160,13 +164,11 @@ func (g *Gate) await(ctx context.Context, s *stack, firewalls []address.Object) 
 // survey warns of an unhealthy firewall when a rolling run has none to take down. A rollout whose
 // last firewall never came up leaves nothing to apply, and running it again must not look like a cure.
 func (g *Gate) survey(ctx context.Context, s *stack) {
-	if len(s.awaited) > 0 {
+	if !s.options.Rolling || len(s.awaited) > 0 {
 		return
 	}
-	located, _ := g.locate(ctx, s, s.firewalls(func(guard.Object) bool { return true }))
-	for _, f := range located {
-		if err := try(ctx, f); err != nil && ctx.Err() == nil {
-			s.say("warning: firewall/%s does not pass its health check: %s", f.Key, s.dir.Redact(err.Error()))
-		}
+	failures, _ := g.failing(ctx, s, s.firewalls(func(guard.Object) bool { return true }))
+	for _, failure := range failures {
+		s.say("warning: %s", failure)
 	}
 }

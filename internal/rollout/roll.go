@@ -7,15 +7,14 @@ import (
 
 	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
-	"github.com/standpat/standpat/internal/jsontree"
 	"github.com/standpat/standpat/internal/prose"
 )
 
-// firewalls returns those of a rolling run that are in a fleet and are as asked.
+// firewalls returns those that are in a fleet and are as asked.
 func (s *stack) firewalls(are func(guard.Object) bool) []address.Object {
 	var objects []address.Object
 	for _, o := range s.result.Objects {
-		if s.options.Rolling && o.Fleet != "" && are(o) {
+		if o.Fleet != "" && are(o) {
 			objects = append(objects, o.Object)
 		}
 	}
@@ -24,30 +23,24 @@ func (s *stack) firewalls(are func(guard.Object) bool) []address.Object {
 
 // turns returns the firewalls that go down, one at a time.
 func (s *stack) turns() []address.Object {
-	return s.firewalls(func(o guard.Object) bool { return o.GoesDown })
+	return s.firewalls(func(o guard.Object) bool { return s.options.Rolling && o.GoesDown })
 }
 
 // arrivals returns the firewalls that are down and that the plan brings up: new ones, and those
 // whose redeploy was cut off.
 func (s *stack) arrivals() []address.Object {
-	return s.firewalls(func(o guard.Object) bool { return o.Down && !o.GoesDown && o.Action != guard.None })
+	return s.firewalls(func(o guard.Object) bool {
+		return s.options.Rolling && o.Down && !o.Stopped && !o.GoesDown && o.Action != guard.None
+	})
 }
 
 // peers returns the firewalls that share a fleet with one, or did until this plan.
 func (s *stack) peers(firewall address.Object) []address.Object {
-	own := s.fleets(find(s.result, firewall))
+	own := find(s.result, firewall)
+	shared := func(fleet string) bool { return fleet != "" && (fleet == own.Fleet || fleet == own.Former) }
 	return s.firewalls(func(o guard.Object) bool {
-		return o.Object != firewall && slices.ContainsFunc(s.fleets(o), func(fleet string) bool { return slices.Contains(own, fleet) })
+		return o.Object != firewall && (shared(o.Fleet) || shared(o.Former))
 	})
-}
-
-func (s *stack) fleets(o guard.Object) []string {
-	if output := s.plan.OutputChanges[o.Object.Name()]; output != nil {
-		if former, ok := jsontree.At(output.Before, "fleet").(string); ok {
-			return []string{o.Fleet, former}
-		}
-	}
-	return []string{o.Fleet}
 }
 
 // roll brings up what is missing, and then takes the firewalls in turn. Every other change goes with the first step.

@@ -88,3 +88,12 @@ func TestWaves(t *testing.T) {
 		}
 	}
 }
+
+func TestPreventDestroyIsToldByObject(t *testing.T) {
+	got := prevented(`Resource opennebula_service.eu["eu"] has lifecycle.prevent_destroy set, but the plan calls for ...
+		Resource module.fw-a.google_compute_instance.this has lifecycle.prevent_destroy set, but ...
+		Resource instance google_compute_route.default has prevent_destroy set, but ...`)
+	if want := "[firewall/fw-a google_compute_route.default service/eu]"; fmt.Sprint(got) != want {
+		t.Errorf("prevented = %s, want %s", got, want)
+	}
+}

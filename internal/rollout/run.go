@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/intent"
 	"github.com/standpat/standpat/internal/report"
 	"github.com/standpat/standpat/internal/terraform"
@@ -175,6 +176,13 @@ func (r *Run) Changes() bool {
 	return slices.ContainsFunc(r.stacks, func(s *stack) bool { return s.result.Changes })
 }
 
+// TakesDown reports whether applying the run would restart, rebuild or delete a firewall.
+func (r *Run) TakesDown() bool {
+	return slices.ContainsFunc(r.stacks, func(s *stack) bool {
+		return slices.ContainsFunc(s.result.Objects, func(o guard.Object) bool { return o.GoesDown })
+	})
+}
+
 // Verify makes sure that every plan still fits its state and what is running. Call it before
 // Apply if the plans have waited for someone: Terraform would not notice a rule that was added meanwhile.
 func (r *Run) Verify(ctx context.Context) error {
@@ -188,7 +196,11 @@ func (r *Run) Verify(ctx context.Context) error {
 // Apply applies the stacks in turn, and stops at the first that fails.
 func (r *Run) Apply(ctx context.Context, gate *Gate) error {
 	if r.Refused() {
-		return errors.New("the guard refuses the plan, so nothing was applied")
+		refused := new(RefusedError)
+		for _, s := range r.Report() {
+			refused.refusals = append(refused.refusals, s.Result.Blocking()...)
+		}
+		return refused
 	}
 	stacks := slices.Clone(r.stacks)
 	if r.options.Mode == terraform.Destroy {

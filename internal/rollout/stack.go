@@ -134,7 +134,7 @@ func (s *stack) take(plan *terraform.Plan) (err error) {
 func (s *stack) notes() []string {
 	var notes []string
 	switch {
-	case s.state.Empty() && s.options.Mode == terraform.Destroy:
+	case s.state.Empty() && !s.result.Changes:
 		notes = append(notes, fmt.Sprintf("Nothing is deployed: there are no resources in %s.", s.dir.Location()))
 	case s.state.Empty():
 		notes = append(notes, fmt.Sprintf("This is a first deployment: there are no resources in %s.", s.dir.Location()))

@@ -109,6 +109,11 @@ func TestApplyRolling(t *testing.T) {
 	t.Log("A rerun does not take the healthy one down either.")
 	applyWantNoWrites(t, applyCommand(sb, "--rolling").Run().Want(1, "firewall/fw-a did not pass its health check"))
 
+	t.Log("Nor does one that forgets --rolling, though only one firewall is left in its plan.")
+	run = applyCommand(sb, "--format", "json").Run().Want(3, `"refused": true`, "unhealthy-peer", "firewall/fw-a does not pass its health check", "(sensitive)")
+	applyWantNoWrites(t, run)
+	applyWantOneDocument(t, run)
+
 	t.Log("With a better image, the unhealthy firewall goes first.")
 	applyMust(t, os.Rename(sb.Path("sick/fw-a-r2"), sb.Path("sick/fw-b-r1")))
 	sb.Edit("dev.yaml", "redeploy: r2", "redeploy: r3", compute.NewImage, compute.NewestImage)
@@ -135,7 +140,8 @@ func TestApplyRollingInTheModuleWithProbes(t *testing.T) {
 	t.Log("Two peers at once are refused, and so is a rollout that nobody watches.")
 	sb.Edit("dev.yaml", "redeploy: r1", "redeploy: r2")
 	applyWantNoWrites(t, applyCommand(sb).Run().Want(3, "standpat apply --rolling"))
-	applyWantNoWrites(t, applyCommand(sb, "--rolling").Run().Want(3, "there is no health check for firewall/fw-b"))
+	sb.Standpat("plan", "-f", "dev.yaml", "--rolling").Want(0, "An apply will ask, or refuse if it is unattended")
+	applyWantNoWrites(t, applyCommand(sb, "--rolling", "--format", "json").Run().Want(3, `"refused": true`, "there is no health check for firewall/fw-b"))
 
 	t.Log("So is a mistyped image, before the first firewall is touched.")
 	sb.Edit("dev.yaml", "# health", fmt.Sprintf("health: {https: {port: %d, path: /ready, insecure: true}, timeout: 1m, interval: 100ms}", port),
