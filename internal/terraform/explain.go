@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -116,11 +117,19 @@ type redactor struct {
 	forms []string // longest first, so that no secret is broken up by a shorter one inside it
 }
 
+// A shorter line of a secret, such as a brace, would hide more than itself.
+const minSecretLine = 8
+
 func (r *redactor) add(secret string) {
 	if strings.TrimSpace(secret) == "" {
 		return
 	}
-	forms := []string{secret, strings.TrimSpace(secret)}
+	forms := []string{secret, strings.TrimSpace(secret), url.QueryEscape(secret), url.PathEscape(secret)}
+	for line := range strings.Lines(secret) { // a message may quote one line of a key or a script
+		if line = strings.TrimSpace(line); len(line) >= minSecretLine {
+			forms = append(forms, line)
+		}
+	}
 	// A OneFlow request is JSON inside JSON, and an error may quote that once more.
 	for range 3 {
 		for _, form := range slices.Clone(forms) {

@@ -3,6 +3,7 @@ package terraform
 import (
 	"encoding/json"
 	"errors"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,6 +63,11 @@ func TestRedactFindsASecretHoweverItIsQuoted(t *testing.T) {
 		}
 		encoded, _ := json.Marshal(text)
 		text = string(encoded)
+	}
+	for _, part := range []string{"second\tline", url.QueryEscape(secret), url.PathEscape(secret)} {
+		if got := r.redact(part); got != "(sensitive)" {
+			t.Errorf("redact(%q) = %q", part, got)
+		}
 	}
 }
 
