@@ -15,6 +15,9 @@ func (j *judge) losses(s *subject) {
 	switch {
 	case r.replaced() && !r.imported() && (!r.tainted || !s.ours()):
 		j.refuseReplacement(s, r, "")
+	case r.replaced() && !r.imported():
+		s.report.Action = Redeploy
+		s.note("Terraform has marked it as a failed create, so it is deleted and made again.")
 	case r.dropped(), r == nil && !s.configured:
 		j.gone(s)
 	}

@@ -12,7 +12,7 @@ import (
 // template judges a service template, whose edits disturb nothing.
 func (j *judge) template(s *subject) {
 	j.losses(s)
-	if r := s.main(); r.is(opUpdate) {
+	if r := s.main(); r.is(opUpdate) || r.replaced() {
 		s.report.Changes = slices.DeleteFunc(s.report.Changes, func(c Change) bool { return c.Attribute == "template" })
 		body := func(v value) value { return v.at("template").decoded().at("TEMPLATE", "BODY") }
 		for _, d := range differences("", body(r.before()), body(r.after())) {

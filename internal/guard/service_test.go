@@ -48,6 +48,7 @@ func TestService(t *testing.T) {
 		{name: "switched with a bump", edit: func(d *draft) { want(d, "aaaa", true); rekey(d, "shop", "shop-r2@aaaa") }},
 		{name: "-replace", edit: func(d *draft) { live(d).replace(nil).more["action_reason"] = "replace_by_request" }, refused: these("replace service/shop"), says: "-replace"},
 		{name: "retry", edit: func(d *draft) { live(d).drop("delete"); d.addService("shop-r2").replace(nil).taint() }, does: these("redeploy service/shop"), says: "tried again"},
+		{name: "template whose create failed", edit: func(d *draft) { template(d).replace(nil).taint() }, does: these("redeploy template/t"), says: "failed create"},
 		{name: "bump taken back", edit: func(d *draft) { d.addService("shop-r2").drop("delete").taint() }, does: these("update service/shop"), says: "failed deployment"},
 		{name: "old one left over", edit: func(d *draft) { d.addService("shop-r0").drop("delete") }, says: "left over"},
 		{

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/standpat/standpat/test/sandbox"
+	"github.com/standpat/standpat/test/sandbox/journal"
 	"github.com/standpat/standpat/test/sandbox/oneflow"
 )
 
@@ -47,4 +48,30 @@ func TestGuardServices(t *testing.T) {
 	stack.synth("redeploy: r2", "redeploy: r3").TryApply().Want(1)
 	stack.guard().passes().does("redeploy service/us").says("tried again")
 	stack.synth().guard().passes().does("update service/us").says("The failed deployment us-r3")
+}
+
+func TestGuardDeposedAndErrored(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	sb.Setenv("TF_VAR_db_key", guardSecret)
+	sb.Write("dev.yaml", guardServices)
+	applyCommand(sb).Run().Want(0)
+	stack := sb.Stack("dev-oneflow")
+
+	t.Log("A replacement could not delete the old service, which Terraform keeps as deposed.")
+	sb.Journal.Fail(journal.Match{Method: "DELETE"}, 403)
+	sb.Journal.Fail(journal.Match{Path: "recover$"}, 403)
+	stack.TryApply(`-replace=opennebula_service.eu["eu"]`).Want(1, "deposed")
+	sb.Journal.ClearFaults()
+	applyCommand(sb).Run().Want(0, "is left over from a redeploy")
+	if n := len(sb.OneFlow.Services()); n != 3 {
+		t.Errorf("%d services run, want 3", n)
+	}
+
+	t.Log("Terraform saves a plan that prevent_destroy has cut short.")
+	sb.Edit("dev.yaml", "redeploy: r2}", "redeploy: r3, lifecycle: {prevent_destroy: true}}")
+	sb.Standpat("plan", "-f", "dev.yaml").Want(1, "lifecycle.prevent_destroy keeps service/us from")
+	stack.Run("plan", "-out=errored").Want(1)
+	sb.Write("plan.json", stack.Run("show", "-json", "errored").Want(0).Stdout)
+	sb.Standpat("guard", "plan.json").Want(3, "the plan is not whole")
 }
