@@ -170,6 +170,9 @@ func (j *judge) image(s *subject, vm *resource, wanted intent.Firewall) {
 	case vm.replaced() && (status != "" || !image.known()):
 		j.refuse(s.refusal(UnknownValue, "would be deleted before anyone can tell whether its new image exists",
 			"Apply what makes the image first, and redeploy afterwards."), vm.identity(), "image", relative(image.String()))
+	case vm.replaced() && image.hidden():
+		j.refuse(s.refusal(UnknownValue, "would be deleted though its new image is a secret, which cannot be looked up",
+			"Write the image out, or make sure yourself that it exists."), vm.identity(), "secret image")
 	case s.report.Action == Redeploy:
 		s.note("The image was not checked: only standpat's own plans look up whether it exists.")
 	}

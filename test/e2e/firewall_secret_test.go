@@ -57,14 +57,14 @@ func TestFirewallSecretsInEveryPlace(t *testing.T) {
 			} {
 				s.Setenv("TF_VAR_"+name, value)
 			}
-			quiet := func(args ...string) {
+			quiet := func(code int, says string, args ...string) {
 				t.Helper()
-				output := s.Standpat(append(args, "-f", "dev.yaml")...).Want(0).Output()
+				output := s.Standpat(append(args, "-f", "dev.yaml")...).Want(code, says).Output()
 				if strings.Contains(output, "hush") || strings.Contains(output, compute.NewImage) {
 					t.Errorf("%s prints a secret:\n%s", args[0], output)
 				}
 			}
-			quiet("apply", "--auto-approve")
+			quiet(0, "4 to create", "apply", "--auto-approve")
 			a := s.vm("fw-a")
 			firewallWant(t, "what the secrets set",
 				[]string{a.Image, a.DiskType, a.Labels["owner"], a.Tags[0], s.vm("fw-b").Image, s.vm("fw-c").Image, s.vm("fw-d").Image},
@@ -72,7 +72,7 @@ func TestFirewallSecretsInEveryPlace(t *testing.T) {
 			s.stack.AssertNoChanges()
 
 			s.Edit("dev.yaml", "        fw-a:\n", "        fw-a:\n          redeploy: r2\n")
-			quiet("plan")
+			quiet(3, "its new image is a secret", "plan")
 		})
 	}
 }
