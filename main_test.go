@@ -6,20 +6,11 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/aws/jsii-runtime-go"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(closing{m}, map[string]func(){"standpat": main})
-}
-
-// closing removes the files that jsii unpacks as the test binary starts.
-type closing struct{ *testing.M }
-
-func (m closing) Run() int {
-	defer jsii.Close()
-	return m.M.Run()
+	testscript.Main(m, map[string]func(){"standpat": main})
 }
 
 // TestScript runs the users' stories that need no cloud and no Terraform.

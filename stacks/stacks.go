@@ -30,7 +30,7 @@ func Synth(outdir string, environments ...*config.Environment) ([]Stack, error) 
 	var stacks []Stack
 	err := node.Call(func() error {
 		if err := os.MkdirAll(outdir, 0o777); err != nil {
-			return fmt.Errorf("cannot make the output folder: %w", err)
+			return fmt.Errorf("cannot make the output folder: %w; choose another", err)
 		}
 		app := cdktf.NewApp(&cdktf.AppConfig{
 			Outdir:      &outdir,

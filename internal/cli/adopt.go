@@ -30,7 +30,7 @@ It also writes the removed blocks with which that root forgets them, and prints 
 It calls no API, never writes to the old state and never overwrites a file.`,
 		Example: `  standpat adopt --state ../old/terraform.tfstate -f config/environments/prod.yaml
   terraform -chdir=../old show -json | standpat adopt --state - --env prod`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			file, err := newFile(cmd)
 			if err != nil {

@@ -125,7 +125,7 @@ func destroyCommand() *cobra.Command {
 		Short: "Destroy an environment, once its name is typed or passed",
 		Example: `  standpat destroy --env dev
   standpat destroy --env dev --confirm dev`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 	}
 	p := newPlanner(cmd, terraform.Destroy)
 	p.options.Settle = true

@@ -9,10 +9,9 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/aws/jsii-runtime-go"
 	"github.com/spf13/cobra"
 
-	_ "github.com/standpat/standpat/internal/node/quiet"
+	"github.com/standpat/standpat/internal/node/prepare"
 )
 
 // version is set by the linker in a release.
@@ -37,10 +36,12 @@ func Main() (code int) {
 			code = int(exitError)
 		}
 	}()
-	defer jsii.Close()
+	prepare.Restore()
+	defer closeNode()
 
 	command := rootCommand
 	if standsIn(os.Args[1:]) {
+		closeNode() // its plan and apply get stacks that are already written
 		command = standInCommand
 	}
 	err := command().Execute()
@@ -85,19 +86,27 @@ Exit codes: 0 fine, 1 error, 2 differences or findings, 3 refused by the guard.`
 		schemaCommand(),
 		redeployCommand(),
 		adoptCommand(),
-
 		describeCommand(),
 		policyCommand(),
-
 		synthCommand(),
-
 		guardCommand(),
 		planCommand(),
 		applyCommand(),
 		statusCommand(),
 		destroyCommand(),
 	)
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = `  standpat completion bash > /etc/bash_completion.d/standpat`
 	return root
+}
+
+// noArgs stands in for noArgs, which would call a file's name an unknown command.
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s takes only flags, and %q is none; see %[1]s --help", cmd.CommandPath(), args[0])
 }
 
 func moduleVersion() string {

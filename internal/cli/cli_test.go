@@ -15,7 +15,9 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 		}
 		checkCommands(t, cmd.CommandPath()+" --help", cmd.Example)
 		for _, sub := range cmd.Commands() {
-			visit(sub)
+			if cmd.Name() != "completion" { // the help of each shell is all examples
+				visit(sub)
+			}
 		}
 	}
 	visit(rootCommand())

@@ -16,7 +16,7 @@ func validateCommand() *cobra.Command {
 		Short: "Check an environment's config, or every environment's",
 		Example: `  standpat validate
   standpat validate --env prod`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			environments, err := loadEnvironments(cmd)
 			if err != nil {
@@ -38,7 +38,7 @@ func describeCommand() *cobra.Command {
 		Short: "Print an environment's config, merged with the files that it extends",
 		Example: `  standpat describe --env prod
   standpat describe --env prod --origins`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 	}
 	format := formatFlag(cmd)
 	origins := cmd.Flags().Bool("origins", false, "show the file and line that each value came from")
@@ -79,7 +79,7 @@ func schemaCommand() *cobra.Command {
 		Use:     "schema",
 		Short:   "Print the config's JSON Schema",
 		Example: `  standpat schema > config/schema.json`,
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := cmd.OutOrStdout().Write(config.Schema())
 			return err

@@ -14,7 +14,7 @@ func initCommand() *cobra.Command {
 		Use:     "init",
 		Short:   "Write cdktf.json and a starter environment here",
 		Example: `  mkdir network && cd network && standpat init`,
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			written, err := starter.Write()
 			if err != nil {

@@ -19,7 +19,7 @@ func planCommand() *cobra.Command {
 		Short: "Show what applying an environment would do, hold back and be refused for",
 		Example: `  standpat plan --env dev
   standpat plan --env prod --format markdown --out plan`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 	}
 	p := newPlanner(cmd, terraform.Normal)
 	out := cmd.Flags().StringP("out", "o", "", "save the plan in `DIR`, for standpat apply DIR; it holds secrets")
@@ -94,7 +94,7 @@ func statusCommand() *cobra.Command {
 with the config, and names the command that applies what is held back. It takes no lock.`,
 		Example: `  standpat status --env prod
   standpat status --env prod --format json --detailed-exitcode`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 	}
 	p := newPlanner(cmd, terraform.Look)
 	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit with 2 if anything is down or known to differ, be it held back or not")

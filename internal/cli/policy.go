@@ -46,7 +46,7 @@ func policyLintCommand() *cobra.Command {
 an address that IPv6 gets past. Exits with 2 if there is any.`,
 		Example: `  standpat policy lint --env prod
   standpat policy lint -f prod.yaml --policy ingress --format json`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 	}, func(cmd *cobra.Command, _ []string, options policyreport.Options) (policyreport.Report, error) {
 		env, err := loadPolicies(cmd)
 		if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,8 +21,10 @@ func redeployCommand() *cobra.Command {
 		Long: `Bump the suffix of a firewall or service in the environment's file, keeping comments and layout.
 Nothing is deployed: the next apply replaces the object, from the current config.`,
 		Example: `  standpat redeploy --env prod firewall/fw-a service/shop-eu`,
-		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, addresses []string) error {
+			if len(addresses) == 0 {
+				return errors.New("redeploy takes what to redeploy; give an address, such as firewall/fw-a or service/shop")
+			}
 			file, err := chosenFile(cmd)
 			if err != nil {
 				return err

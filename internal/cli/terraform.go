@@ -12,7 +12,6 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/aws/jsii-runtime-go"
 	"github.com/spf13/cobra"
 
 	"github.com/standpat/standpat/config"
@@ -112,11 +111,7 @@ func (p *planner) plan(ctx context.Context, env *config.Environment) (*rollout.R
 	if err := os.Setenv("STANDPAT_TERRAFORM", p.options.Tool.Binary); err != nil {
 		return nil, err
 	}
-	synthesized, err := stacks.Synth(defaultOutdir, env)
-	jsii.Close() // Node has done its part, and a rollout can take hours
-	if ctx.Err() != nil {
-		return nil, terraform.ErrInterrupted
-	}
+	synthesized, err := runCDKTF(ctx, defaultOutdir, env)
 	if err != nil {
 		return nil, err
 	}
