@@ -152,11 +152,17 @@ func (b Backend) check(at document.Value, environment string) {
 	if kinds := at.Keys(); len(kinds) > 1 {
 		at.Get(kinds[1]).Errorf("state has one place, and %s at %s is another; remove one, with null if it is inherited", kinds[0], at.Get(kinds[0]).Position())
 	}
-	if b.GCS != nil && b.GCS.Bucket == "" {
-		at.Get("gcs", "bucket").Errorf("the bucket is missing; name it")
+	if b.Local != nil && (b.Local.Path == "~" || strings.HasPrefix(b.Local.Path, "~/")) {
+		at.Get("local", "path").Errorf("only a shell takes ~ for the home folder, so state would go to a folder of that name here; write the path in full")
 	}
-	if b.S3 != nil && b.S3.Bucket == "" {
-		at.Get("s3", "bucket").Errorf("the bucket is missing; name it")
+	if b.GCS != nil {
+		checkBucket(at.Get("gcs"), b.GCS.Bucket)
+	}
+	if b.S3 != nil {
+		checkBucket(at.Get("s3"), b.S3.Bucket)
+		if b.S3.Endpoint != "" {
+			checkURL(at.Get("s3", "endpoint"), b.S3.Endpoint, "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+		}
 	}
 	if b.HTTP != nil {
 		b.HTTP.check(at.Get("http"))
@@ -173,12 +179,26 @@ func (b Backend) check(at document.Value, environment string) {
 
 func (b *HTTPBackend) check(at document.Value) {
 	for key, address := range map[string]string{"address": b.Address, "lock_address": b.LockAddress, "unlock_address": b.UnlockAddress} {
-		switch parsed, err := url.Parse(stackURL(address, "stack")); {
-		case address == "" && key != "address":
-		case err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || parsed.Fragment != "":
-			at.Get(key).Errorf("a URL is needed; write one that starts with https://")
-		case parsed.User != nil:
-			at.Get(key).Errorf("credentials here would stand in the synthesized files; remove them and set TF_HTTP_USERNAME and TF_HTTP_PASSWORD")
+		if address != "" || key == "address" {
+			checkURL(at.Get(key), stackURL(address, "stack"), "TF_HTTP_USERNAME and TF_HTTP_PASSWORD")
 		}
+	}
+}
+
+func checkBucket(at document.Value, bucket string) {
+	switch {
+	case bucket == "":
+		at.Get("bucket").Errorf("the bucket is missing; name it")
+	case strings.Contains(bucket, "/"):
+		at.Get("bucket").Errorf("a bucket's name has no scheme or folder; write the name alone, and a folder as prefix")
+	}
+}
+
+func checkURL(at document.Value, address, credentials string) {
+	switch parsed, err := url.Parse(address); {
+	case err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || parsed.Fragment != "":
+		at.Errorf("a URL is needed; write one that starts with https://")
+	case parsed.User != nil:
+		at.Errorf("credentials here would stand in the synthesized files; remove them and set %s", credentials)
 	}
 }

@@ -2,10 +2,9 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"unicode/utf8"
 
@@ -23,9 +22,12 @@ type bodyFile struct {
 }
 
 func (f *bodyFile) read() (oneflow.Body, error) {
-	text, err := os.ReadFile(f.name)
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return oneflow.Body{}, fmt.Errorf("it cannot be read (%w); give a path relative to this config file", failed.Err)
+	text, err := document.ReadFile(f.name)
+	if err != nil {
+		return oneflow.Body{}, fmt.Errorf("it cannot be read (%w); give a path relative to this config file", cmp.Or(errors.Unwrap(err), err))
+	}
+	if len(text) > document.MaxBytes {
+		return oneflow.Body{}, fmt.Errorf("it is larger than the limit of %d MiB; name the JSON of one service template", document.MaxBytes>>20)
 	}
 	f.text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	body, _, err := oneflow.ParseBody(text)

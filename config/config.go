@@ -3,7 +3,6 @@ package config
 
 import (
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -87,16 +86,20 @@ func load(file string, env *Environment) (*Environment, error) {
 
 // parse fills env from the content of its file.
 func parse(file string, data []byte, env *Environment) (*Environment, error) {
-	env.Name = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+	env.Name = stem(file)
 	if err := checkName(env.Name); err != nil && !env.inspecting {
 		return nil, fmt.Errorf("%s:1:1: %w", file, err)
 	}
 	diagnostics := new(document.Diagnostics)
-	merged, ok := extend(diagnostics.Parse(file, data), diagnostics, nil)
-	if ok && checkVersion(merged.Get("version")) {
+	top := diagnostics.Parse(file, data)
+	merged, whole := extend(top, diagnostics, nil)
+	if whole && !tooNew(merged.Get("version")) {
 		env.merged = merged
 		merged.Decode(env)
-		env.check(merged)
+		if !merged.Get("extends").Exists() { // one that is left is misspelt, so its base is missing
+			env.check(merged)
+		}
+		top.Get("extends").Decode(&env.Extends)
 	}
 	if err := diagnostics.Err(); err != nil {
 		return nil, err
@@ -117,21 +120,19 @@ func checkName(name string) error {
 	return nil
 }
 
-// checkVersion reports whether the rest of the file is worth reading.
-func checkVersion(at document.Value) bool {
+// tooNew refuses a later format, whose other keys are not worth reading.
+func tooNew(at document.Value) bool {
 	var version int
-	at.Decode(&version)
-	if version > formatVersion {
+	if at.Decode(&version); version > formatVersion {
 		at.Errorf("this standpat reads version %d and not %d; upgrade standpat", formatVersion, version)
-		return false
 	}
-	if version != formatVersion {
-		at.Errorf("the file must name its format; write version: %d", formatVersion)
-	}
-	return true
+	return version > formatVersion
 }
 
 func (e *Environment) check(at document.Value) {
+	if e.Version != formatVersion {
+		at.Get("version").Errorf("the file must name its format; write version: %d", formatVersion)
+	}
 	e.Backend.check(at.Get("backend"), e.Name)
 	if e.VMSeries != nil {
 		e.VMSeries.check(at.Get("vmseries"))

@@ -46,8 +46,8 @@ func TestExtendsChain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprint(env.Name, env.Retire, env.RequireGuard, *env.Backend.GCS)
-	if want := "prod[group/c] false {team p}"; got != want {
+	got := fmt.Sprintln(env.Name, env.Retire, env.Extends, env.RequireGuard, *env.Backend.GCS)
+	if want := "prod [group/c] shared/_team.yaml false {team p}\n"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -59,12 +59,18 @@ func TestTopLevelFaults(t *testing.T) {
 		"extends: none.yaml":       "e.yaml:1:10: extends: cannot read none.yaml: no such file or directory; name a file relative to this one",
 		"extends: loop.yaml":       "loop.yaml:1:10: extends: these files extend each other in a circle: e.yaml, loop.yaml, e.yaml",
 		"extends: bad.yaml\nx-: 1": "bad.yaml:2:10: retire[0]: \"fw-a\" is not an address",
-		"version: 1\nretire: [policy/a]\nfwaas: {policies: {a: {}}}":    "e.yaml:2:10: retire[0]: policy/a is retired, and also configured at e.yaml:3:20",
-		"version: 1\naccept: [{id: a1}]":                                "e.yaml:2:10: accept[0].reason: an acceptance needs a reason",
-		"version: 1\nbackend: {pg: {}, local: {}}":                      "e.yaml:2:19: backend.local: state has one place",
-		"version: 1\nbackend: {pg: {conn_str: 'postgres://u:pw9@h/d'}}": "e.yaml:2:26: backend.pg.conn_str: a password here",
-		"version: 1\nbackend: {http: {address: 'https://u:pw9@h/'}}":    "e.yaml:2:27: backend.http.address: credentials here",
-		"version: 1\nbackend:\n  gcs:\n":                                "e.yaml:3:3: backend.gcs: this has no value",
+		"version: 1\nretire: [policy/a]\nfwaas: {policies: {a: {}}}":           "e.yaml:2:10: retire[0]: policy/a is retired, and also configured at e.yaml:3:20",
+		"version: 1\naccept: [{id: a1}]":                                       "e.yaml:2:10: accept[0].reason: an acceptance needs a reason",
+		"version: 1\nbackend: {pg: {}, local: {}}":                             "e.yaml:2:19: backend.local: state has one place",
+		"version: 1\nbackend: {pg: {conn_str: 'postgres://u:pw9@h/d'}}":        "e.yaml:2:26: backend.pg.conn_str: a password here",
+		"version: 1\nbackend: {http: {address: 'https://u:pw9@h/'}}":           "e.yaml:2:27: backend.http.address: credentials here",
+		"version: 1\nbackend: {s3: {bucket: b, endpoint: 'https://u:pw9@h/'}}": "e.yaml:2:37: backend.s3.endpoint: credentials here",
+		"version: 1\nbackend: {gcs: {bucket: 'gs://b/p'}}":                     "e.yaml:2:25: backend.gcs.bucket: a bucket's name has no scheme",
+		"version: 1\nbackend: {local: {path: ~/state}}":                        "e.yaml:2:25: backend.local.path: only a shell takes ~",
+		"version: 1\nextends:":                                                 "e.yaml:2:1: extends: this has no value",
+		"extends: lopo":                                                        `e.yaml:1:10: extends: cannot read lopo: no such file or directory; did you mean "loop.yaml"?`,
+		"extend: bad.yaml":                                                     `e.yaml:1:1: unknown key "extend"; did you mean "extends"?`,
+		"version: 1\nbackend:\n  gcs:\n":                                       "e.yaml:3:3: backend.gcs: this has no value",
 	} {
 		inFolder(t, "e.yaml", text, "loop.yaml", "extends: e.yaml", "bad.yaml", "version: 1\nretire: [fw-a]")
 		_, err := config.Load("e.yaml")

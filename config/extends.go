@@ -1,11 +1,14 @@
 package config
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/standpat/standpat/config/internal/document"
+	"github.com/standpat/standpat/internal/problem"
 )
 
 const maxExtends = 16
@@ -14,10 +17,11 @@ const maxExtends = 16
 // of them the config is not whole, and checking it would report faults that are none.
 func extend(top document.Value, diagnostics *document.Diagnostics, chain []string) (merged document.Value, whole bool) {
 	at := top.Get("extends")
-	merged = top.Without(append(editorKeys(top), "extends")...)
+	merged = top.Without(editorKeys(top)...)
 	if !at.Exists() {
 		return merged, top.Exists()
 	}
+	merged = merged.Without("extends")
 	var name string
 	if at.Decode(&name); name == "" {
 		at.Errorf("this names no file; name one, or remove the key")
@@ -35,12 +39,33 @@ func extend(top document.Value, diagnostics *document.Diagnostics, chain []strin
 	}
 	data, err := document.ReadFile(file)
 	if err != nil {
-		at.Errorf("%v; name a file relative to this one", err)
+		at.Errorf("%v; %s", err, suggestFile(name, top.Position().File, file))
 		return merged, false
 	}
 	base, whole := extend(diagnostics.Parse(file, data), diagnostics, chain)
 	return merged.Over(base), whole
 }
+
+// suggestFile returns the remedy for a name, written in from, that leads to a file which cannot be read.
+func suggestFile(name, from, file string) string {
+	folder := filepath.Dir(file)
+	entries, _ := os.ReadDir(folder) // without them there is no suggestion
+	var stems []string
+	names := map[string]string{}
+	for _, entry := range entries {
+		if other := filepath.Join(folder, entry.Name()); !entry.IsDir() && other != file && !sameFile(other, from) {
+			stems = append(stems, stem(other))
+			names[stem(other)] = entry.Name()
+		}
+	}
+	if nearest := problem.Nearest(stem(file), stems); nearest != "" {
+		return fmt.Sprintf("did you mean %q?", filepath.Join(filepath.Dir(name), names[nearest]))
+	}
+	return "name a file relative to this one"
+}
+
+// stem returns a file's name without its folder and extension.
+func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
 
 // editorKeys returns the top-level keys that are for people and editors: $schema, and those that
 // start with x- and only hold anchors.

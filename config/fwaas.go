@@ -48,6 +48,9 @@ func (f *FWaaS) check(at document.Value, withExpect bool) {
 	var sizes []int
 	total := 0
 	for _, key := range at.Get("policies").Keys() {
+		if !at.Get("policies", key).Inherit(at.Get("networks")) {
+			return
+		}
 		size := f.checkPolicy(at.Get("policies", key), key, withExpect)
 		if sizes, total = append(sizes, size), total+size; total > quota.MaxRules {
 			at.Get("policies", key).Errorf("with this policy the config expands to %d Neutron rules, and the limit is %d; split it over several environments",
@@ -59,6 +62,9 @@ func (f *FWaaS) check(at document.Value, withExpect bool) {
 
 	groupOf := map[string]string{}
 	for _, key := range at.Get("groups").Keys() {
+		if at.Enough() {
+			return
+		}
 		f.checkGroup(at.Get("groups", key), key, groupOf)
 	}
 }

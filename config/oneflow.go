@@ -78,7 +78,11 @@ func (o *OneFlow) check(at document.Value) {
 	}
 
 	for _, key := range slices.Sorted(maps.Keys(o.Services)) {
-		service, at := o.Services[key], at.Get("services", key)
+		service := o.Services[key]
+		if !at.Get("services", key).Inherit(at.Get("templates", service.TemplateKey)) {
+			return
+		}
+		at := at.Get("services", key)
 		service.Version, service.Lifecycle.Redeploy = version, service.Redeploy
 		o.Services[key] = service
 		if service.Import != nil {

@@ -147,6 +147,9 @@ func (p PolicyProps) parse() ([]parsedRule, map[string]endpoints, error) {
 	problems.Nest(problem.At("networks"), err)
 
 	for i := range p.Rules {
+		if len(problems) > problem.Enough {
+			break
+		}
 		written := &p.Rules[i]
 		if named[written.Name] && written.Name != "" {
 			problems.Add(problem.At("rules", i, "name"), "an earlier rule is called %q too, and reports could not tell them apart; rename one", written.Name)

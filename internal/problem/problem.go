@@ -48,6 +48,10 @@ func (p Problem) Error() string {
 	return p.Path.String() + ": " + p.Message
 }
 
+// Enough is how many problems are shown in one run. A check that has found more may stop, as each
+// one can cost a search for the nearest name.
+const Enough = 200
+
 // A List gathers problems, so that one run can report them all. The zero value is empty.
 type List []Problem
 

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/standpat/standpat/internal/problem"
 	"github.com/standpat/standpat/internal/token"
 )
 
@@ -22,11 +20,10 @@ func (v Value) Decode(out any) { v.decode(reflect.ValueOf(out).Elem(), Field{}) 
 // misfit never quotes a value of the wrong kind, since that could be a secret in the wrong place.
 func (v Value) misfit(format string, args ...any) {
 	d := v.diagnostics
-	d.add(&d.errors, v.at, v.path, fmt.Sprintf(format, args...))
-	if d.unread == nil {
-		d.unread = map[*node]bool{}
+	if !v.unread {
+		d.add(&d.errors, v.at, v.path, fmt.Sprintf(format, args...))
 	}
-	d.unread[v.node] = true
+	d.markUnread(v.node)
 }
 
 func (v Value) decode(out reflect.Value, field Field) {
@@ -187,14 +184,17 @@ func (v Value) decodeStruct(out reflect.Value, outer Field) {
 	}
 	fields := Fields(out.Type())
 	for _, e := range v.node.entries {
-		i := slices.IndexFunc(fields, func(f Field) bool { return f.Key == e.key })
+		key := e.key
+		if indexOf(fields, key) < 0 {
+			key = v.unknownKey(e, fields)
+		}
+		i := indexOf(fields, key)
 		if i < 0 {
-			v.unknownKey(e, fields)
 			continue
 		}
 		field := fields[i]
 		field.Secret = field.Secret || outer.Secret
-		value := v.Get(e.key)
+		value := v.Get(key)
 		if !value.Exists() && e.value.text == "" && field.Type.Kind() != reflect.Map && field.Type.Kind() != reflect.Struct {
 			// "source:" with its value lost must not quietly match every address.
 			value.misfit("this has no value; give it one, or remove the key")
@@ -210,28 +210,6 @@ func (v Value) joinsSecret(e entry) bool {
 		v.diagnostics.add(&v.diagnostics.errors, e.at, v.path, "this key has run into its value; write KEY: VALUE, with a space after the colon")
 	}
 	return joined
-}
-
-func (v Value) unknownKey(e entry, fields []Field) {
-	if v.joinsSecret(e) {
-		return
-	}
-	known := make([]string, len(fields))
-	for i, field := range fields {
-		known[i] = field.Key
-	}
-	key, _, joined := strings.Cut(e.key, ":")
-	remedy := problem.Suggest(key, known)
-	meant := slices.IndexFunc(fields, func(f Field) bool { return key != "" && f.Tag.Get("aka") == key })
-	switch {
-	case meant >= 0:
-		remedy = "here it is called " + fields[meant].Key
-	case joined:
-		remedy = "put a space after the colon"
-	case e.value.kind == null && e.value.text == "" && v.node.flow && !strings.HasPrefix(remedy, "did you mean"):
-		remedy = "inside braces a comma ends a value, so quote text that holds one, and put a list in [brackets]"
-	}
-	v.diagnostics.add(&v.diagnostics.errors, e.at, v.path, fmt.Sprintf("unknown key %q; %s", key, remedy))
 }
 
 func (v Value) decodeAny(out reflect.Value, field Field) {

@@ -16,7 +16,9 @@ import (
 type Diagnostics struct {
 	errors, warnings []finding
 	seen             map[finding]bool
-	unread           map[*node]bool // values that did not decode, about which nothing more is worth saying
+	unread           map[*node]bool      // values that did not decode, about which nothing more is worth saying
+	meant            map[Position]string // for each unknown key, the one that it is read as, or ""
+	inherited        int                 // see [Value.Inherit]
 }
 
 type finding struct {
@@ -25,10 +27,7 @@ type finding struct {
 	message string
 }
 
-const (
-	maxReported = 200
-	maxLine     = 600
-)
+const maxLine = 600
 
 func (d *Diagnostics) add(to *[]finding, at Position, path problem.Path, message string) {
 	// A value that several objects inherit is reported once, under the first of them.
@@ -36,7 +35,7 @@ func (d *Diagnostics) add(to *[]finding, at Position, path problem.Path, message
 	if len(path) > 0 {
 		same.path = fmt.Sprint(path[len(path)-1])
 	}
-	if d.seen[same] || len(*to) > maxReported {
+	if d.seen[same] || len(*to) > problem.Enough {
 		return
 	}
 	if d.seen == nil {
@@ -48,6 +47,15 @@ func (d *Diagnostics) add(to *[]finding, at Position, path problem.Path, message
 
 func (d *Diagnostics) errorf(at Position, format string, args ...any) {
 	d.add(&d.errors, at, nil, fmt.Sprintf(format, args...))
+}
+
+func (d *Diagnostics) full() bool { return len(d.errors) > problem.Enough }
+
+func (d *Diagnostics) markUnread(n *node) {
+	if d.unread == nil {
+		d.unread = map[*node]bool{}
+	}
+	d.unread[n] = true
 }
 
 // Err returns all errors, one to a line as FILE:LINE:COLUMN: what is wrong, or nil.
@@ -62,7 +70,7 @@ func (d *Diagnostics) Err() error {
 func (d *Diagnostics) Warnings() []string { return lines(d.warnings, "warning: ") }
 
 func lines(findings []finding, label string) []string {
-	sorted := slices.SortedStableFunc(slices.Values(findings[:min(len(findings), maxReported)]), func(a, b finding) int {
+	sorted := slices.SortedStableFunc(slices.Values(findings[:min(len(findings), problem.Enough)]), func(a, b finding) int {
 		return cmp.Or(cmp.Compare(a.at.File, b.at.File), cmp.Compare(a.at.Line, b.at.Line), cmp.Compare(a.at.Column, b.at.Column))
 	})
 	var lines []string
@@ -72,8 +80,8 @@ func lines(findings []finding, label string) []string {
 		}
 		lines = append(lines, fmt.Sprintf("%s: %s%s", f.at, label, printable(f.message)))
 	}
-	if len(findings) > maxReported {
-		lines = append(lines, fmt.Sprintf("and more: only the first %d are listed", maxReported))
+	if len(findings) > problem.Enough {
+		lines = append(lines, fmt.Sprintf("and more: only the first %d are listed", problem.Enough))
 	}
 	return lines
 }

@@ -12,10 +12,12 @@ import (
 
 // Limits, each well above real use: 10,000 rules are about 2 MiB and 100,000 values.
 const (
-	maxBytes  = 8 << 20
+	MaxBytes  = 8 << 20   // of a file
 	maxValues = 1_000_000 // once aliases are expanded
 	valueSize = 64        // bytes of text that count as one more value
 	maxDepth  = 64
+
+	maxInherited = 2_000_000 // see [Value.Inherit]
 )
 
 // A Position is a place in a file. Line and Column count from 1, and Column counts characters.

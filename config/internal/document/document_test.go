@@ -86,7 +86,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		"meta:\n\ta: b":                "indent with spaces, not tabs",
 		"port: 1\ntext: a\x07":         "2:8: this is not valid YAML",
 		"any: &a [*a]":                 "1:10: the alias *a is used inside its own anchor",
-		"any: *nowhere":                "1:6: this is not valid YAML",
+		"any: *nowhere":                "an alias needs its &anchor earlier in the same file",
 		"\"\\e[31m\\n\": 1":            `1:1: unknown key "\x1b[31m\n"`,
 		"nested: [{port: a}, {on: 2}]": "nested[0].port: \"a\" is not a whole number; write it in digits alone\na.yaml:1:26: nested[1].on:",
 	} {
@@ -122,12 +122,14 @@ func TestLimitsAreCheap(t *testing.T) {
 		chain += fmt.Sprintf("a%d: &a%[1]d [*a%d]\n", i+1, i)
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"size":         {strings.Repeat("#", maxBytes+1), "limit of 8 MiB"},
+		"size":         {strings.Repeat("#", MaxBytes+1), "limit of 8 MiB"},
 		"values":       {"any: [" + strings.Repeat("a,", 3*maxValues) + "]", "limit of 1000000"},
+		"brackets":     {"any: [" + strings.Repeat("[[[[[[[[]]]]]]]],", maxValues/4) + "]", "limit of 1000000"},
+		"CR lines":     {strings.Repeat("a: b\r", maxValues), "limit of 1000000"},
 		"aliases":      {bomb, "limit of 1000000"},
 		"merge keys":   {merges, "limit of 1000000"},
 		"aliased text": {"text: &t " + strings.Repeat("a", 1<<20) + "\nlist: [" + strings.Repeat("*t, ", 10_000) + "]", "limit of 1000000"},
-		"depth":        {"any: " + strings.Repeat("[", 1_000_000), "limit of 64 levels"},
+		"depth":        {"any: " + strings.Repeat("[", maxValues/2), "limit of 64 levels"},
 		"JSON depth":   {strings.Repeat("[", 100) + strings.Repeat("]", 100), "limit of 64 levels"},
 		"alias depth":  {chain, "limit of 64 levels"},
 	} {

@@ -20,7 +20,7 @@ import (
 func ReadFile(file string) (data []byte, err error) {
 	f, err := os.Open(file)
 	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(f, maxBytes+1))
+		data, err = io.ReadAll(io.LimitReader(f, MaxBytes+1))
 		err = errors.Join(err, f.Close())
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
@@ -58,14 +58,13 @@ func (d *Diagnostics) Parse(file string, data []byte) Value {
 
 // text returns data as UTF-8 without a byte order mark.
 func (d *Diagnostics) text(file string, data []byte) (text []byte, ok bool) {
-	if len(data) > maxBytes {
-		d.errorf(Position{file, 1, 1}, "the file is larger than the limit of %d MiB; split it with extends", maxBytes>>20)
+	if len(data) > MaxBytes {
+		d.errorf(Position{file, 1, 1}, "the file is larger than the limit of %d MiB; split it with extends", MaxBytes>>20)
 		return nil, false
 	}
 	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // neither decoder fails
-	// Each value costs the parser some hundred bytes, so count what separates them before it runs.
-	if bytes.Count(text, []byte(","))+bytes.Count(text, []byte("- "))+bytes.Count(text, []byte("\n")) > maxValues {
-		d.errorf(Position{file, 1, 1}, "the file has more than the limit of %d lines and values; split it into environments", maxValues)
+	if marks(text) > maxValues {
+		d.errorf(Position{file, 1, 1}, "the file has more than the limit of %d lines, keys and values; split it into environments", maxValues)
 		return nil, false
 	}
 	for offset := 0; offset < len(text); {
@@ -77,6 +76,16 @@ func (d *Diagnostics) text(file string, data []byte) (text []byte, ok bool) {
 		offset += size
 	}
 	return text, true
+}
+
+// marks counts what can start a key or a value. Each of those costs the parser some hundred bytes,
+// so their number must be known before it runs.
+func marks(text []byte) int {
+	count := max(bytes.Count(text, []byte("\n")), bytes.Count(text, []byte("\r")))
+	for _, mark := range []string{",", "[", "{", ": ", "- ", "? "} {
+		count += bytes.Count(text, []byte(mark))
+	}
+	return count
 }
 
 // A cursor turns rising offsets into positions.

@@ -3,7 +3,6 @@ package document
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/standpat/standpat/internal/problem"
 )
@@ -14,7 +13,7 @@ type Value struct {
 	node        *node
 	at          Position
 	path        problem.Path
-	unread      bool // something on the way here did not decode
+	unread      bool // something on the way here did not decode, or is misspelt
 	diagnostics *Diagnostics
 }
 
@@ -48,8 +47,11 @@ func (v Value) Get(steps ...any) Value {
 			}
 			i := v.node.find(key)
 			if i < 0 {
-				v.node = nil
-				break
+				if i = v.diagnostics.findMisspelt(v.node, key); i < 0 {
+					v.node = nil
+					break
+				}
+				v.unread = true
 			}
 			e := v.node.entries[i]
 			if v.node, v.at = e.value, e.at; e.value.kind == scalar {
@@ -80,9 +82,13 @@ func (v Value) Without(keys ...string) Value {
 	if v.node == nil || v.node.kind != mapping {
 		return v
 	}
+	dropped := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		dropped[key] = true
+	}
 	rest := &node{kind: mapping, at: v.node.at, flow: v.node.flow}
 	for _, e := range v.node.entries {
-		if !slices.Contains(keys, e.key) {
+		if !dropped[e.key] && !dropped[v.diagnostics.meant[e.at]] {
 			rest.add(e)
 		}
 	}
@@ -127,6 +133,37 @@ func (d *Diagnostics) merge(base, over *node) *node {
 		}
 	}
 	return merged
+}
+
+// Enough reports whether there are more errors than are shown, so that checking may stop.
+func (v Value) Enough() bool { return v.diagnostics.full() }
+
+// Inherit counts one more object, v, that is checked with all of shared. It reports whether to go
+// on with such objects: not once they are past the limit, or there are more errors than are shown.
+func (v Value) Inherit(shared Value) bool {
+	d := v.diagnostics
+	if d.full() || d.inherited > maxInherited {
+		return false
+	}
+	if d.inherited += shared.node.weight(); d.inherited > maxInherited {
+		v.Errorf("the objects up to this one take more than the limit of %d values from %s and its like; share less, or split the environment",
+			maxInherited, shared.path)
+	}
+	return d.inherited <= maxInherited
+}
+
+// weight is size for any node: a map that a merge has made has none of its own.
+func (n *node) weight() int {
+	if n == nil {
+		return 0
+	}
+	weight := n.size
+	if weight == 0 {
+		for _, e := range n.entries {
+			weight += e.value.weight()
+		}
+	}
+	return weight
 }
 
 func (n *node) isSecret() bool { return len(n.entries) == 1 && n.entries[0].key == "secret" }

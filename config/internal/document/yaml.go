@@ -54,7 +54,11 @@ func (p *yamlParser) syntaxError(err error, text []byte) {
 	if strings.Contains(message, "exceeded max depth") {
 		p.descend(at, maxDepth+1)
 	}
-	p.fail(at, "this is not valid YAML: %s; %s", message, syntaxRemedy(string(text), at.Line))
+	remedy := syntaxRemedy(string(text), at.Line)
+	if strings.HasPrefix(message, "unknown anchor") {
+		remedy = "an alias needs its &anchor earlier in the same file, and text that starts with * needs quotes"
+	}
+	p.fail(at, "this is not valid YAML: %s; %s", message, remedy)
 }
 
 // syntaxRemedy looks for the causes that an editor does not show. The parser may notice one some lines late.
