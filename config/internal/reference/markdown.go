@@ -3,6 +3,7 @@ package reference
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/standpat/standpat/config/internal/document"
@@ -28,6 +29,8 @@ type page struct {
 	shown map[string]string // the heading under which each field stands
 }
 
+var notInAnchor = strings.NewReplacer(".", "", "[]", "")
+
 func (p *page) section(path string, t reflect.Type, secret bool) {
 	heading := "`" + path + "`"
 	if path == "" {
@@ -45,10 +48,14 @@ func (p *page) section(path string, t reflect.Type, secret bool) {
 		}
 		p.shown[id] = heading
 		field.Secret = field.Secret || secret
-		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |\n", field.Key, p.typeName(field.Type, field), cell(p.describe(field))))
+		value := p.typeName(field.Type, field)
+		meaning := cell(p.describe(field), value)
 		if inner, suffix := structBelow(field.Type); inner != nil {
-			below = append(below, func() { p.section(strings.TrimPrefix(path+"."+field.Key+suffix, "."), inner, field.Secret) })
+			path := strings.TrimPrefix(path+"."+field.Key+suffix, ".")
+			value = fmt.Sprintf("[%s](#%s)", value, strings.ToLower(notInAnchor.Replace(path)))
+			below = append(below, func() { p.section(path, inner, field.Secret) })
 		}
+		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |\n", field.Key, value, meaning))
 	}
 	fmt.Fprintf(p, "\n## %s\n", heading)
 	if shared != nil {
@@ -66,12 +73,15 @@ func (p *page) section(path string, t reflect.Type, secret bool) {
 	}
 }
 
-// cell drops the key that starts a description, as the row has it already.
-func cell(description string) string {
-	if strings.HasPrefix(description, "`") {
-		_, description, _ = strings.Cut(description, " ")
-		description = strings.TrimPrefix(strings.TrimPrefix(description, "is "), "are ")
-		description = strings.ToUpper(description[:1]) + description[1:]
+var opening = regexp.MustCompile("^`\\w+` (?:(?:is|are|has) )?([\\w-]+)")
+
+// cell drops the key that starts a description, as the row has it already. It keeps it before a
+// word that must not get a capital: another key, or one of the choices in the row's value.
+func cell(description, value string) string {
+	if match := opening.FindStringSubmatch(description); match != nil {
+		if first := match[1]; !strings.Contains(first, "_") && !strings.Contains(value, "`"+first+"`") {
+			description = strings.ToUpper(first[:1]) + first[1:] + description[len(match[0]):]
+		}
 	}
 	return strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`).Replace(description)
 }
@@ -113,6 +123,9 @@ func (p *page) typeName(t reflect.Type, field document.Field) string {
 		}
 		return "list of " + item
 	case reflect.Map:
+		if field.One {
+			return "map of text or lists"
+		}
 		return "map of " + p.typeName(t.Elem(), field)
 	case reflect.Struct:
 		return "keys"
