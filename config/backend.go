@@ -152,6 +152,11 @@ func (b Backend) check(at document.Value, environment string) {
 	if kinds := at.Keys(); len(kinds) > 1 {
 		at.Get(kinds[1]).Errorf("state has one place, and %s at %s is another; remove one, with null if it is inherited", kinds[0], at.Get(kinds[0]).Position())
 	}
+	for _, kind := range at.Keys() {
+		for _, key := range at.Get(kind).Keys() {
+			checkNoTemplate(at.Get(kind, key))
+		}
+	}
 	if b.Local != nil && (b.Local.Path == "~" || strings.HasPrefix(b.Local.Path, "~/")) {
 		at.Get("local", "path").Errorf("only a shell takes ~ for the home folder, so state would go to a folder of that name here; write the path in full")
 	}
@@ -182,6 +187,13 @@ func (b *HTTPBackend) check(at document.Value) {
 		if address != "" || key == "address" {
 			checkURL(at.Get(key), stackURL(address, "stack"), "TF_HTTP_USERNAME and TF_HTTP_PASSWORD")
 		}
+	}
+}
+
+// checkNoTemplate refuses text for which no spelling in a backend block suits both programs.
+func checkNoTemplate(at document.Value) {
+	if text := at.Text(); strings.Contains(text, "${") || strings.Contains(text, "%{") {
+		at.Errorf("nothing is filled in here, and Terraform and OpenTofu read ${ and %%{ differently; write the value itself")
 	}
 }
 

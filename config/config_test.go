@@ -67,6 +67,7 @@ func TestTopLevelFaults(t *testing.T) {
 		"version: 1\nbackend: {s3: {bucket: b, endpoint: 'https://u:pw9@h/'}}": "e.yaml:2:37: backend.s3.endpoint: credentials here",
 		"version: 1\nbackend: {gcs: {bucket: 'gs://b/p'}}":                     "e.yaml:2:25: backend.gcs.bucket: a bucket's name has no scheme",
 		"version: 1\nbackend: {local: {path: ~/state}}":                        "e.yaml:2:25: backend.local.path: only a shell takes ~",
+		"version: 1\nbackend: {gcs: {bucket: b, prefix: '${ENV}'}}":            "e.yaml:2:36: backend.gcs.prefix: nothing is filled in here",
 		"version: 1\nextends:":                                                 "e.yaml:2:1: extends: this has no value",
 		"extends: lopo":                                                        `e.yaml:1:10: extends: cannot read lopo: no such file or directory; did you mean "loop.yaml"?`,
 		"extend: bad.yaml":                                                     `e.yaml:1:1: unknown key "extend"; did you mean "extends"?`,

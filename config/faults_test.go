@@ -48,7 +48,7 @@ func many(n int, line string) string {
 func TestProductsOfTwoSizesAreBounded(t *testing.T) {
 	const (
 		fleet     = "vmseries:\n project: acme-net\n fleets:\n  e:\n   zone: us-east1-b\n   network_interfaces: [{subnetwork: a}]\n"
-		overLimit = "more than the limit of 2000000 values"
+		overLimit = "passes the limit of 1000000 shared values"
 		tooMany   = "only the first 200 are listed"
 	)
 	bulk := strings.Repeat("a", 1<<20)

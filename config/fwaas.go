@@ -44,11 +44,14 @@ func (f *FWaaS) check(at document.Value, withExpect bool) {
 		written.Errorf("%d is not a quota; write the project's limit on rules, or -1 if it has none", f.Quota)
 	}
 	at.Get("networks").Report(f.Networks.Validate())
+	if !at.Get("networks").Share(len(f.Policies)) {
+		return
+	}
 
 	var sizes []int
 	total := 0
 	for _, key := range at.Get("policies").Keys() {
-		if !at.Get("policies", key).Inherit(at.Get("networks")) {
+		if at.Enough() {
 			return
 		}
 		size := f.checkPolicy(at.Get("policies", key), key, withExpect)

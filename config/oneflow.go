@@ -77,12 +77,16 @@ func (o *OneFlow) check(at document.Value) {
 		}
 	}
 
-	for _, key := range slices.Sorted(maps.Keys(o.Services)) {
-		service := o.Services[key]
-		if !at.Get("services", key).Inherit(at.Get("templates", service.TemplateKey)) {
+	for _, key := range at.Get("services").Keys() {
+		if !at.Get("templates", o.Services[key].TemplateKey).Share(1) {
 			return
 		}
-		at := at.Get("services", key)
+	}
+	for _, key := range slices.Sorted(maps.Keys(o.Services)) {
+		if at.Enough() {
+			return
+		}
+		service, at := o.Services[key], at.Get("services", key)
 		service.Version, service.Lifecycle.Redeploy = version, service.Redeploy
 		o.Services[key] = service
 		if service.Import != nil {

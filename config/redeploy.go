@@ -78,14 +78,13 @@ func (e *Environment) redeployable(text string) ([]any, error) {
 }
 
 // suffix returns the suffix in force at an object's path.
-func (e *Environment) suffix(path []any) (suffix string) {
+func (e *Environment) suffix(path []any) string {
 	at := e.merged.Get(path...)
 	if path[0] == "vmseries" {
 		fleet := path[:len(path)-2]
 		at = at.Over(e.merged.Get(fleet...))
 	}
-	at.Get("redeploy").Decode(&suffix)
-	return suffix
+	return at.Get("redeploy").Text()
 }
 
 // nextSuffix counts on: none to r2, r2 to r3, v09 to v10, and blue to blue-2.

@@ -64,13 +64,12 @@ func (v *VMSeries) check(at document.Value) {
 	props, places := map[string]vmseries.Props{}, map[string]document.Value{}
 	for _, name := range at.Get("fleets").Keys() {
 		fleetAt := at.Get("fleets", name)
-		shared := fleetAt.Without("firewalls")
-		for _, key := range fleetAt.Get("firewalls").Keys() {
-			firewallAt := fleetAt.Get("firewalls", key)
-			if !firewallAt.Inherit(shared) {
-				return
-			}
-			firewallAt = firewallAt.Over(shared)
+		settings, keys := fleetAt.Without("firewalls"), fleetAt.Get("firewalls").Keys()
+		if at.Enough() || !settings.Share(len(keys)) {
+			return
+		}
+		for _, key := range keys {
+			firewallAt := fleetAt.Get("firewalls", key).Over(settings)
 			if first, taken := places[key]; taken {
 				firewallAt.Errorf("firewall/%s is also at %s, and a key is unique in its environment; rename one", key, first.Position())
 				continue

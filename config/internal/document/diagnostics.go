@@ -18,7 +18,7 @@ type Diagnostics struct {
 	seen             map[finding]bool
 	unread           map[*node]bool      // values that did not decode, about which nothing more is worth saying
 	meant            map[Position]string // for each unknown key, the one that it is read as, or ""
-	inherited        int                 // see [Value.Inherit]
+	shared           int                 // see [Value.Share]
 }
 
 type finding struct {

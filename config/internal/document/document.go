@@ -16,8 +16,6 @@ const (
 	maxValues = 1_000_000 // once aliases are expanded
 	valueSize = 64        // bytes of text that count as one more value
 	maxDepth  = 64
-
-	maxInherited = 2_000_000 // see [Value.Inherit]
 )
 
 // A Position is a place in a file. Line and Column count from 1, and Column counts characters.

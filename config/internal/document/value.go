@@ -63,6 +63,14 @@ func (v Value) Get(steps ...any) Value {
 	return v
 }
 
+// Text returns a single value as it was typed, or else "". Unlike [Value.Decode] it reports nothing.
+func (v Value) Text() string {
+	if !v.Exists() {
+		return ""
+	}
+	return v.node.text
+}
+
 // Keys returns the keys of a map in the order written, less those that are null.
 func (v Value) Keys() []string {
 	if v.node == nil {
@@ -138,18 +146,17 @@ func (d *Diagnostics) merge(base, over *node) *node {
 // Enough reports whether there are more errors than are shown, so that checking may stop.
 func (v Value) Enough() bool { return v.diagnostics.full() }
 
-// Inherit counts one more object, v, that is checked with all of shared. It reports whether to go
-// on with such objects: not once they are past the limit, or there are more errors than are shown.
-func (v Value) Inherit(shared Value) bool {
+// Share records that so many more objects will each be checked with all of v, and reports whether
+// the config is still within the limit. Like an alias, sharing makes much work of little text.
+func (v Value) Share(objects int) bool {
 	d := v.diagnostics
-	if d.full() || d.inherited > maxInherited {
+	if d.shared > maxValues {
 		return false
 	}
-	if d.inherited += shared.node.weight(); d.inherited > maxInherited {
-		v.Errorf("the objects up to this one take more than the limit of %d values from %s and its like; share less, or split the environment",
-			maxInherited, shared.path)
+	if d.shared += objects * v.node.weight(); d.shared > maxValues {
+		v.Errorf("counted once for each object that uses it, this passes the limit of %d shared values; share less, or split the environment", maxValues)
 	}
-	return d.inherited <= maxInherited
+	return d.shared <= maxValues
 }
 
 // weight is size for any node: a map that a merge has made has none of its own.
