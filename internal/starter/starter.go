@@ -29,7 +29,8 @@ const gitignore = `/cdktf.out/
 
 // Write starts a project in the working directory, and returns the files that it wrote.
 func Write() (written []string, err error) {
-	project, err := json.MarshalIndent(map[string]any{"app": app(), "projectId": rand.Text(), "sendCrashReports": false}, "", "  ")
+	// The cdktf CLI demands a language, and for go it demands a Go toolchain too. This one needs only Node.
+	project, err := json.MarshalIndent(map[string]any{"language": "typescript", "app": app(), "projectId": rand.Text(), "sendCrashReports": false}, "", "  ")
 	if err != nil {
 		return nil, err
 	}

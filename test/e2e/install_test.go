@@ -81,3 +81,14 @@ func main() {
 		t.Errorf("the other module's policy has the rules %v", names)
 	}
 }
+
+// A user of the binary may have no Go, which the cdktf CLI would ask of a project that says it is in Go.
+func TestInitMakesAProjectThatCDKTFRunsWithoutGo(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.New(t)
+	sb.Standpat("init").Want(0)
+	if project := sb.Read("cdktf.json"); strings.Contains(project, `"go"`) {
+		t.Errorf("the project needs Go:\n%s", project)
+	}
+	sb.Command("cdktf", "synth").Run().Want(0, "dev-fwaas", "dev-oneflow", "dev-vmseries")
+}
