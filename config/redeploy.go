@@ -38,8 +38,13 @@ func Redeploy(file string, addresses ...string) (map[string]string, error) {
 			keys = append(keys, fmt.Sprint(key))
 		}
 		if data, err = document.Set(file, data, append(keys, "redeploy"), suffixes[object]); err != nil {
-			return nil, fmt.Errorf("%s: the suffix of %s is unchanged: %w; write redeploy: %s there by hand",
-				env.merged.Get(path...).Position(), object, err, suffixes[object])
+			// The object may stand in a base, where a suffix would redeploy it in every environment.
+			at := env.merged.Get(path...).Position()
+			if at.File != file {
+				at = document.Position{File: file, Line: 1, Column: 1}
+			}
+			return nil, fmt.Errorf("%s: the suffix of %s is unchanged: %w; write redeploy: %s by hand, under %s in this file",
+				at, object, err, suffixes[object], strings.Join(keys, "."))
 		}
 	}
 	if _, err := parse(file, data, &Environment{}); err != nil {

@@ -87,7 +87,7 @@ func (e editor) set(root *node, path []string, value string) string {
 	case parent.value.flow:
 		return e.insertInBraces(parent.value, path, value)
 	case parent.value == root:
-		return strings.TrimSuffix(e.text, e.newline) + e.newline + e.lines("", path, value)
+		return e.appendTo(root, path, value)
 	default:
 		return e.insertBelow(parent.at, path, value)
 	}
@@ -129,6 +129,14 @@ func (e editor) insertInBraces(n *node, path []string, value string) string {
 		}
 	}
 	return e.text[:start] + item + e.text[start:]
+}
+
+var documentEnd = regexp.MustCompile(`(?m)^(---|\.\.\.)\s*\z`)
+
+func (e editor) appendTo(root *node, path []string, value string) string {
+	end := documentEnd.FindString(e.text)
+	indent := strings.Repeat(" ", root.at.Column-1)
+	return strings.TrimSuffix(strings.TrimSuffix(e.text, end), e.newline) + e.newline + e.lines(indent, path, value) + end
 }
 
 var firstIndent = regexp.MustCompile(`(?m)^( *)[^\s#]`)

@@ -15,6 +15,7 @@ func TestSetKeepsAllElse(t *testing.T) {
 		"a:\n  b: {k: null}\n":                          "a:\n  b: {k: r2}\n",
 		"a:\n    b: # c\n\n        # d\n        x: 1\n": "a:\n    b: # c\n        k: r2\n\n        # d\n        x: 1\n",
 		"a:\r\n  c: 1\r\n":                              "a:\r\n  b:\r\n    k: r2\r\n  c: 1\r\n",
+		"---\n x: 1\n...\n":                             "---\n x: 1\n a:\n   b:\n     k: r2\n...\n",
 		"\uFEFFx: 1":                                    "\uFEFFx: 1\na:\n  b:\n    k: r2\n",
 		"x: &x {k: r1}\na:\n  b:\n    <<: *x\n":         "x: &x {k: r1}\na:\n  b:\n    k: r2\n    <<: *x\n",
 		"{\n  \"a\": {\n    \"c\": 1\n  }\n}\n":         "{\n  \"a\": {\n    \"b\": {\"k\": \"r2\"},\n    \"c\": 1\n  }\n}\n",
