@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,9 @@ func initCommand() *cobra.Command {
 			written, err := starter.Write()
 			if err != nil {
 				return err
+			}
+			if !slices.Contains(written, ".gitignore") {
+				cmd.PrintErrln("warning: .gitignore was already here; see that it has /state/ and /cdktf.out/, as state holds secrets")
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s.\nEdit the environment, then run: standpat plan\n", strings.Join(written, ", "))
 			return err
