@@ -161,14 +161,19 @@ func (g *Gate) await(ctx context.Context, s *stack, firewalls []address.Object) 
 	return nil
 }
 
-// survey warns of an unhealthy firewall when a rolling run has none to take down. A rollout whose
-// last firewall never came up leaves nothing to apply, and running it again must not look like a cure.
-func (g *Gate) survey(ctx context.Context, s *stack) {
+// survey looks at every firewall when a rolling run has none to take down. A rollout whose last
+// firewall never came up leaves nothing to apply, and running it again must not look like a cure.
+// A run that did apply something has done its job, and only warns.
+func (g *Gate) survey(ctx context.Context, s *stack, applied bool) error {
 	if !s.options.Rolling || len(s.awaited) > 0 {
-		return
+		return nil
 	}
-	failures, _ := g.failing(ctx, s, s.firewalls(func(guard.Object) bool { return true }))
+	failures, err := g.failing(ctx, s, s.firewalls(func(guard.Object) bool { return true }))
 	for _, failure := range failures {
 		s.say("warning: %s", failure)
 	}
+	if err == nil && len(failures) > 0 && !applied {
+		err = fmt.Errorf("there is nothing to apply, but %s is not healthy; mend it, or run: standpat redeploy %[1]s", failures[0].firewall)
+	}
+	return err
 }

@@ -212,7 +212,9 @@ func (r *Run) Apply(ctx context.Context, gate *Gate) error {
 		}
 	}
 	for _, s := range stacks {
-		gate.survey(ctx, s)
+		if err := gate.survey(ctx, s, r.Changes()); err != nil {
+			return inStack(s.name, err)
+		}
 	}
 	return nil
 }

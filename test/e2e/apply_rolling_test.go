@@ -127,6 +127,10 @@ func TestApplyRolling(t *testing.T) {
 			t.Errorf("%s booted %s", vm.Name, vm.Image)
 		}
 	}
+
+	t.Log("If the last firewall does not stay healthy, a rerun has nothing to apply and still fails.")
+	sb.Write("sick/fw-a-r3", "")
+	applyWantNoWrites(t, applyCommand(sb, "--rolling").Run().Want(1, "nothing to apply, but firewall/fw-a is not healthy"))
 }
 
 func TestApplyRollingInTheModuleWithProbes(t *testing.T) {
