@@ -16,6 +16,8 @@ BIN     := $(CURDIR)/.tools/bin
 INSTALL := scripts/install-tools.sh
 LDFLAGS  = -X github.com/standpat/standpat/internal/cli.version=$(VERSION)
 TERRAFORM = $(shell command -v terraform || command -v tofu || echo "$(BIN)/tofu")
+# Every test program that links CDKTF unpacks jsii into TMPDIR, and leaves it there.
+UNIT = tmp=$$(mktemp -d) && trap 'rm -rf "$$tmp"' EXIT && TMPDIR=$$tmp go test
 # Scenarios run a program that the test cache knows nothing of, and spend much of their time in providers' fixed pauses.
 SCENARIOS = go -C test test -count=1 -parallel 6 -timeout 60m
 
@@ -45,12 +47,12 @@ demo: sandbox-tools ## Deploy, edit and redeploy on simulated clouds
 	@go -C test run ./demo
 
 test-short: ## Run the unit tests
-	go test -short $(TESTFLAGS) ./...
+	$(UNIT) -short $(TESTFLAGS) ./...
 	$(SCENARIOS) -short $(TESTFLAGS) ./...
 
 test: sandbox-tools ## Run the unit tests and the scenarios
 	@$(INSTALL) actionlint postgres
-	go test $(TESTFLAGS) ./...
+	$(UNIT) $(TESTFLAGS) ./...
 	$(SCENARIOS) $(TESTFLAGS) ./...
 
 test-extended: sandbox-tools ## Run the scenarios that make test leaves out

@@ -76,7 +76,7 @@ func TestServiceImport(t *testing.T) {
 
 func TestServiceFromGo(t *testing.T) {
 	serviceDialects(t, sandbox.NewExtended, func(s *serviceSite) {
-		app := s.Build("test/e2e/testdata/service")
+		app := s.Build("test/e2e/apps/service")
 		s.Setenv("ONE_VERSION", map[bool]string{true: "6.10", false: "7.0"}[s.is6])
 		s.Command(app, "7", "0").Run().Want(0)
 		s.stack.Apply()
