@@ -139,27 +139,19 @@ func destroyCommand() *cobra.Command {
 		if passed && *name != env.Name {
 			return fmt.Errorf("--confirm names %q, but the environment is %s, so nothing was destroyed", *name, env.Name)
 		}
-		ctx, stop, err := p.start()
-		if err != nil {
-			return err
-		}
-		defer stop()
-		run, err := p.plan(ctx, env)
-		if err != nil {
-			return err
-		}
-		defer run.Close()
-		if err := p.show(run); err != nil || !run.Changes() {
-			return err
-		}
+		return p.withPlan(env, func(ctx context.Context, run *rollout.Run) error {
+			if err := p.show(run); err != nil || !run.Changes() {
+				return err
+			}
 
-		if !passed {
-			err = userAt(cmd).typeName(ctx, env.Name)
-		}
-		if err == nil {
-			err = run.Apply(ctx, new(rollout.Gate))
-		}
-		return withRefusal(cmd.ErrOrStderr(), err)
+			if !passed {
+				err = userAt(cmd).typeName(ctx, env.Name)
+			}
+			if err == nil {
+				err = run.Apply(ctx, new(rollout.Gate))
+			}
+			return withRefusal(cmd.ErrOrStderr(), err)
+		})
 	}
 	return cmd
 }

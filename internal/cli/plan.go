@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -41,31 +42,22 @@ func planCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		ctx, stop, err := p.start()
-		if err != nil {
-			return err
-		}
-		defer stop()
-		run, err := p.plan(ctx, env)
-		if err != nil {
-			return err
-		}
-		defer run.Close()
-
-		(&rollout.Gate{Checks: healthChecks(env)}).Foresee(run)
-		if err := p.show(run); err != nil {
-			return err
-		}
-		if *out != "" {
-			if err := run.Save(*out, env.Name, portable(file)); err != nil {
+		return p.withPlan(env, func(_ context.Context, run *rollout.Run) error {
+			(&rollout.Gate{Checks: healthChecks(env)}).Foresee(run)
+			if err := p.show(run); err != nil {
 				return err
 			}
-			cmd.PrintErrf("The plan is saved in %s, which holds secrets. To apply it, run: %s\n", *out, p.applyCommand(*out))
-		}
-		if *detailed && run.Changes() {
-			return exitFindings
-		}
-		return nil
+			if *out != "" {
+				if err := run.Save(*out, env.Name, portable(file)); err != nil {
+					return err
+				}
+				cmd.PrintErrf("The plan is saved in %s, which holds secrets. To apply it, run: %s\n", *out, p.applyCommand(*out))
+			}
+			if *detailed && run.Changes() {
+				return exitFindings
+			}
+			return nil
+		})
 	}
 	return cmd
 }
@@ -103,24 +95,15 @@ with the config, and names the command that applies what is held back. It takes 
 		if err != nil {
 			return err
 		}
-		ctx, stop, err := p.start()
-		if err != nil {
-			return err
-		}
-		defer stop()
-		run, err := p.plan(ctx, env)
-		if err != nil {
-			return err
-		}
-		defer run.Close()
-
-		if err := report.Status(cmd.OutOrStdout(), run.Report(), p.reportOptions()); err != nil {
-			return err
-		}
-		if *detailed && (run.Refused() || report.Differs(run.Report())) {
-			return exitFindings
-		}
-		return nil
+		return p.withPlan(env, func(_ context.Context, run *rollout.Run) error {
+			if err := report.Status(cmd.OutOrStdout(), run.Report(), p.reportOptions()); err != nil {
+				return err
+			}
+			if *detailed && (run.Refused() || report.Differs(run.Report())) {
+				return exitFindings
+			}
+			return nil
+		})
 	}
 	return cmd
 }

@@ -101,6 +101,21 @@ func interruptible(w io.Writer) (context.Context, func()) {
 	return ctx, cancel
 }
 
+// withPlan plans the environment, calls use, and then removes the plans.
+func (p *planner) withPlan(env *config.Environment, use func(context.Context, *rollout.Run) error) error {
+	ctx, stop, err := p.start()
+	if err != nil {
+		return err
+	}
+	defer stop()
+	run, err := p.plan(ctx, env)
+	if err != nil {
+		return err
+	}
+	defer run.Close()
+	return use(ctx, run)
+}
+
 // plan synthesizes, plans and judges the environment's stacks. The caller must close the run.
 func (p *planner) plan(ctx context.Context, env *config.Environment) (*rollout.Run, error) {
 	platforms, err := p.platforms(env.Name)
