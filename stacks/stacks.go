@@ -88,10 +88,8 @@ func retired(env *config.Environment, platform address.Platform) []string {
 
 // addRequests records what the environment asks of the guard.
 func addRequests(stack cdktf.TerraformStack, env *config.Environment, platform address.Platform) error {
-	for _, object := range retired(env, platform) {
-		if err := lifecycle.Retire(stack, object); err != nil {
-			return err
-		}
+	if err := lifecycle.Retire(stack, retired(env, platform)...); err != nil {
+		return err
 	}
 	for _, accepted := range env.Accept {
 		if err := lifecycle.Accept(stack, accepted.ID, accepted.Reason); err != nil {

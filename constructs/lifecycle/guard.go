@@ -10,14 +10,22 @@ import (
 	"github.com/standpat/standpat/internal/address"
 )
 
-// Retire tells the guard that an object which is no longer in scope's stack, such as
-// "firewall/fw-a", is meant to be deleted.
-func Retire(scope constructs.Construct, object string) error {
-	retired, err := address.Parse(object)
-	if err != nil {
-		return err
-	}
-	return emit.InStack(scope, func(stack *emit.Stack) error { return stack.Retire(retired) })
+// Retire tells the guard that objects which are no longer in scope's stack, such as
+// "firewall/fw-a", are meant to be deleted. With none it says that nothing is, which lets the guard
+// know the stack as standpat's even once its last construct has gone.
+func Retire(scope constructs.Construct, objects ...string) error {
+	return emit.InStack(scope, func(stack *emit.Stack) error {
+		for _, object := range objects {
+			retired, err := address.Parse(object)
+			if err == nil {
+				err = stack.Retire(retired)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // Accept lets one refusal of the guard through in scope's stack. The id is the one that the

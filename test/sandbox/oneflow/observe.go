@@ -30,9 +30,6 @@ var (
 // ServiceRunning selects the event of a service's deployment succeeding.
 func ServiceRunning(id int) journal.Match { return serviceEvent(eventRunning, id) }
 
-// ServiceFailed selects the event of a service's deployment failing.
-func ServiceFailed(id int) journal.Match { return serviceEvent(eventFailed, id) }
-
 // ServiceStopping selects the event of a service's deletion starting, which is when it stops serving.
 func ServiceStopping(id int) journal.Match { return serviceEvent(eventStopping, id) }
 
