@@ -216,7 +216,26 @@ func (d *Dir) Apply(ctx context.Context, plan *Plan) error {
 	if d.tool.Parallelism > 0 {
 		options = append(options, tfexec.Parallelism(d.tool.Parallelism))
 	}
+	defer plan.maskEnvironment()()
 	return d.run(ctx, "apply", func(ctx context.Context, log io.Writer) error { return d.tf.ApplyJSON(ctx, log, options...) })
+}
+
+// maskEnvironment unsets each TF_VAR_* for which the plan has another value, until restore is called.
+// OpenTofu would refuse the plan, as in a job that is given an empty variable in place of a secret.
+// One that agrees stays, since another stack may be planning with it.
+func (p *Plan) maskEnvironment() (restore func()) {
+	masked := map[string]string{}
+	for name, variable := range p.Variables {
+		if value, set := os.LookupEnv("TF_VAR_" + name); set && variable.Value != nil && variable.Value != value {
+			masked["TF_VAR_"+name] = value
+			_ = os.Unsetenv("TF_VAR_" + name) // neither call fails on a name that was set
+		}
+	}
+	return func() {
+		for name, value := range masked {
+			_ = os.Setenv(name, value)
+		}
+	}
 }
 
 // ErrInterrupted is returned once Terraform has stopped because the context ended.

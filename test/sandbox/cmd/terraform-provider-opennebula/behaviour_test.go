@@ -103,7 +103,7 @@ resource "opennebula_service_template" "t" {
 	root.AssertNoChanges()
 
 	sb.Edit("main.tf", `gid = 101`, `gname = "ops"`)
-	wantWrites(t, root.TryApply().Want(1, "crash"))
+	wantWrites(t, wantCrash(t, root.TryApply()))
 
 	if err := sb.OneFlow.Delete(0); err != nil {
 		t.Fatal(err)
@@ -159,7 +159,7 @@ func TestServiceScaling(t *testing.T) {
 	wantWrites(t, root.TryApply().Want(1), "POST /service/1/scale 500")
 	equal(t, "the plan after a refused scale", root.Plan().Changes(), map[string]string{})
 	sb.Edit("main.tf", `cardinality = 4`, `cardinality = "3"`)
-	root.TryApply().Want(1, "crash")
+	wantCrash(t, root.TryApply())
 
 	root.Run("state", "rm", "opennebula_service.s").Want(0)
 	root.Run("import", "opennebula_service.s", "1").Want(0)
@@ -194,4 +194,13 @@ func TestServiceFailures(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantWrites(t, root.Run("destroy", "-auto-approve").Want(0), "DELETE /service/2 204", "DELETE /service_template/0 204")
+}
+
+// wantCrash takes the stand-in's error, or the sign of a real crash that both Terraform and OpenTofu print.
+func wantCrash(t *testing.T, run sandbox.Result) sandbox.Result {
+	t.Helper()
+	if output := run.Want(1).Output(); !strings.Contains(output, "crash") && !strings.Contains(output, "Plugin did not respond") {
+		t.Fatalf("want a crash of the provider\n%s", run)
+	}
+	return run
 }
