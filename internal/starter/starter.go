@@ -11,12 +11,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strings"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/internal/escape"
 )
 
 //go:embed dev.yaml
@@ -73,8 +72,6 @@ func exists(name string) bool {
 	return err == nil || errors.Is(err, fs.ErrPermission)
 }
 
-var shellSafe = regexp.MustCompile(`^[\w./-]+$`)
-
 // app returns the shell command by which cdktf finds this program, as portable as it can be.
 func app() string {
 	self, err := os.Executable()
@@ -93,8 +90,5 @@ func app() string {
 			self = "./" + below
 		}
 	}
-	if shellSafe.MatchString(self) {
-		return self
-	}
-	return "'" + strings.ReplaceAll(self, "'", `'\''`) + "'"
+	return escape.Shell(self)
 }
