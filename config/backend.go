@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/config/internal/document"
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // A Backend says where Terraform keeps state. At most one kind is set, and each stack gets a state

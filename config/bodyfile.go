@@ -12,7 +12,7 @@ import (
 
 	"github.com/standpat/standpat/config/internal/document"
 	"github.com/standpat/standpat/constructs/oneflow"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // A bodyFile holds the JSON of an existing service template.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/config/internal/document"
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // formatVersion is the only value of the key version so far.

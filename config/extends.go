@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/config/internal/document"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 const maxExtends = 16

@@ -6,9 +6,9 @@ import (
 
 	"github.com/standpat/standpat/config/internal/document"
 	"github.com/standpat/standpat/constructs/fwaas"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/quota"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/quota"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // FWaaS has the firewall policies and groups of one OpenStack project.

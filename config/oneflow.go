@@ -8,8 +8,8 @@ import (
 
 	"github.com/standpat/standpat/config/internal/document"
 	"github.com/standpat/standpat/constructs/oneflow"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // OneFlow is the oneflow section of a config.

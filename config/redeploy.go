@@ -10,8 +10,8 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/standpat/standpat/config/internal/document"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // Redeploy gives each addressed firewall or service its next suffix, and returns those by address.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/standpat/standpat/config/internal/document"
 	"github.com/standpat/standpat/constructs/vmseries"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/tfmodule"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/problem"
+	"github.com/standpat/standpat/internal/tf/tfmodule"
 )
 
 // VMSeries is the vmseries section of a config.

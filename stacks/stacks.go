@@ -13,9 +13,9 @@ import (
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/constructs/lifecycle"
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/token"
 	"github.com/standpat/standpat/internal/node"
-	"github.com/standpat/standpat/internal/token"
 )
 
 // A Stack is a synthesized stack.

@@ -3,7 +3,7 @@ package fwaas
 import (
 	"net/netip"
 
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
 

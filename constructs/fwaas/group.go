@@ -9,9 +9,9 @@ import (
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/intent"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // GroupProps describe a firewall group, which puts policies on ports.

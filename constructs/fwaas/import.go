@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // A PolicyImport names a live policy and its rules. It can be removed once it has been applied.

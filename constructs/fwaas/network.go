@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
 

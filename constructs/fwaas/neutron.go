@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/policy"
 )
 

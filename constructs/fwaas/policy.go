@@ -15,11 +15,11 @@ import (
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/intent"
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/quota"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/model/quota"
+	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // A Policy is a firewall policy with its rules.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/quota"
+	"github.com/standpat/standpat/internal/model/quota"
+	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
 

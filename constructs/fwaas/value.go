@@ -9,8 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
 

@@ -5,7 +5,7 @@ package lifecycle
 import (
 	"regexp"
 
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // Options say what an edit may do to a firewall or a service. The zero value is the safe choice:

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/oneflow/internal/trigger"
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // A service's digest stands in users' state, and under on_change: redeploy in its address. If a

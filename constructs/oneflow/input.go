@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/oneflow/internal/contents"
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // A spec declares an input or a network: "M|type|description|options|default", with O in place of

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/oneflow/internal/contents"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // A Network says where a service gets one of its networks. Exactly one of the three IDs is set,

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // The config keys of a body are OneFlow's own, so the struct tags also give its JSON. This file

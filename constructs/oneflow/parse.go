@@ -14,7 +14,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/standpat/standpat/constructs/oneflow/internal/contents"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // ParseBody reads the JSON of an existing service template: in either dialect, with or without

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/oneflow/internal/contents"
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // OneFlow fills in placeholders in a role's contents, and says nothing when it cannot.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/standpat/standpat/constructs/internal/emit"
 	"github.com/standpat/standpat/constructs/oneflow/internal/contents"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // filled returns a valid body as JSON in the names of 7.x, with every default that the server

@@ -8,9 +8,9 @@ import (
 
 	"github.com/standpat/standpat/constructs/internal/emit"
 	"github.com/standpat/standpat/constructs/lifecycle"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/intent"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // A Service is a running instance of a template.

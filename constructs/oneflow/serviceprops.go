@@ -7,8 +7,8 @@ import (
 
 	"github.com/standpat/standpat/constructs/internal/ignore"
 	"github.com/standpat/standpat/constructs/lifecycle"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // ServiceProps describe a service. Its template, inputs, networks and roles are used when it is

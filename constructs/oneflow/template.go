@@ -13,9 +13,9 @@ import (
 	"github.com/standpat/standpat/constructs/internal/emit"
 	"github.com/standpat/standpat/constructs/internal/ignore"
 	"github.com/standpat/standpat/constructs/lifecycle"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/intent"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // TemplateProps describe a service template.

@@ -7,8 +7,8 @@ import (
 	"github.com/agext/levenshtein"
 
 	"github.com/standpat/standpat/constructs/oneflow/internal/contents"
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // Warnings reports what is allowed, but unlikely to do what was meant.

@@ -2,7 +2,7 @@ package vmseries
 
 import (
 	"github.com/standpat/standpat/constructs/internal/emit"
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // emitGroup makes the instance group, and the VM's membership as a resource of its own. A group

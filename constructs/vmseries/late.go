@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
-	"github.com/standpat/standpat/internal/image"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/image"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // Where a prop takes a name or a link and only Terraform knows which, Terraform makes the link.

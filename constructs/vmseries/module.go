@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/tfmodule"
+	"github.com/standpat/standpat/internal/text/problem"
+	"github.com/standpat/standpat/internal/tf/tfmodule"
 )
 
 func (m Module) source() tfmodule.Source {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/tfmodule"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/tf/tfmodule"
 )
 
 // A module call takes no lifecycle block, so two files lie beside the module's own, which stay

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/image"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/image"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // This file derives what the props leave out. Both ways of making a firewall start from it, and

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // emitResources makes the VM and its addresses as plain resources.

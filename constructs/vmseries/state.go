@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // This file ties resources that already run to their addresses in the stack.

@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/standpat/standpat/constructs/lifecycle"
-	"github.com/standpat/standpat/internal/image"
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/image"
+	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // A redeploy deletes the VM before Google sees the new one's settings, so whatever Google is known

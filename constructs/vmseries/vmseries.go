@@ -17,10 +17,10 @@ import (
 
 	"github.com/standpat/standpat/constructs/internal/emit"
 	"github.com/standpat/standpat/constructs/lifecycle"
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/imagecheck"
-	"github.com/standpat/standpat/internal/intent"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // A Firewall is one VM with its reserved addresses and, if asked for, its instance group.

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // An Adoption is what can be taken over from one state.

@@ -15,9 +15,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/adopt/state"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 type values = map[string]any

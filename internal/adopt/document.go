@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/standpat/standpat/constructs/fwaas"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // A mapping is a part of a config, with its keys in order. A value is a mapping, a []any, a string,

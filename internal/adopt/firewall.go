@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/vmseries"
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/adopt/state"
-	"github.com/standpat/standpat/internal/image"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/image"
 )
 
 // The defaults of the vendor's module, which are those of a config for good.

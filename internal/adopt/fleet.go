@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // adoptFirewalls returns the vmseries section.

@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // names hands out names that differ.

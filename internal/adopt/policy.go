@@ -10,8 +10,8 @@ import (
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/constructs/fwaas"
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // neutronObject has what rules, policies and groups share.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/adopt/state"
-	"github.com/standpat/standpat/internal/escape"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/escape"
 )
 
 // Refusals returns each refusal with its causes, for a person to read.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // A secret is a Terraform variable that stands for a live value.

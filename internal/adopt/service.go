@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/oneflow"
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 type liveService struct {

@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/oneflow"
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/adopt/state"
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // liveDocument has what templates and services share.

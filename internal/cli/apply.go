@@ -10,7 +10,7 @@ import (
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/internal/rollout"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 func applyCommand() *cobra.Command {
@@ -24,7 +24,7 @@ it judges that plan again, and applies it unless it has gone stale.`,
   standpat apply --auto-approve plan`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	p := newPlanner(cmd, terraform.Normal)
+	p := newPlanner(cmd, tf.Normal)
 	p.options.Settle = true
 	approved := cmd.Flags().Bool("auto-approve", false, "apply without asking")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -127,7 +127,7 @@ func destroyCommand() *cobra.Command {
   standpat destroy --env dev --confirm dev`,
 		Args: noArgs,
 	}
-	p := newPlanner(cmd, terraform.Destroy)
+	p := newPlanner(cmd, tf.Destroy)
 	p.options.Settle = true
 	name := cmd.Flags().String("confirm", "", "the environment's `NAME`, in place of typing it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

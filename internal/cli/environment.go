@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 var environmentsDir = filepath.Join("config", "environments")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/standpat/standpat/internal/starter"
+	"github.com/standpat/standpat/internal/cli/starter"
 )
 
 func initCommand() *cobra.Command {

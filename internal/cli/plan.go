@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/standpat/standpat/internal/escape"
 	"github.com/standpat/standpat/internal/report"
 	"github.com/standpat/standpat/internal/rollout"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/text/escape"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 func planCommand() *cobra.Command {
@@ -22,7 +22,7 @@ func planCommand() *cobra.Command {
   standpat plan --env prod --format markdown --out plan`,
 		Args: noArgs,
 	}
-	p := newPlanner(cmd, terraform.Normal)
+	p := newPlanner(cmd, tf.Normal)
 	out := cmd.Flags().StringP("out", "o", "", "save the plan in `DIR`, for standpat apply DIR; it holds secrets")
 	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit with 2 if the plan changes anything")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -88,7 +88,7 @@ with the config, and names the command that applies what is held back. It takes 
   standpat status --env prod --format json --detailed-exitcode`,
 		Args: noArgs,
 	}
-	p := newPlanner(cmd, terraform.Look)
+	p := newPlanner(cmd, tf.Look)
 	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit with 2 if anything is down or known to differ, be it held back or not")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		env, err := loadEnvironment(cmd)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/internal/policyreport"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/escape"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/escape"
 )
 
 func redeployCommand() *cobra.Command {

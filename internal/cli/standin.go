@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/rollout"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 // cdktfTerraform names the program that cdktf runs as Terraform.
@@ -30,7 +30,7 @@ func standsIn(args []string) bool {
 	if os.Getenv(cdktfTerraform) == "" || len(args) == 0 || args[0] == "guard" {
 		return false
 	}
-	_, noStack := os.Stat(terraform.ConfigFile)
+	_, noStack := os.Stat(tf.ConfigFile)
 	_, noSchema := os.Stat("main.tf.json") // of cdktf get
 	return args[0] == "version" || noStack == nil || noSchema == nil
 }
@@ -41,7 +41,7 @@ var readOnly = []string{"version", "-v", "-version", "--version", "providers", "
 // standInCommand takes Terraform's command line, and lets nothing be applied that the guard has not judged.
 func standInCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "standpat", SilenceErrors: true, SilenceUsage: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true}}
-	p := newPlanner(cmd, terraform.Normal)
+	p := newPlanner(cmd, tf.Normal)
 	cmd.DisableFlagParsing = true
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		switch verb := args[0]; {
@@ -59,11 +59,11 @@ func standInCommand() *cobra.Command {
 }
 
 func passOn(cmd *cobra.Command, args []string) error {
-	binary, err := terraform.Find(settings(cmd).GetString("terraform"))
+	binary, err := tf.Find(settings(cmd).GetString("terraform"))
 	if err != nil {
 		return err
 	}
-	passed := terraform.Command(binary, args...)
+	passed := tf.Command(binary, args...)
 	passed.Stdin, passed.Stdout, passed.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err = passed.Run(); errors.As(err, new(*exec.ExitError)) {
 		return exitError
@@ -155,7 +155,7 @@ func (p *planner) standIn(verb string, args []string) error {
 	case f.refreshOnly && verb == "apply":
 		return rollout.Refresh(ctx, here, p.options)
 	case f.refreshOnly:
-		p.options.Mode = terraform.RefreshOnly
+		p.options.Mode = tf.RefreshOnly
 	}
 
 	run, err := rollout.Plan(ctx, []rollout.Target{{Dir: here}}, p.options)

@@ -15,12 +15,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/escape"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/report"
 	"github.com/standpat/standpat/internal/rollout"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/text/escape"
+	"github.com/standpat/standpat/internal/text/problem"
+	"github.com/standpat/standpat/internal/tf"
 	"github.com/standpat/standpat/stacks"
 )
 
@@ -34,16 +34,16 @@ type planner struct {
 	format  *choice
 }
 
-func newPlanner(cmd *cobra.Command, mode terraform.Mode) *planner {
+func newPlanner(cmd *cobra.Command, mode tf.Mode) *planner {
 	p := &planner{cmd: cmd, format: formatFlag(cmd), options: rollout.Options{Mode: mode}}
 	flags := cmd.Flags()
 	flags.String("terraform", "", "the `PATH` of Terraform or OpenTofu (or STANDPAT_TERRAFORM); without it the first on PATH")
 	flags.StringVar(&p.stack, "stack", "", "work on one `STACK` only, given by its name or its platform")
-	if mode != terraform.Look {
+	if mode != tf.Look {
 		flags.DurationVar(&p.options.Tool.LockTimeout, "lock-timeout", 0, "wait this long for a state's lock, such as 5m")
 		flags.StringSliceVar(&p.options.Accept, "accept", nil, "let the refusal with this `ID` through")
 	}
-	if mode == terraform.Normal {
+	if mode == tf.Normal {
 		flags.BoolVar(&p.options.Rolling, "rolling", false, "redeploy or restart firewalls one at a time, each once its peers are healthy")
 	}
 	_ = cmd.RegisterFlagCompletionFunc("stack", cobra.FixedCompletions(platformNames(), cobra.ShellCompDirectiveNoFileComp))
@@ -60,7 +60,7 @@ func platformNames() []string {
 
 // start finds Terraform, and returns a context that Ctrl-C ends.
 func (p *planner) start() (ctx context.Context, stop func(), err error) {
-	if p.options.Tool.Binary, err = terraform.Find(settings(p.cmd).GetString("terraform")); err != nil {
+	if p.options.Tool.Binary, err = tf.Find(settings(p.cmd).GetString("terraform")); err != nil {
 		return nil, nil, err
 	}
 	p.options.Progress = progressTo(p.cmd.ErrOrStderr())
@@ -143,9 +143,9 @@ func (p *planner) plan(ctx context.Context, env *config.Environment) (*rollout.R
 	return rollout.Plan(ctx, targets, p.options)
 }
 
-func backendOf(configured config.Backend, stack string) *terraform.Backend {
+func backendOf(configured config.Backend, stack string) *tf.Backend {
 	kind, arguments := configured.Block(stack)
-	return &terraform.Backend{Type: kind, Settings: arguments}
+	return &tf.Backend{Type: kind, Settings: arguments}
 }
 
 // platforms returns those that --stack leaves.

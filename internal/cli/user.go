@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/standpat/standpat/internal/rollout"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 // A user is whoever is at the terminal.
@@ -37,7 +37,7 @@ func (u *user) ask(ctx context.Context, prompt string) (string, error) {
 	}()
 	select {
 	case <-ctx.Done():
-		return "", terraform.ErrInterrupted
+		return "", tf.ErrInterrupted
 	case line := <-answer:
 		if !u.present {
 			fmt.Fprintln(u.out) // no terminal has echoed the end of the line

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/text/prose"
 )
 
 // adoption refuses to do more to an object than take it over, in the plan that imports it.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/text/prose"
 )
 
 // changing puts differences as a clause: "its zone changes (us-east1-b to us-east1-d)".

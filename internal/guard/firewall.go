@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/prose"
 )
 
 func running(vm *resource) bool {

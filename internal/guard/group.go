@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/prose"
 )
 
 var directions = []string{"ingress", "egress"}

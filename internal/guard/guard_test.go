@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
 )
 
 func TestWhatIsNoPlanIsAnError(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // losses judges a subject that has no way to ask for a replacement: nothing of it may be replaced,

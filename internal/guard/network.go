@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // reservedAddresses keeps the addresses of a firewall that stays.

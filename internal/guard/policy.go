@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/prose"
-	"github.com/standpat/standpat/internal/quota"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/quota"
+	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/policy"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
 )
 
 func (d *draft) addRule(policy, key, action, port string) *change {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/text/prose"
 )
 
 // A Refusal is one thing that a plan would do and that nobody asked for.

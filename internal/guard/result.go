@@ -3,7 +3,7 @@ package guard
 import (
 	"slices"
 
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/policy"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/policy"
 )
 

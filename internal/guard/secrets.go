@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/jsontree"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 // secrets are the secret strings of a plan. Terraform's marks are not enough: a provider copies

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // noteStalls tells of the updates that the provider plans for a running VM and then cannot make.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/jsontree"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 // A value is a part of a resource's attributes, with the marks that plan JSON keeps beside them.

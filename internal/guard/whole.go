@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/text/prose"
 )
 
 // wholePlan refuses a plan that cannot be judged in full.

@@ -14,8 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/standpat/standpat/internal/image"
-	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/model/image"
+	"github.com/standpat/standpat/internal/model/intent"
 )
 
 const file = "standpat_checks.tf.json"

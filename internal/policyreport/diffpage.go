@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/policy"
 )
 

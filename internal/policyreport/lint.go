@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/policy"
 )
 

@@ -5,8 +5,8 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/standpat/standpat/internal/escape"
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/text/escape"
+	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/policy"
 )
 

@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
 

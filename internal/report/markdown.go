@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/standpat/standpat/internal/escape"
+	"github.com/standpat/standpat/internal/text/escape"
 )
 
 func (p page) markdown() string {

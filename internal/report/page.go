@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/standpat/standpat/internal/escape"
+	"github.com/standpat/standpat/internal/text/escape"
 )
 
 // A page is a report before it has a format. All its strings are plain text.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/guard"
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/policy"
 )
 

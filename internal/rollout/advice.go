@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/escape"
-	"github.com/standpat/standpat/internal/intent"
-	"github.com/standpat/standpat/internal/prose"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/text/escape"
+	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 var (
@@ -22,7 +22,7 @@ var (
 
 // advise adds the remedy to those of Terraform's errors that running again does not mend.
 func (s *stack) advise(err error) error {
-	failure, ok := errors.AsType[*terraform.Failure](err)
+	failure, ok := errors.AsType[*tf.Failure](err)
 	if !ok {
 		return err
 	}
@@ -80,7 +80,7 @@ func (s *stack) aftermath(err error, failed step) error {
 			down = append(down, o.Object)
 		}
 	}
-	if !errors.Is(err, terraform.ErrInterrupted) {
+	if !errors.Is(err, tf.ErrInterrupted) {
 		err = fmt.Errorf("%w\nWhat was done is in the state. Mend the cause and run the command again; it carries on from there", s.advise(err))
 	}
 	if len(down) > 0 {

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/escape"
 	"github.com/standpat/standpat/internal/guard"
-	"github.com/standpat/standpat/internal/jsontree"
-	"github.com/standpat/standpat/internal/prose"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/escape"
+	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 
 // A step is one complete, judged plan.
 type step struct {
-	plan   *terraform.Plan
+	plan   *tf.Plan
 	result *guard.Result
 }
 
@@ -113,14 +113,14 @@ func (s *stack) next(ctx context.Context, approved changes, held []address.Objec
 		s.say("waiting for %s to leave PENDING_UPDATE", prose.And(busy))
 		select {
 		case <-ctx.Done():
-			return step{}, terraform.ErrInterrupted
+			return step{}, tf.ErrInterrupted
 		case <-time.After(pause):
 		}
 	}
 }
 
 // admit has a new plan judged, and holds it to what the user approved.
-func (s *stack) admit(approved changes, plan *terraform.Plan, held []address.Object) (step, error) {
+func (s *stack) admit(approved changes, plan *tf.Plan, held []address.Object) (step, error) {
 	if excess := approved.excess(plan); len(excess) > 0 {
 		return step{}, stale(excess)
 	}
@@ -149,7 +149,7 @@ func (s *stack) run(ctx context.Context, approved changes, next step) error {
 		return nil
 	}
 	err := s.dir.Apply(ctx, next.plan)
-	if _, failed := errors.AsType[*terraform.Failure](err); failed || errors.Is(err, terraform.ErrInterrupted) {
+	if _, failed := errors.AsType[*tf.Failure](err); failed || errors.Is(err, tf.ErrInterrupted) {
 		return s.aftermath(err, next)
 	}
 	return err

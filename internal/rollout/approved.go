@@ -7,10 +7,10 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"github.com/standpat/standpat/internal/escape"
-	"github.com/standpat/standpat/internal/jsontree"
-	"github.com/standpat/standpat/internal/prose"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/text/escape"
+	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 // changes is what a plan does, by resource instance.
@@ -18,7 +18,7 @@ type changes map[instance]*tfjson.ResourceChange
 
 type instance struct{ address, deposed string }
 
-func changesOf(plan *terraform.Plan) changes {
+func changesOf(plan *tf.Plan) changes {
 	all := changes{}
 	for _, rc := range plan.ResourceChanges {
 		if rc.Mode == tfjson.ManagedResourceMode && (!rc.Change.Actions.NoOp() || rc.Change.Importing != nil) {
@@ -29,7 +29,7 @@ func changesOf(plan *terraform.Plan) changes {
 }
 
 // excess returns the addresses at which plan does something that c does not.
-func (c changes) excess(plan *terraform.Plan) []string {
+func (c changes) excess(plan *tf.Plan) []string {
 	var addresses []string
 	for key, rc := range changesOf(plan) {
 		if approved := c[key]; approved == nil || !allows(approved.Change, rc.Change) {
@@ -40,7 +40,7 @@ func (c changes) excess(plan *terraform.Plan) []string {
 }
 
 // spend takes out what plan does, so that no later step can do it again.
-func (c changes) spend(plan *terraform.Plan) {
+func (c changes) spend(plan *tf.Plan) {
 	for key := range changesOf(plan) {
 		delete(c, key)
 	}

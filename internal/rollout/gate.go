@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
-	"github.com/standpat/standpat/internal/health"
-	"github.com/standpat/standpat/internal/jsontree"
-	"github.com/standpat/standpat/internal/prose"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/rollout/health"
+	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 // glance bounds a try that is not repeated.
@@ -103,7 +103,7 @@ func (g *Gate) failing(ctx context.Context, s *stack, firewalls []address.Object
 		cancel()
 	}
 	if ctx.Err() != nil {
-		return nil, terraform.ErrInterrupted
+		return nil, tf.ErrInterrupted
 	}
 	return failures, err
 }
@@ -151,7 +151,7 @@ func (g *Gate) await(ctx context.Context, s *stack, firewalls []address.Object) 
 	})
 	switch {
 	case ctx.Err() != nil:
-		return terraform.ErrInterrupted
+		return tf.ErrInterrupted
 	case err != nil:
 		return errors.New(s.dir.Redact(err.Error()))
 	}

@@ -11,11 +11,11 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
-	"github.com/standpat/standpat/internal/intent"
-	"github.com/standpat/standpat/internal/jsontree"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/tf"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 // heldModules is the folder, in a step's own, for the modules of held firewalls.
@@ -23,7 +23,7 @@ const heldModules = "standpat-held"
 
 // holding returns a variant of the stack whose complete plan leaves the held objects as they are.
 // Unlike -target, that lets the guard see everything else.
-func (s *stack) holding(ctx context.Context, held []address.Object) (*terraform.Dir, terraform.Inputs, error) {
+func (s *stack) holding(ctx context.Context, held []address.Object) (*tf.Dir, tf.Inputs, error) {
 	if slices.ContainsFunc(held, func(o address.Object) bool { return o.Kind == address.Group }) {
 		// A held group may be about to leave a retired policy, and still needs it.
 		for _, o := range s.result.Objects {
@@ -33,7 +33,7 @@ func (s *stack) holding(ctx context.Context, held []address.Object) (*terraform.
 		}
 	}
 
-	h := holder{config: s.dir.Config, modules: map[string]terraform.Block{}, intent: *s.intent}
+	h := holder{config: s.dir.Config, modules: map[string]tf.Block{}, intent: *s.intent}
 	h.intent.Policies = maps.Clone(s.intent.Policies)
 	resources := map[address.Object][]*tfjson.ResourceChange{}
 	for _, rc := range s.plan.ResourceChanges {
@@ -62,12 +62,12 @@ func (s *stack) holding(ctx context.Context, held []address.Object) (*terraform.
 
 // A holder edits a stack's configuration.
 type holder struct {
-	config  terraform.Block
+	config  tf.Block
 	intent  intent.Stack
-	modules map[string]terraform.Block // the override for each held module
+	modules map[string]tf.Block // the override for each held module
 }
 
-func ignoreAll(config terraform.Block, resourceType, name string) terraform.Block {
+func ignoreAll(config tf.Block, resourceType, name string) tf.Block {
 	return config.With("all", "resource", resourceType, name, "lifecycle", "ignore_changes")
 }
 
@@ -117,9 +117,9 @@ func (h *holder) policy(key string, resources []*tfjson.ResourceChange) {
 
 // pinned returns config with a rule, policy or service that has just the given instances and
 // changes none of them. The block need not have been there.
-func pinned(config terraform.Block, resourceType, name string, keys []string) terraform.Block {
+func pinned(config tf.Block, resourceType, name string, keys []string) tf.Block {
 	was := config.At("resource", resourceType, name)
-	block := terraform.Block{"lifecycle": terraform.Block{"create_before_destroy": true, "ignore_changes": "all"}}.
+	block := tf.Block{"lifecycle": tf.Block{"create_before_destroy": true, "ignore_changes": "all"}}.
 		With(was["provider"], "provider").With(was["depends_on"], "depends_on")
 	instances := map[string]any{}
 	for _, key := range keys {
@@ -129,15 +129,15 @@ func pinned(config terraform.Block, resourceType, name string, keys []string) te
 	case address.TypePolicy:
 		block["rules"] = fmt.Sprintf("${[for rule in %s.%s : rule.id]}", address.TypeRule, name)
 	case address.TypeService:
-		block["for_each"], block["template_id"] = terraform.Literal(instances), 0
+		block["for_each"], block["template_id"] = tf.Literal(instances), 0
 	default:
-		block["for_each"] = terraform.Literal(instances)
+		block["for_each"] = tf.Literal(instances)
 	}
 	return config.With(block, "resource", resourceType, name)
 }
 
 // copyModules gives each held firewall a module of its own, since a module call takes no lifecycle.
-func (h *holder) copyModules(stack *terraform.Dir, path string) error {
+func (h *holder) copyModules(stack *tf.Dir, path string) error {
 	for name, override := range h.modules {
 		source, _ := stack.Config.At("module", name)["source"].(string) // a folder in the stack's
 		dir := filepath.Join(path, heldModules, name)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 // An import entry that was left in applies again when its address is free: after an edit is
@@ -22,7 +22,7 @@ var (
 )
 
 // failedImports returns the objects whose import entries made a plan fail.
-func (s *stack) failedImports(failure *terraform.Failure) []address.Object {
+func (s *stack) failedImports(failure *tf.Failure) []address.Object {
 	found := func(pattern *regexp.Regexp, want string) bool {
 		return slices.ContainsFunc(pattern.FindAllStringSubmatch(failure.Error(), -1), func(match []string) bool { return match[1] == want })
 	}

@@ -5,8 +5,8 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 func ownerOf(rc *tfjson.ResourceChange) (address.Object, bool) {

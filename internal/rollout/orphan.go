@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/report"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 // orphan returns the refusal of a stack that has left the config while its state still holds
@@ -23,7 +23,7 @@ func (r *Run) orphan(ctx context.Context, target Target) (report.Stack, error) {
 	location := target.Absent.Location("")
 	if state.Empty() {
 		location = target.Former
-		if state, err = terraform.ReadState(target.Former); err != nil || state.Empty() {
+		if state, err = tf.ReadState(target.Former); err != nil || state.Empty() {
 			return report.Stack{}, err
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/prose"
 )
 
 // firewalls returns those that are in a fleet and are as asked.

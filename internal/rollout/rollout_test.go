@@ -9,9 +9,9 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
-	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
 )
 
 func TestAllows(t *testing.T) {

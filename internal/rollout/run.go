@@ -14,16 +14,16 @@ import (
 	"sync"
 
 	"github.com/standpat/standpat/internal/guard"
-	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/report"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 // Options say how stacks are planned and applied.
 type Options struct {
-	Tool   terraform.Tool
-	Mode   terraform.Mode
-	Inputs terraform.Inputs
+	Tool   tf.Tool
+	Mode   tf.Mode
+	Inputs tf.Inputs
 	Accept []string // the IDs of refusals to let through
 
 	// Rolling takes the redeploys and restarts of a fleet in turn, where they would be refused.
@@ -44,7 +44,7 @@ type Target struct {
 	Dir string // its last element is the stack's name
 
 	// Absent is the backend of a stack that was not synthesized, whose state must then be empty.
-	Absent *terraform.Backend
+	Absent *tf.Backend
 
 	// Former is a local state file that must be empty if the stack's own state is.
 	Former string
@@ -116,7 +116,7 @@ func (r *Run) checkSecrets() error {
 	for _, s := range r.stacks {
 		names = append(names, s.dir.Config.Secrets()...)
 	}
-	return terraform.CheckSecrets(names)
+	return tf.CheckSecrets(names)
 }
 
 // together runs the jobs at once and returns all their errors.
@@ -135,8 +135,8 @@ func together(jobs []func() error) error {
 	}
 	running.Wait()
 	err := errors.Join(errs...)
-	if errors.Is(err, terraform.ErrInterrupted) {
-		return terraform.ErrInterrupted
+	if errors.Is(err, tf.ErrInterrupted) {
+		return tf.ErrInterrupted
 	}
 	return err
 }
@@ -203,7 +203,7 @@ func (r *Run) Apply(ctx context.Context, gate *Gate) error {
 		return refused
 	}
 	stacks := slices.Clone(r.stacks)
-	if r.options.Mode == terraform.Destroy {
+	if r.options.Mode == tf.Destroy {
 		slices.Reverse(stacks)
 	}
 	for _, s := range stacks {

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 const (
@@ -154,7 +154,7 @@ func (s *Saved) open(ctx context.Context, run *Run, stacksDir string) error {
 			return err
 		}
 		dir := filepath.Join(stacksDir, saved.Name)
-		if err := terraform.Unpack(folder, dir); err != nil {
+		if err := tf.Unpack(folder, dir); err != nil {
 			return fmt.Errorf("cannot restore %s: %w", dir, err)
 		}
 		stack, err := run.open(dir)

@@ -6,22 +6,22 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 // An import does not record create_before_destroy, and without that Terraform deletes a rule or a
 // service before its successor is there. A refresh records it.
 
 // unsettled returns the resources of state that were imported and not refreshed since.
-func (s *stack) unsettled(state *terraform.State) []terraform.Resource {
-	return slices.DeleteFunc(slices.Clone(state.Resources), func(r terraform.Resource) bool {
-		return !s.createsFirst(r) || !slices.ContainsFunc(r.Instances, func(i terraform.Instance) bool { return !i.CreateBeforeDestroy })
+func (s *stack) unsettled(state *tf.State) []tf.Resource {
+	return slices.DeleteFunc(slices.Clone(state.Resources), func(r tf.Resource) bool {
+		return !s.createsFirst(r) || !slices.ContainsFunc(r.Instances, func(i tf.Instance) bool { return !i.CreateBeforeDestroy })
 	})
 }
 
 // createsFirst reports whether r is a rule, policy or service of ours, or an instance group.
-func (s *stack) createsFirst(r terraform.Resource) bool {
+func (s *stack) createsFirst(r tf.Resource) bool {
 	owner, ok := address.Owner(r.Module, r.Type, r.Name)
 	if !ok || r.Module != "" {
 		return false
@@ -63,7 +63,7 @@ func (s *stack) settle(ctx context.Context) error {
 	}
 	config := s.asImported(state)
 	plan, err := s.planRefresh(ctx, config)
-	if _, failed := errors.AsType[*terraform.Failure](err); failed {
+	if _, failed := errors.AsType[*tf.Failure](err); failed {
 		// An output may name an instance that is not there yet.
 		plan, err = s.planRefresh(ctx, withOutputsOf(state, config))
 	}
@@ -83,18 +83,18 @@ func (s *stack) settle(ctx context.Context) error {
 	return nil
 }
 
-func (s *stack) planRefresh(ctx context.Context, config terraform.Block) (*terraform.Plan, error) {
+func (s *stack) planRefresh(ctx context.Context, config tf.Block) (*tf.Plan, error) {
 	dir, err := s.dir.Variant(ctx, config, nil)
 	if err != nil {
 		return nil, err
 	}
 	s.variants = append(s.variants, dir)
-	return dir.Plan(ctx, terraform.RefreshOnly, s.inputs())
+	return dir.Plan(ctx, tf.RefreshOnly, s.inputs())
 }
 
 // asImported returns the configuration for a refresh. That records nothing for an instance which
 // the config has since dropped, so after a cut-off run the instances are those of the state.
-func (s *stack) asImported(state *terraform.State) terraform.Block {
+func (s *stack) asImported(state *tf.State) tf.Block {
 	// A refresh would carry out imports that no guard has seen.
 	config := s.dir.Config.With(nil, "import")
 
@@ -111,15 +111,15 @@ func (s *stack) asImported(state *terraform.State) terraform.Block {
 }
 
 // withOutputsOf returns config with outputs that keep the values that they have in state.
-func withOutputsOf(state *terraform.State, config terraform.Block) terraform.Block {
+func withOutputsOf(state *tf.State, config tf.Block) tf.Block {
 	config = config.With(nil, "output")
 	for name, output := range state.Outputs {
-		config = config.With(terraform.Block{"value": terraform.Literal(output.Value), "sensitive": output.Sensitive}, "output", name)
+		config = config.With(tf.Block{"value": tf.Literal(output.Value), "sensitive": output.Sensitive}, "output", name)
 	}
 	return config
 }
 
-func keysOf(state *terraform.State, resourceType, name string) []string {
+func keysOf(state *tf.State, resourceType, name string) []string {
 	var keys []string
 	for _, r := range state.Resources {
 		if r.Module != "" || r.Type != resourceType || r.Name != name {

@@ -8,28 +8,28 @@ import (
 	"strings"
 	"time"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/escape"
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/imagecheck"
-	"github.com/standpat/standpat/internal/intent"
-	"github.com/standpat/standpat/internal/prose"
-	"github.com/standpat/standpat/internal/terraform"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/text/escape"
+	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 // A stack is one stack of a run, with the plan that the user is shown.
 type stack struct {
 	name    string
 	options Options
-	dir     *terraform.Dir
+	dir     *tf.Dir
 
-	state   *terraform.State // as it was before the plan, or after the last refresh
-	plan    *terraform.Plan
+	state   *tf.State // as it was before the plan, or after the last refresh
+	plan    *tf.Plan
 	intent  *intent.Stack
 	result  *guard.Result // without the refusals that the steps answer
 	checked time.Time     // when the plan was last known to fit what is running
 
-	variants []*terraform.Dir // they hold the plans of steps
+	variants []*tf.Dir        // they hold the plans of steps
 	awaited  []address.Object // the firewalls that a step brought up
 }
 
@@ -70,9 +70,9 @@ func (s *stack) planFirst(ctx context.Context, former string) error {
 }
 
 // makePlan plans the stack or a variant of it.
-func (s *stack) makePlan(ctx context.Context, dir *terraform.Dir, inputs terraform.Inputs) (*terraform.Plan, error) {
+func (s *stack) makePlan(ctx context.Context, dir *tf.Dir, inputs tf.Inputs) (*tf.Plan, error) {
 	defer dir.Exclusive()()
-	if s.options.Mode != terraform.Destroy {
+	if s.options.Mode != tf.Destroy {
 		remove, err := imagecheck.Add(dir.Path)
 		if err != nil {
 			return nil, err
@@ -88,7 +88,7 @@ func (s *stack) checkFormer(file string) error {
 	if file == "" || !s.state.Empty() {
 		return nil
 	}
-	former, err := terraform.ReadState(file)
+	former, err := tf.ReadState(file)
 	if err != nil || former.Empty() {
 		return err
 	}
@@ -98,7 +98,7 @@ func (s *stack) checkFormer(file string) error {
 
 // inputs returns those of a new plan. A plan that is made again gets the values of the first,
 // so a job that only applies needs no secrets of its own.
-func (s *stack) inputs() terraform.Inputs {
+func (s *stack) inputs() tf.Inputs {
 	inputs := s.options.Inputs
 	inputs.Values = map[string]any{}
 	if s.plan != nil {
@@ -114,12 +114,12 @@ func (s *stack) inputs() terraform.Inputs {
 	return inputs
 }
 
-func (s *stack) judge(plan *terraform.Plan) (*guard.Result, error) {
-	return guard.Judge(plan.JSON, guard.Options{Accept: s.options.Accept, Destroy: s.options.Mode == terraform.Destroy})
+func (s *stack) judge(plan *tf.Plan) (*guard.Result, error) {
+	return guard.Judge(plan.JSON, guard.Options{Accept: s.options.Accept, Destroy: s.options.Mode == tf.Destroy})
 }
 
 // take makes plan the one that the user is shown.
-func (s *stack) take(plan *terraform.Plan) (err error) {
+func (s *stack) take(plan *tf.Plan) (err error) {
 	s.plan = plan
 	if s.result, err = s.judge(plan); err != nil {
 		return err
@@ -138,7 +138,7 @@ func (s *stack) notes() []string {
 		notes = append(notes, fmt.Sprintf("Nothing is deployed: there are no resources in %s.", s.dir.Location()))
 	case s.state.Empty():
 		notes = append(notes, fmt.Sprintf("This is a first deployment: there are no resources in %s.", s.dir.Location()))
-	case s.options.Mode == terraform.Normal && len(s.unsettled(s.state)) > 0:
+	case s.options.Mode == tf.Normal && len(s.unsettled(s.state)) > 0:
 		notes = append(notes, "An import has not been followed by its refresh yet. Applying does that first.")
 	}
 	if waves := waves(s.result, s.intent); len(waves) > 1 {
@@ -201,7 +201,7 @@ type version struct {
 	Serial  uint64 `json:"serial"`
 }
 
-func versionOf(state *terraform.State) version { return version{state.Lineage, state.Serial} }
+func versionOf(state *tf.State) version { return version{state.Lineage, state.Serial} }
 
 // A RefusedError says that the guard refused a plan that was made after the user's approval.
 type RefusedError struct{ refusals []guard.Refusal }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
-	"github.com/standpat/standpat/internal/prose"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/prose"
 )
 
 // Foresee notes the firewalls at which an unattended rollout would be refused. It runs no check.

@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/standpat/standpat/internal/address"
 	"github.com/standpat/standpat/internal/guard"
-	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
 )
 
 // waves splits the objects whose change is a write to a live firewall group, so that no group is

@@ -6,7 +6,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/standpat/standpat/internal/imagecheck"
-	"github.com/standpat/standpat/internal/intent"
+	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/test/sandbox"
 	"github.com/standpat/standpat/test/sandbox/compute"
 )

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // Decode stores the value in what out points to, and reports all that does not fit. What does not

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/escape"
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/escape"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // Diagnostics gathers the errors and warnings of the files that make one config.

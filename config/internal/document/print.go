@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 const hidden = "(hidden)"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 func indexOf(fields []Field, key string) int {

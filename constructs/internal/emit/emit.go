@@ -16,7 +16,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
-	"github.com/standpat/standpat/internal/address"
+	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/node"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"pgregory.net/rapid"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/intent"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 type object struct{ constructs.Construct }

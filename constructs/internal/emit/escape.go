@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // Text passes two readers on its way to the API. CDKTF replaces whatever looks like one of its

@@ -12,9 +12,9 @@ import (
 	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
-	"github.com/standpat/standpat/internal/address"
-	"github.com/standpat/standpat/internal/intent"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // A Stack holds what the objects of one Terraform stack share: the intent, variables, locals and

@@ -7,7 +7,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
 )
 
 // An Expr is a Terraform expression. It must hold no text of a user's: see [Stack.Local] and [Expr.Key].

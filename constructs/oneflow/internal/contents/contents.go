@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/problem"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // An Attribute is NAME = "value", or NAME = [ ... ] if it is a vector.

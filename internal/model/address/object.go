@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/token"
+	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // A Platform is a top-level key of the config, and the last part of a stack's name.

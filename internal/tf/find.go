@@ -1,8 +1,8 @@
-// Package terraform runs Terraform or OpenTofu in the folder of a synthesized stack, and turns
+// Package tf runs Terraform or OpenTofu in the folder of a synthesized stack, and turns
 // what it prints into progress lines and errors that hold no secret.
 //
 // It knows nothing of firewalls, services or policies, and judges no plan.
-package terraform
+package tf
 
 import (
 	"errors"
@@ -12,8 +12,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/standpat/standpat/internal/intent"
-	"github.com/standpat/standpat/internal/terraform/binary"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/tf/binary"
 )
 
 // calledVariable is set for the Terraform that standpat runs. A stand-in that finds it set was

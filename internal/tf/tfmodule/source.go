@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/standpat/standpat/internal/problem"
-	"github.com/standpat/standpat/internal/terraform/binary"
+	"github.com/standpat/standpat/internal/text/problem"
+	"github.com/standpat/standpat/internal/tf/binary"
 )
 
 // A Source says where a module is found, as a module block does.

@@ -15,7 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/escape"
+	"github.com/standpat/standpat/internal/text/escape"
 )
 
 //go:embed dev.yaml

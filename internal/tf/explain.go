@@ -1,4 +1,4 @@
-package terraform
+package tf
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/standpat/standpat/internal/escape"
+	"github.com/standpat/standpat/internal/text/escape"
 )
 
 // maxErrors keeps one cause, such as a spent quota, from being repeated for a thousand rules.
