@@ -33,6 +33,10 @@ type Environment struct {
 	// working directory.
 	Backend Backend `yaml:"backend"`
 
+	// Protect makes each stack refuse the commonest harm by itself, under any runner, and makes the
+	// guard refuse what it would otherwise only warn of. Without it plain cdktf deploy checks nothing.
+	Protect bool `yaml:"protect"`
+
 	// RequireGuard makes each stack refuse to plan unless the guard will judge the plan.
 	// Without it, plain cdktf deploy works too.
 	RequireGuard bool `yaml:"require_guard"`

@@ -96,6 +96,11 @@ func addRequests(stack cdktf.TerraformStack, env *config.Environment, platform a
 			return err
 		}
 	}
+	if env.Protect {
+		if err := lifecycle.Protect(stack); err != nil {
+			return err
+		}
+	}
 	if env.RequireGuard {
 		return lifecycle.RequireGuard(stack)
 	}

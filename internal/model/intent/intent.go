@@ -29,6 +29,7 @@ const (
 type Stack struct {
 	Version   int                 `json:"version"`
 	Name      string              `json:"name"`
+	Protect   bool                `json:"protect,omitempty"` // the guard refuses what it would otherwise warn of
 	Retire    []address.Object    `json:"retire,omitempty"`
 	Accept    map[string]string   `json:"accept,omitempty"` // a refusal's ID, to the reason
 	Firewalls map[string]Firewall `json:"firewalls,omitempty"`
