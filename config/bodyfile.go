@@ -12,6 +12,7 @@ import (
 
 	"github.com/standpat/standpat/config/internal/document"
 	"github.com/standpat/standpat/constructs/oneflow"
+	"github.com/standpat/standpat/internal/text"
 	"github.com/standpat/standpat/internal/text/problem"
 )
 
@@ -22,15 +23,15 @@ type bodyFile struct {
 }
 
 func (f *bodyFile) read() (oneflow.Body, error) {
-	text, err := document.ReadFile(f.name)
+	data, err := document.ReadFile(f.name)
 	if err != nil {
 		return oneflow.Body{}, fmt.Errorf("it cannot be read (%w); give a path relative to this config file", cmp.Or(errors.Unwrap(err), err))
 	}
-	if len(text) > document.MaxBytes {
+	if len(data) > document.MaxBytes {
 		return oneflow.Body{}, fmt.Errorf("it is larger than the limit of %d MiB; name the JSON of one service template", document.MaxBytes>>20)
 	}
-	f.text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	body, _, err := oneflow.ParseBody(text)
+	f.text = text.Decode(data)
+	body, _, err := oneflow.ParseBody(data)
 	return body, err
 }
 

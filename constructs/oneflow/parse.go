@@ -1,7 +1,6 @@
 package oneflow
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +13,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/standpat/standpat/constructs/oneflow/internal/contents"
+	"github.com/standpat/standpat/internal/text"
 	"github.com/standpat/standpat/internal/text/problem"
 )
 
@@ -50,15 +50,15 @@ func ParseBody(text []byte) (Body, Version, error) {
 }
 
 // unwrap returns the BODY of a JSON document.
-func unwrap(text []byte) (object, error) {
-	if !utf8.Valid(text) {
+func unwrap(data []byte) (object, error) {
+	if data = text.Decode(data); !utf8.Valid(data) {
 		return nil, errors.New("it is not UTF-8 text; save it in that encoding")
 	}
 	// A line comment must end in a line break, and Standardize works in place.
-	text, err := hujson.Standardize(slices.Concat(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\n")))
+	data, err := hujson.Standardize(slices.Concat(data, []byte("\n")))
 	var value any
 	if err == nil {
-		value, err = decodeJSON(text)
+		value, err = decodeJSON(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("it is not JSON (%s); correct it there", strings.TrimPrefix(err.Error(), "hujson: "))

@@ -41,6 +41,7 @@ func TestParseBodyReadsEveryWrapping(t *testing.T) {
 	}
 	for _, text := range []string{
 		bare,
+		"\xff\xfe" + strings.Join(strings.Split(bare, ""), "\x00") + "\x00",
 		"\ufeff" + bare + "// no line break follows",
 		`{"BODY": ` + bare + `}`,
 		`{"TEMPLATE": {"BODY": ` + bare + `}}`,
@@ -58,7 +59,7 @@ func TestParseBodyRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                        "it is not JSON",
 		"{\n  \"roles\": [}":      "it is not JSON: line 2, column 13",
-		"\xff\xfe{":               "it is not UTF-8",
+		"{\xe9}":                  "it is not UTF-8",
 		`[]`:                      "it has no roles",
 		`{"DOCUMENT_POOL": {}}`:   "it has no roles",
 		`{"roles": {"db": {}}}`:   "roles: write an array",

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/standpat/standpat/internal/model/sensitive"
 	"github.com/standpat/standpat/internal/model/token"
 	"github.com/standpat/standpat/internal/text/problem"
 )
@@ -32,7 +33,7 @@ func (p Props) Warnings() []error {
 	p.warnOfLabels(&found)
 	warnOfMetadata(&found, "bootstrap_options", p.BootstrapOptions)
 	warnOfMetadata(&found, "metadata", p.Metadata)
-	if script := p.MetadataStartupScript; token.Known(script) && token.SetsSecretKey(script) {
+	if script := p.MetadataStartupScript; token.Known(script) && sensitive.SetsBootstrapKey(script) {
 		found.Add(problem.At("metadata_startup_script"), licenceInText)
 	}
 	if p.CustomImage != "" && p.Image != "" {
@@ -113,9 +114,9 @@ func warnOfMetadata(found *problem.List, field string, metadata map[string]strin
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		switch value := metadata[key]; {
 		case value == "" || !token.Known(value):
-		case token.SecretKey(key):
+		case sensitive.BootstrapKey(key):
 			found.Add(problem.At(field, key), "%s is a secret and is written in clear; %s", key, useSecret)
-		case token.SetsSecretKey(value):
+		case sensitive.SetsBootstrapKey(value):
 			found.Add(problem.At(field, key), licenceInText)
 		case key == "secret":
 			found.Add(problem.At(field, key), "this sets a metadata key called secret, as %s cannot be a secret as a whole; write KEY: {secret: NAME} for each value", field)

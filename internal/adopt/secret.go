@@ -1,13 +1,13 @@
 package adopt
 
 import (
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/standpat/standpat/internal/model/sensitive"
 	"github.com/standpat/standpat/internal/model/token"
 )
 
@@ -19,46 +19,7 @@ type secret struct {
 	key, value string
 }
 
-var (
-	secretWord = regexp.MustCompile(`(?i)passw|passphrase|phash|secret|token|credential|auth[-_]?code|pin[-_]value|` +
-		`(auth|api|access|licen[cs]e|shared|encryption)[-_]?key|private[-_ ]key`)
-	// These are too short to look for in anything but a name.
-	secretAbbreviation = regexp.MustCompile(`(?i)(pass|pwd|psk|(^|[^a-z])pw)($|[^a-z])`)
-
-	// A password in a URL, or a key in PEM.
-	credentials = regexp.MustCompile(`://[^/\s:@]*:[^/\s@$][^/\s@]*@|PRIVATE KEY-----`)
-	assignment  = regexp.MustCompile(`([\w-]+)\s*=\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|([^\s,\[\]"']+))`)
-
-	// A switch, such as CONTEXT's TOKEN=YES, a small number, or a placeholder, such as $PASSWORD.
-	notASecret = regexp.MustCompile(`^(?i:|yes|no|true|false|\d{1,4}|\$\w+|\$\{[\w.]+\})$`)
-
-	notInName = regexp.MustCompile(`\W+`)
-)
-
-// looksSecret reports whether value is a secret by its key, or has one inside it.
-func looksSecret(key, value string) bool {
-	switch {
-	case notASecret.MatchString(value):
-		return false
-	case secretWord.MatchString(key), secretAbbreviation.MatchString(key), credentials.MatchString(value):
-		return true
-	}
-	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && looksSecret("", string(decoded)) {
-		return true
-	}
-	_, found := assignedSecret(value)
-	return found
-}
-
-// assignedSecret finds NAME=SECRET in a script or in OpenNebula's template syntax.
-func assignedSecret(text string) (name string, found bool) {
-	for _, match := range assignment.FindAllStringSubmatch(text, -1) {
-		if looksSecret(match[1], strings.Join(match[2:], "")) {
-			return match[1], true
-		}
-	}
-	return "", false
-}
+var notInName = regexp.MustCompile(`\W+`)
 
 // secretFor returns the string that stands for value. Objects that have one value under one key
 // share a variable. Its name has no -, so that a shell can set it.
@@ -83,7 +44,7 @@ func (a *Adoption) secretFor(owner, key, value, source string) string {
 // mustHide reports whether value looks like a secret, or repeats one that was found elsewhere.
 func (a *Adoption) mustHide(key, value string) bool {
 	const tellTale = 6 // a shorter value turns up by chance
-	return looksSecret(key, value) ||
+	return sensitive.Secret(key, value) ||
 		slices.ContainsFunc(a.known, func(s secret) bool { return len(s.value) >= tellTale && strings.Contains(value, s.value) })
 }
 
@@ -102,7 +63,7 @@ var plainBootstrapKeys = strings.Fields(`cgname default-gateway dgname dhcp-acce
 func (f *firewall) isSecret(key string) bool {
 	// One sensitive map among those that the module merges marks all of the metadata.
 	plain := key == serialPortKey || slices.Contains(plainBootstrapKeys, key)
-	return token.SecretKey(key) || f.vm.Marks("metadata", key) || f.vm.Marks("metadata") && !plain
+	return sensitive.BootstrapKey(key) || f.vm.Marks("metadata", key) || f.vm.Marks("metadata") && !plain
 }
 
 // sortMetadata hides the secrets in each firewall's metadata, and moves entries to the keys that
@@ -117,7 +78,7 @@ func (a *Adoption) sortMetadata(firewalls []*firewall) {
 	for _, f := range firewalls {
 		p, live := &f.props, f.props.Metadata
 		hide := func(key, value, attribute string, marked bool) string {
-			if value == "" || !marked && !a.mustHide(key, value) && (key == sshKeysKey || !secretWord.MatchString(value)) {
+			if value == "" || !marked && !a.mustHide(key, value) && (key == sshKeysKey || !sensitive.Mentioned(value)) {
 				return value
 			}
 			if slices.ContainsFunc(values[key], func(other string) bool { return other != value }) {
@@ -134,7 +95,7 @@ func (a *Adoption) sortMetadata(firewalls []*firewall) {
 			case key == serialPortKey && value == "true":
 			case key == sshKeysKey && value != "":
 				p.SSHKeys = value
-			case token.SecretKey(key) || slices.Contains(plainBootstrapKeys, key):
+			case sensitive.BootstrapKey(key) || slices.Contains(plainBootstrapKeys, key):
 				p.BootstrapOptions[key] = value
 			default:
 				p.Metadata[key] = value

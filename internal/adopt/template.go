@@ -15,6 +15,7 @@ import (
 	"github.com/standpat/standpat/constructs/oneflow"
 	"github.com/standpat/standpat/internal/adopt/state"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/sensitive"
 	"github.com/standpat/standpat/internal/model/token"
 	"github.com/standpat/standpat/internal/text/problem"
 )
@@ -189,8 +190,8 @@ func checkNoClearSecret(at problem.Path, key string, value any) error {
 		if declaration.MatchString(value) {
 			value = specPart(value, 4)
 		}
-		if token.Known(value) && (password && value != "" || looksSecret(key, value)) {
-			if name, found := assignedSecret(value); found && key == "vm_template_contents" {
+		if token.Known(value) && (password && value != "" || sensitive.Secret(key, value)) {
+			if name, found := sensitive.Assigned(value); found && key == "vm_template_contents" {
 				at = at.At(name)
 			}
 			return fmt.Errorf("%s seems to hold a secret, which a config would have in clear; make it an input without a default, and apply the old root", at)

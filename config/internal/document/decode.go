@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/standpat/standpat/internal/model/sensitive"
 	"github.com/standpat/standpat/internal/model/token"
 )
 
@@ -205,7 +206,7 @@ func (v Value) decodeStruct(out reflect.Value, outer Field) {
 
 // joinsSecret reports a key that has swallowed a licence, such as {authcodes:D123}, without quoting it.
 func (v Value) joinsSecret(e entry) bool {
-	joined := token.SetsSecretKey(e.key)
+	joined := sensitive.SetsBootstrapKey(e.key)
 	if joined {
 		v.diagnostics.add(&v.diagnostics.errors, e.at, v.path, "this key has run into its value; write KEY: VALUE, with a space after the colon")
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
+	"github.com/standpat/standpat/internal/text"
 )
 
 var errLayout = errors.New("it cannot be set without changing something else, as where an anchor or an alias shares it")
@@ -21,12 +21,12 @@ func Set(file string, data []byte, path []string, value string) ([]byte, error) 
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
-	text, _ := d.text(file, data)
-	e := editor{text: string(text), json: json.Valid(text), newline: "\n"}
-	if bytes.Contains(text, []byte("\r\n")) {
+	content := text.Decode(data)
+	e := editor{text: string(content), json: json.Valid(content), newline: "\n"}
+	if bytes.Contains(content, []byte("\r\n")) {
 		e.newline = "\r\n"
 	}
-	edited, err := encodeLike(data, e.set(before.node, path, value))
+	edited, err := text.EncodeLike(data, e.set(before.node, path, value))
 	if err != nil {
 		return nil, err
 	}
@@ -40,18 +40,6 @@ func Set(file string, data []byte, path []string, value string) ([]byte, error) 
 		return nil, errLayout
 	}
 	return edited, nil
-}
-
-func encodeLike(original []byte, text string) ([]byte, error) {
-	switch {
-	case bytes.HasPrefix(original, []byte{0xFF, 0xFE}):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(text))
-	case bytes.HasPrefix(original, []byte{0xFE, 0xFF}):
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(text))
-	case bytes.HasPrefix(original, []byte("\uFEFF")):
-		return []byte("\uFEFF" + text), nil
-	}
-	return []byte(text), nil
 }
 
 func (n *node) equal(other *node) bool {

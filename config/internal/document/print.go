@@ -7,14 +7,14 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/model/sensitive"
 )
 
 const hidden = "(hidden)"
 
 // shown returns the value of e, unless that is a secret written in clear.
 func (e entry) shown() *node {
-	if e.value.kind == scalar && (token.SecretKey(e.key) || token.SetsSecretKey(e.value.text)) {
+	if e.value.kind == scalar && (sensitive.BootstrapKey(e.key) || sensitive.SetsBootstrapKey(e.value.text)) {
 		return &node{kind: scalar, at: e.value.at, text: hidden}
 	}
 	return e.value

@@ -12,8 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/standpat/standpat/internal/text"
 )
 
 // ReadFile reads no more of a file than it takes to tell that it is over the limit.
@@ -57,12 +56,12 @@ func (d *Diagnostics) Parse(file string, data []byte) Value {
 }
 
 // text returns data as UTF-8 without a byte order mark.
-func (d *Diagnostics) text(file string, data []byte) (text []byte, ok bool) {
+func (d *Diagnostics) text(file string, data []byte) ([]byte, bool) {
 	if len(data) > MaxBytes {
 		d.errorf(Position{file, 1, 1}, "the file is larger than the limit of %d MiB; split it with extends", MaxBytes>>20)
 		return nil, false
 	}
-	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // neither decoder fails
+	text := text.Decode(data)
 	if marks(text) > maxValues {
 		d.errorf(Position{file, 1, 1}, "the file has more than the limit of %d lines, keys and values; split it into environments", maxValues)
 		return nil, false

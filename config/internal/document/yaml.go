@@ -66,6 +66,8 @@ func syntaxRemedy(text string, line int) string {
 	lines := strings.SplitN(text, "\n", line+1)
 	for i := min(line, len(lines)) - 1; i >= max(line-3, 0); i-- {
 		switch {
+		case strings.HasPrefix(lines[i], "%"):
+			return fmt.Sprintf("line %d starts with %%, as the directive %%YAML does, and a config needs none, so remove that line", i+1)
 		case strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\t"):
 			return "indent with spaces, not tabs"
 		case strings.ContainsRune(lines[i], '\u00a0'):

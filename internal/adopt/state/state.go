@@ -14,8 +14,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/standpat/standpat/internal/text"
 )
 
 // A Resource is one instance of a managed resource.
@@ -56,8 +56,7 @@ const remedy = "give the output of terraform state pull, or of terraform show -j
 // Parse returns the resources of a state, in the order of their addresses.
 // Its errors quote nothing from the state, which holds secrets.
 func Parse(data []byte) ([]*Resource, error) {
-	// PowerShell redirects to UTF-16.
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // neither decoder fails
+	data = text.Decode(data)
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, errors.New("it is empty; " + remedy)
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/standpat/standpat/internal/model/sensitive"
 )
 
 // LiteralContext is the CDKTF context key of an app whose strings all come from files. Such an
@@ -100,18 +102,5 @@ func Split(s string, withReferences bool) []Part {
 	return parts
 }
 
-// A misspelt key does nothing for PAN-OS, but its value is as secret.
-const secretKeys = `(?:auth[-_]?codes?|(?:vm[-_])?auth[-_]?key|vm[-_]series[-_]auto[-_]registration[-_]pin[-_]value)`
-
-var (
-	secretKey     = regexp.MustCompile(`(?i)^` + secretKeys + `$`)
-	secretSetting = regexp.MustCompile(`(?i)\b` + secretKeys + `["']?[ \t]*[=:][ \t]*["']?\w`)
-)
-
-// SecretKey reports whether a VM-Series bootstrap option or metadata key holds a secret.
-func SecretKey(key string) bool { return secretKey.MatchString(key) }
-
-// SetsSecretKey reports whether text gives such a key a value, as an init-cfg.txt or a script may.
-func SetsSecretKey(text string) bool {
-	return strings.ContainsAny(text, "=:") && secretSetting.MatchString(text)
-}
+// SecretKey is sensitive.BootstrapKey, for the guard.
+func SecretKey(key string) bool { return sensitive.BootstrapKey(key) }
