@@ -12,7 +12,7 @@ import (
 )
 
 func TestASlipInAnyKeyIsOneError(t *testing.T) {
-	starter, err := os.ReadFile("../internal/starter/dev.yaml")
+	starter, err := os.ReadFile("../internal/cli/starter/dev.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
