@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/policyreport"
+	"github.com/standpat/standpat/internal/report"
 	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
@@ -47,12 +47,12 @@ an address that IPv6 gets past. Exits with 2 if there is any.`,
 		Example: `  standpat policy lint --env prod
   standpat policy lint -f prod.yaml --policy ingress --format json`,
 		Args: noArgs,
-	}, func(cmd *cobra.Command, _ []string, options policyreport.Options) (policyreport.Report, error) {
+	}, func(cmd *cobra.Command, _ []string, query report.Query) (report.Answer, error) {
 		env, err := loadPolicies(cmd)
 		if err != nil {
 			return nil, err
 		}
-		return policyreport.Lint(env, options)
+		return report.Lint(env, query)
 	})
 }
 
@@ -69,13 +69,13 @@ func policyDiffCommand() *cobra.Command {
 			}
 			return nil
 		},
-	}, func(_ *cobra.Command, args []string, options policyreport.Options) (policyreport.Report, error) {
+	}, func(_ *cobra.Command, args []string, query report.Query) (report.Answer, error) {
 		before, beforeErr := config.Inspect(args[0])
 		after, afterErr := config.Inspect(args[1])
 		if err := errors.Join(beforeErr, afterErr); err != nil {
 			return nil, err
 		}
-		return policyreport.Diff(before, after, options)
+		return report.Diff(before, after, query)
 	})
 }
 
@@ -95,36 +95,36 @@ port goes in brackets. An end without ports means every port.`,
 			}
 			return nil
 		},
-	}, func(cmd *cobra.Command, args []string, options policyreport.Options) (policyreport.Report, error) {
+	}, func(cmd *cobra.Command, args []string, query report.Query) (report.Answer, error) {
 		env, err := loadPolicies(cmd)
 		if err != nil {
 			return nil, err
 		}
-		return policyreport.Trace(env, args[0], options)
+		return report.Trace(env, args[0], query)
 	})
 }
 
 // analysisCommand gives cmd the flags, output and exit codes that the policy commands share.
-func analysisCommand(cmd *cobra.Command, analyse func(*cobra.Command, []string, policyreport.Options) (policyreport.Report, error)) *cobra.Command {
-	var options policyreport.Options
+func analysisCommand(cmd *cobra.Command, analyse func(*cobra.Command, []string, report.Query) (report.Answer, error)) *cobra.Command {
+	var query report.Query
 	format := formatFlag(cmd)
-	cmd.Flags().StringVar(&options.Policy, "policy", "", "only the policy with this `KEY`, and not all")
-	cmd.Flags().Int64Var(&options.Budget, "budget", policy.DefaultBudget, "the most `STEPS` to spend on a policy before the answer is \"undecided\"")
+	cmd.Flags().StringVar(&query.Policy, "policy", "", "only the policy with this `KEY`, and not all")
+	cmd.Flags().Int64Var(&query.Budget, "budget", policy.DefaultBudget, "the most `STEPS` to spend on a policy before the answer is \"undecided\"")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if options.Budget < 1 {
-			return fmt.Errorf("--budget is %d; give a positive number of steps", options.Budget)
+		if query.Budget < 1 {
+			return fmt.Errorf("--budget is %d; give a positive number of steps", query.Budget)
 		}
-		options.Policy = strings.TrimPrefix(options.Policy, "policy/")
-		report, err := analyse(cmd, args, options)
+		query.Policy = strings.TrimPrefix(query.Policy, "policy/")
+		answer, err := analyse(cmd, args, query)
 		if errors.Is(err, policy.ErrUndecided) {
 			return fmt.Errorf("%w; raise it with --budget", err)
 		} else if err != nil {
 			return err
 		}
-		if err := policyreport.Write(cmd.OutOrStdout(), report, format.value); err != nil {
+		if err := report.Analysis(cmd.OutOrStdout(), answer, report.Options{Format: report.Format(format.value)}); err != nil {
 			return err
 		}
-		if report.Found() {
+		if answer.Found() {
 			return exitFindings
 		}
 		return nil

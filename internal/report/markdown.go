@@ -1,38 +1,11 @@
 package report
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/standpat/standpat/internal/text/escape"
 )
-
-func (p page) markdown() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "**%s**\n", inline(p.outcome))
-	for _, s := range p.sections {
-		if s.title != "" {
-			fmt.Fprintf(&b, "\n### %s\n", inline(s.title))
-		}
-		for _, note := range s.notes {
-			fmt.Fprintf(&b, "\n%s\n", inline(note))
-		}
-		if len(s.entries) > 0 {
-			b.WriteString("\n")
-		}
-		for _, e := range s.entries {
-			fmt.Fprintf(&b, "- **%s** %s\n", e.label, inline(e.text))
-			for _, d := range e.details {
-				fmt.Fprintf(&b, "%s  - %s\n", strings.Repeat("  ", d.depth), inline(d.text))
-			}
-		}
-	}
-	for _, note := range p.notes {
-		fmt.Fprintf(&b, "\n%s\n", inline(note))
-	}
-	return b.String()
-}
 
 var (
 	// A plain word has none of the characters that start markup, a link, a mention or an emoji.

@@ -2,17 +2,20 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/standpat/standpat/internal/text/escape"
 )
 
-// A page is a report before it has a format. All its strings are plain text.
+// A page is a report being written as text or as Markdown.
+//
+// Plans and statuses come as whole sentences that may hold users' text anywhere, so section, remark
+// and conclude escape what they are given. The other methods do not: each name in their lines must
+// have come through [page.name].
 type page struct {
-	sections []section
-	notes    []string
-	outcome  string
-	tone     tone
+	lines           []string
+	markdown, color bool
 }
 
 // A section is one stack.
@@ -43,13 +46,24 @@ func (e *entry) add(lines ...string) {
 
 // addSome adds the start of a long list, and says how much is left out.
 func (e *entry) addSome(lines []string) {
-	e.add(lines[:min(len(lines), mostChanges)]...)
-	if len(lines) > mostChanges {
-		e.add(andMore(len(lines) - mostChanges))
-	}
+	e.details = append(e.details, shorten(lines, mostChanges, asJSON, func(line string) []string { return []string{line} })...)
 }
 
-func andMore(n int) string { return fmt.Sprintf("and %d more, which --format json lists", n) }
+const asJSON = "--format json"
+
+// shorten returns the first limit items, each as a line with further lines under it, and then says
+// that flag lists the rest.
+func shorten[T any](items []T, limit int, flag string, lines func(T) []string) (details []detail) {
+	for _, item := range items[:min(len(items), limit)] {
+		for i, line := range lines(item) {
+			details = append(details, detail{min(i, 1), line})
+		}
+	}
+	if len(items) > limit {
+		details = append(details, detail{0, fmt.Sprintf("and %d more, which %s lists", len(items)-limit, flag)})
+	}
+	return details
+}
 
 // A tone is an ANSI style.
 type tone string
@@ -64,34 +78,102 @@ const (
 	bad     tone = "1;31"
 )
 
-const labelWidth = len("redeploy  ")
+func (p *page) paint(t tone, s string) string {
+	if p.color && !p.markdown && t != plain {
+		return "\x1b[" + string(t) + "m" + s + "\x1b[0m"
+	}
+	return s
+}
 
-func (p page) text(color bool) string {
-	paint := func(t tone, s string) string {
-		if s = escape.Terminal(s); color && t != plain {
-			return "\x1b[" + string(t) + "m" + s + "\x1b[0m"
-		}
-		return s
+// add adds a line in the form for the page's format.
+func (p *page) add(text, markdown string) {
+	if p.markdown {
+		text = markdown
 	}
-	var b strings.Builder
-	for _, s := range p.sections {
-		if s.title != "" {
-			b.WriteString(paint(strong, s.title) + "\n")
-		}
-		for _, note := range s.notes {
-			b.WriteString("  " + escape.Terminal(note) + "\n")
-		}
-		for _, e := range s.entries {
-			b.WriteString("  " + paint(e.tone, e.label) + strings.Repeat(" ", max(1, labelWidth-len(e.label))) + escape.Terminal(e.text) + "\n")
-			for _, d := range e.details {
-				b.WriteString(strings.Repeat(" ", 2+labelWidth+2*d.depth) + escape.Terminal(d.text) + "\n")
-			}
-		}
-		b.WriteString("\n")
+	p.lines = append(p.lines, text)
+}
+
+// gap leaves one empty line, except at the top.
+func (p *page) gap() {
+	if len(p.lines) > 0 && p.lines[len(p.lines)-1] != "" {
+		p.add("", "")
 	}
-	for _, note := range p.notes {
-		b.WriteString(escape.Terminal(note) + "\n")
+}
+
+// paragraph adds a line that Markdown must not join to those around it.
+func (p *page) paragraph(text, markdown string) {
+	p.endBlock()
+	p.add(text, markdown)
+	p.endBlock()
+}
+
+func (p *page) endBlock() {
+	if p.markdown {
+		p.gap()
 	}
-	b.WriteString(paint(p.tone, p.outcome) + "\n")
-	return b.String()
+}
+
+func (p *page) title(line string)   { p.gap(); p.paragraph(p.paint(strong, line), "### "+line) }
+func (p *page) note(line string)    { p.paragraph("  "+line, line) }
+func (p *page) outcome(line string) { p.gap(); p.add(line, "**"+line+"**") }
+
+// list adds details under a heading, unless there are none.
+func (p *page) list(heading string, details []detail) {
+	if len(details) == 0 {
+		return
+	}
+	p.paragraph("  "+heading, "**"+heading+"**")
+	for _, d := range details {
+		indent := strings.Repeat("  ", d.depth)
+		p.add("    "+indent+d.text, indent+"- "+d.text)
+	}
+	p.endBlock()
+}
+
+func (p *page) section(s section) {
+	const labelWidth = len("redeploy  ")
+	if s.title != "" {
+		p.title(p.sentence(s.title))
+	}
+	for _, note := range s.notes {
+		p.note(p.sentence(note))
+	}
+	for _, e := range s.entries {
+		text, padding := p.sentence(e.text), strings.Repeat(" ", max(1, labelWidth-len(e.label)))
+		p.add("  "+p.paint(e.tone, e.label)+padding+text, "- **"+e.label+"** "+text)
+		for _, d := range e.details {
+			text, indent := p.sentence(d.text), strings.Repeat("  ", 1+d.depth)
+			p.add(strings.Repeat(" ", labelWidth)+indent+text, indent+"- "+text)
+		}
+	}
+	p.gap()
+}
+
+// remark adds a sentence that is about no one section.
+func (p *page) remark(line string) { p.paragraph(p.sentence(line), p.sentence(line)) }
+
+// conclude puts the outcome where it is seen first: last on a terminal, and first in a pull request.
+func (p *page) conclude(line string, t tone) {
+	if line = p.sentence(line); !p.markdown {
+		p.lines = append(p.lines, p.paint(t, line))
+		return
+	}
+	p.lines = slices.Insert(p.lines, 0, "**"+line+"**", "")
+	p.lines = p.lines[:len(p.lines)-1] // the gap after the last block
+}
+
+// sentence escapes a line of plain text.
+func (p *page) sentence(line string) string {
+	if p.markdown {
+		return inline(line)
+	}
+	return escape.Terminal(line)
+}
+
+// name escapes a name, which Markdown sets as code.
+func (p *page) name(s string) string {
+	if s = escape.Terminal(s); p.markdown {
+		return escape.Code(s)
+	}
+	return s
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/text/prose"
-	"github.com/standpat/standpat/policy"
 )
 
 const (
@@ -45,22 +44,20 @@ func (s Stack) name() string { return cmp.Or(s.Name, s.Result.Stack) }
 
 func (s Stack) notes() []string { return slices.Concat(s.Notes, s.Result.Notes) }
 
-func planPage(stacks []Stack, options Options) page {
-	p := page{}
+func showPlan(p *page, stacks []Stack, options Options) {
 	for _, stack := range stacks {
 		s := planSection(stack, options)
 		if len(stacks) > 1 && len(s.entries) == 0 && !stack.Result.Changes {
 			s.notes = append(s.notes, "No changes.")
 		}
 		if len(s.notes)+len(s.entries) > 0 {
-			p.sections = append(p.sections, s)
+			p.section(s)
 		}
 	}
 	for _, id := range unusedAccepts(stacks) {
-		p.notes = append(p.notes, fmt.Sprintf("%s is accepted, but no refusal here has that ID. Remove it once it has served.", id))
+		p.remark(fmt.Sprintf("%s is accepted, but no refusal here has that ID. Remove it once it has served.", id))
 	}
-	p.outcome, p.tone = planOutcome(stacks)
-	return p
+	p.conclude(planOutcome(stacks))
 }
 
 func planSection(stack Stack, options Options) section {
@@ -158,31 +155,7 @@ func addTraffic(e *entry, traffic guard.Traffic) {
 	case len(traffic.Changes) == 0:
 		e.add(fmt.Sprintf("No packet changes verdict%s.", on))
 	}
-	groups := map[string][]policy.Change{}
-	headings := []string{"Newly allowed", "Newly blocked", "Blocked in another way"}
-	for _, c := range traffic.Changes {
-		heading := headings[2]
-		if c.After.Verdict == policy.Allow {
-			heading = headings[0]
-		} else if c.Before.Verdict == policy.Allow {
-			heading = headings[1]
-		}
-		groups[heading] = append(groups[heading], c)
-	}
-	for _, heading := range headings {
-		changes := groups[heading]
-		if len(changes) > 0 {
-			e.add(heading + on + ":")
-		}
-		for _, c := range changes[:min(len(changes), mostVerdicts)] {
-			e.details = append(e.details,
-				detail{1, c.Traffic.String()},
-				detail{2, fmt.Sprintf("was %s, now %s; such as %s", c.Before, c.After, c.Packet)})
-		}
-		if len(changes) > mostVerdicts {
-			e.details = append(e.details, detail{1, andMore(len(changes) - mostVerdicts)})
-		}
-	}
+	e.addVerdicts(traffic.Changes, on)
 }
 
 func refusalEntry(refusal guard.Refusal, options Options) entry {

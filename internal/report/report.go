@@ -1,7 +1,7 @@
-// Package report shows what the guard found: as text for a terminal, as Markdown for a pull
-// request, and as JSON for programs.
+// Package report shows what the guard found, and what the analyses of package policy say of an
+// environment: as text for a terminal, as Markdown for a pull request, and as JSON for programs.
 //
-// It judges nothing. It trusts no string that it is given to be free of markup or control characters.
+// It judges no plan, and trusts no string that it is given to be free of markup or control characters.
 package report
 
 import (
@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -52,7 +53,7 @@ func Plan(w io.Writer, stacks []Stack, options Options) error {
 	if options.Format == JSON {
 		return writeJSON(w, planJSON(stacks, options))
 	}
-	return write(w, planPage(stacks, options), options)
+	return write(w, options, func(p *page) { showPlan(p, stacks, options) })
 }
 
 // Status writes what runs against what is wanted.
@@ -60,7 +61,7 @@ func Status(w io.Writer, stacks []Stack, options Options) error {
 	if options.Format == JSON {
 		return writeJSON(w, statusJSON(stacks, options))
 	}
-	return write(w, statusPage(stacks, options), options)
+	return write(w, options, func(p *page) { showStatus(p, stacks, options) })
 }
 
 // Differs reports whether anything is down, or is known to differ from what is wanted, be it held or not.
@@ -70,16 +71,12 @@ func Differs(stacks []Stack) bool {
 	})
 }
 
-func write(w io.Writer, p page, options Options) error {
-	var text string
-	switch options.Format {
-	case Text, "":
-		text = p.text(options.Color)
-	case Markdown:
-		text = p.markdown()
-	default:
+func write(w io.Writer, options Options, show func(*page)) error {
+	if !slices.Contains([]Format{"", Text, Markdown}, options.Format) {
 		return fmt.Errorf("%q is not a format; use text, json or markdown", options.Format)
 	}
-	_, err := io.WriteString(w, text)
+	p := page{markdown: options.Format == Markdown, color: options.Color}
+	show(&p)
+	_, err := io.WriteString(w, strings.Join(p.lines, "\n")+"\n")
 	return err
 }

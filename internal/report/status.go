@@ -39,8 +39,7 @@ func stateOf(object guard.Object) guard.State {
 	}
 }
 
-func statusPage(stacks []Stack, options Options) page {
-	p := page{tone: strong}
+func showStatus(p *page, stacks []Stack, options Options) {
 	counts := map[guard.State]int{}
 	var refusals int
 	var changes bool
@@ -62,7 +61,7 @@ func statusPage(stacks []Stack, options Options) page {
 			s.notes = append(s.notes, onlyState)
 		}
 		changes = changes || stack.Result.Changes
-		p.sections = append(p.sections, s)
+		p.section(s)
 	}
 
 	var parts []string
@@ -74,14 +73,14 @@ func statusPage(stacks []Stack, options Options) page {
 	if refusals > 0 {
 		parts = append(parts, fmt.Sprintf("%d refused", refusals))
 	}
-	p.outcome = "Status: " + strings.Join(parts, ", ") + "."
+	outcome := "Status: " + strings.Join(parts, ", ") + "."
 	if len(parts) == 0 {
-		p.outcome = "Nothing is configured or deployed."
+		outcome = "Nothing is configured or deployed."
 	}
 	if changes {
-		p.notes = append(p.notes, "To see what an apply would do, run: "+withFlags("standpat plan", options))
+		p.remark("To see what an apply would do, run: " + withFlags("standpat plan", options))
 	}
-	return p
+	p.conclude(outcome, strong)
 }
 
 func acts(object guard.Object) bool { return object.Action != guard.None }

@@ -1,4 +1,4 @@
-package policyreport
+package report
 
 import (
 	"fmt"
@@ -23,12 +23,12 @@ type match struct {
 }
 
 // Trace finds the rules that decide a flow, which may name the environment's networks.
-func Trace(env *config.Environment, text string, options Options) (Report, error) {
-	s := section(env)
+func Trace(env *config.Environment, text string, query Query) (Answer, error) {
+	s := fwaasOf(env)
 	if len(s.Policies) == 0 {
 		return nil, fmt.Errorf("%s has no policy to trace a flow through; add one under fwaas.policies", env.Name)
 	}
-	keys, err := options.keys(s)
+	keys, err := query.keys(s)
 	if err != nil {
 		return nil, err
 	}
@@ -43,11 +43,11 @@ func Trace(env *config.Environment, text string, options Options) (Report, error
 
 	r := &traceReport{Flow: flow.String()}
 	for _, key := range keys {
-		list, err := rules(s, key)
+		list, err := rulesOf(s, key)
 		if err != nil {
 			return nil, err
 		}
-		matches, err := policy.Trace(list, flow, options.Budget)
+		matches, err := policy.Trace(list, flow, query.Budget)
 		if err != nil {
 			return nil, fmt.Errorf("policy/%s: %w", key, err)
 		}
@@ -75,9 +75,9 @@ func (r *traceReport) show(p *page) {
 			heading string
 		}{{policy.Allow, "Allowed"}, {policy.Deny, "Denied"}, {policy.Reject, "Rejected"}} {
 			some := filter(matches, func(m match) bool { return m.Verdict == group.verdict })
-			p.list(group.heading, len(some), limit, func(i int) []string {
-				return p.traffic(some[i].Traffic, p.decision(some[i].decision), some[i].Packet)
-			})
+			p.list(group.heading, shorten(some, limit, p.name(asJSON), func(m match) []string {
+				return p.traffic(m.Traffic, p.decision(m.decision), m.Packet)
+			}))
 		}
 	}
 }

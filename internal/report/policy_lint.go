@@ -1,4 +1,4 @@
-package policyreport
+package report
 
 import (
 	"fmt"
@@ -11,36 +11,36 @@ import (
 )
 
 type lintReport struct {
-	Findings []finding `json:"findings"`
+	Findings []lintFinding `json:"findings"`
 	policies []string
 }
 
-type finding struct {
+type lintFinding struct {
 	Policy string `json:"policy"`
 	policy.Finding
 }
 
 // Lint finds the rules of an environment that do not do what they seem to.
-func Lint(env *config.Environment, options Options) (Report, error) {
-	s := section(env)
-	keys, err := options.keys(s)
+func Lint(env *config.Environment, query Query) (Answer, error) {
+	s := fwaasOf(env)
+	keys, err := query.keys(s)
 	if err != nil {
 		return nil, err
 	}
-	r := &lintReport{Findings: []finding{}, policies: keys}
+	r := &lintReport{Findings: []lintFinding{}, policies: keys}
 	for _, key := range keys {
-		list, err := rules(s, key)
+		list, err := rulesOf(s, key)
 		if err != nil {
 			return nil, err
 		}
-		findings, err := policy.Lint(list, options.Budget)
+		findings, err := policy.Lint(list, query.Budget)
 		if err != nil {
 			return nil, fmt.Errorf("policy/%s: %w", key, err)
 		}
 		isCatchAll := catchAlls(list)
 		for _, f := range findings {
 			if restatesDefault := f.Kind == policy.Redundant && len(f.By) == 0; !restatesDefault || !isCatchAll[f.Rule] {
-				r.Findings = append(r.Findings, finding{key, f})
+				r.Findings = append(r.Findings, lintFinding{key, f})
 			}
 		}
 	}
@@ -73,11 +73,11 @@ var lintHeadings = []struct {
 
 func (r *lintReport) show(p *page) {
 	const limit = 50
-	for key, findings := range runs(r.Findings, func(f finding) string { return f.Policy }) {
+	for key, findings := range runs(r.Findings, func(f lintFinding) string { return f.Policy }) {
 		p.title(p.name("policy/" + key))
 		for _, h := range lintHeadings {
-			some := filter(findings, func(f finding) bool { return f.Kind == h.kind })
-			p.list(h.heading, len(some), limit, func(i int) []string { return some[i].lines(p) })
+			some := filter(findings, func(f lintFinding) bool { return f.Kind == h.kind })
+			p.list(h.heading, shorten(some, limit, p.name(asJSON), p.finding))
 		}
 	}
 	switch {
@@ -86,12 +86,12 @@ func (r *lintReport) show(p *page) {
 	case len(r.policies) == 0:
 		p.outcome("no findings, as the environment has no policies")
 	default:
-		p.outcome("no findings in " + p.names(r.policies))
+		p.outcome("no findings in " + prose.Some(each(r.policies, p.name)))
 	}
 }
 
-func (f finding) lines(p *page) []string {
-	rule, by := p.name(f.Rule), p.names(f.By)
+func (p *page) finding(f lintFinding) []string {
+	rule, by := p.name(f.Rule), prose.Some(each(f.By, p.name))
 	if len(f.By) > 1 && f.Kind != policy.IPv4Only {
 		by += " together"
 	}

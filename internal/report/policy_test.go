@@ -1,4 +1,4 @@
-package policyreport_test
+package report
 
 import (
 	"encoding/json"
@@ -8,7 +8,6 @@ import (
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/constructs/fwaas"
-	"github.com/standpat/standpat/internal/policyreport"
 )
 
 func TestALargeDiffIsShortAsTextAndCompleteAsJSON(t *testing.T) {
@@ -28,13 +27,13 @@ func TestALargeDiffIsShortAsTextAndCompleteAsJSON(t *testing.T) {
 		return &config.Environment{FWaaS: &config.FWaaS{Policies: map[string]fwaas.PolicyProps{"ingress": {Rules: rules}}}}
 	}
 	closed := append([]fwaas.Rule{{Name: "lockdown"}}, rules...)
-	report, err := policyreport.Diff(environment(rules), environment(closed), policyreport.Options{})
+	report, err := Diff(environment(rules), environment(closed), Query{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	write := func(format string) string {
+	write := func(format Format) string {
 		var b strings.Builder
-		if err := policyreport.Write(&b, report, format); err != nil {
+		if err := Analysis(&b, report, Options{Format: format}); err != nil {
 			t.Fatal(err)
 		}
 		return b.String()

@@ -1,4 +1,4 @@
-package policyreport
+package report
 
 import (
 	"cmp"
@@ -13,11 +13,11 @@ import (
 )
 
 type diffReport struct {
-	Changes     []change      `json:"changes"`
-	Added       []string      `json:"added_policies"`
-	Removed     []string      `json:"removed_policies"`
-	Switches    []groupSwitch `json:"switches"`
-	NotCompared []unknown     `json:"not_compared"`
+	Changes     []policyChange   `json:"changes"`
+	Added       []string         `json:"added_policies"`
+	Removed     []string         `json:"removed_policies"`
+	Switches    []groupSwitch    `json:"switches"`
+	NotCompared []uncomparedEdit `json:"not_compared"`
 	compared    []comparison
 }
 
@@ -27,7 +27,7 @@ type comparison struct{ from, to string }
 // key is the one under which the changes are listed.
 func (c comparison) key() string { return cmp.Or(c.to, c.from) }
 
-type change struct {
+type policyChange struct {
 	Policy string `json:"policy"`
 	policy.Change
 }
@@ -43,20 +43,20 @@ type groupSwitch struct {
 	compared  comparison
 }
 
-// An unknown is an edit to a group whose effect on traffic the two files do not show.
-type unknown struct {
+// An uncomparedEdit is an edit to a group whose effect on traffic the two files do not show.
+type uncomparedEdit struct {
 	Group  string `json:"group"`
 	Reason string `json:"reason"`
 }
 
 // Diff finds the packets whose verdict differs between two environments: in each policy, and in
 // each direction of a group that switches policy.
-func Diff(before, after *config.Environment, options Options) (Report, error) {
-	d := differ{options, section(before), section(after)}
-	if _, err := options.keys(d.before, d.after); err != nil {
+func Diff(before, after *config.Environment, query Query) (Answer, error) {
+	d := differ{query, fwaasOf(before), fwaasOf(after)}
+	if _, err := query.keys(d.before, d.after); err != nil {
 		return nil, err
 	}
-	r := &diffReport{Changes: []change{}, Added: []string{}, Removed: []string{}, Switches: []groupSwitch{}, NotCompared: []unknown{}}
+	r := &diffReport{Changes: []policyChange{}, Added: []string{}, Removed: []string{}, Switches: []groupSwitch{}, NotCompared: []uncomparedEdit{}}
 	for _, c := range d.comparisons() {
 		if !d.picks(c.from, c.to) {
 			continue
@@ -67,7 +67,7 @@ func Diff(before, after *config.Environment, options Options) (Report, error) {
 		}
 		r.compared = append(r.compared, c)
 		for _, found := range changes {
-			r.Changes = append(r.Changes, change{c.key(), found})
+			r.Changes = append(r.Changes, policyChange{c.key(), found})
 		}
 		if c.from != c.to && c.to != "" {
 			r.Added = append(r.Added, c.to)
@@ -95,7 +95,7 @@ func (r *diffReport) Found() bool {
 }
 
 type differ struct {
-	Options
+	Query
 	before, after config.FWaaS
 }
 
@@ -140,19 +140,15 @@ func uses(s config.FWaaS, key string) string {
 	return strings.Join(found, " ")
 }
 
-// compare returns the changes from one policy before to one after. It never returns nil changes
-// without an error, so that JSON has a list.
+// compare returns the changes from one policy before to one after.
 func (d differ) compare(from, to string) ([]policy.Change, error) {
-	before, beforeErr := rules(d.before, from)
-	after, afterErr := rules(d.after, to)
+	before, beforeErr := rulesOf(d.before, from)
+	after, afterErr := rulesOf(d.after, to)
 	if err := errors.Join(beforeErr, afterErr); err != nil {
 		return nil, err
 	}
 	changes, err := policy.Diff(before, after, d.Budget)
-	if err == nil && changes == nil {
-		changes = []policy.Change{}
-	}
-	return changes, err
+	return list(changes), err
 }
 
 func (d differ) picks(keys ...string) bool { return d.Policy == "" || slices.Contains(keys, d.Policy) }
@@ -160,7 +156,7 @@ func (d differ) picks(keys ...string) bool { return d.Policy == "" || slices.Con
 func (d differ) addGroup(r *diffReport, key string) error {
 	was, existed := d.before.Groups[key]
 	is, exists := d.after.Groups[key]
-	cannotTell := func(reason string) { r.NotCompared = append(r.NotCompared, unknown{key, reason}) }
+	cannotTell := func(reason string) { r.NotCompared = append(r.NotCompared, uncomparedEdit{key, reason}) }
 	switch {
 	case !d.picks(was.Ingress, was.Egress, is.Ingress, is.Egress):
 		return nil

@@ -1,40 +1,15 @@
-package policyreport
+package report
 
 import (
 	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/policy"
 )
-
-// An effect is what a change means to whoever sends the packet.
-type effect int
-
-const (
-	newlyAllowed effect = iota
-	newlyBlocked
-	blockedOtherwise // between deny and reject
-	effects
-)
-
-var effectWords = [effects]struct{ heading, summary string }{
-	newlyAllowed:     {"Newly allowed", "newly allowed"},
-	newlyBlocked:     {"Newly blocked", "newly blocked"},
-	blockedOtherwise: {"Still blocked, but in another way", "blocked in another way"},
-}
-
-func effectOf(c policy.Change) effect {
-	switch policy.Allow {
-	case c.After.Verdict:
-		return newlyAllowed
-	case c.Before.Verdict:
-		return newlyBlocked
-	}
-	return blockedOtherwise
-}
 
 func (r *diffReport) show(p *page) {
 	var totals [effects]int
@@ -64,7 +39,7 @@ func (r *diffReport) show(p *page) {
 		case len(byPolicy[c.key()]) > 0:
 			p.title(title)
 		}
-		showChanges(p, byPolicy[c.key()], &totals)
+		p.verdicts(byPolicy[c.key()], &totals)
 		shownUnder[c] = title
 	}
 	for _, s := range r.Switches {
@@ -76,7 +51,7 @@ func (r *diffReport) show(p *page) {
 		case shown:
 			p.note("The changes are those under " + earlier + ".")
 		default:
-			showChanges(p, s.Changes, &totals)
+			p.verdicts(s.Changes, &totals)
 			shownUnder[s.compared] = group
 		}
 	}
@@ -92,7 +67,7 @@ func (r *diffReport) summary(totals [effects]int) string {
 	total := 0
 	for e, n := range totals {
 		if total += n; n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, effectWords[e].summary))
+			parts = append(parts, fmt.Sprintf("%d %s", n, strings.ToLower(effectWords[e].inPlan)))
 		}
 	}
 	switch uncompared := prose.Count(len(r.NotCompared), "edit") + " to groups could not be compared"; {
@@ -106,27 +81,6 @@ func (r *diffReport) summary(totals [effects]int) string {
 		return "no packet changes verdict, as neither environment has a policy"
 	}
 	return "no packet changes verdict"
-}
-
-func showChanges(p *page, changes []policy.Change, totals *[effects]int) {
-	const limit = 8
-	shortened := false
-	for e := range effects {
-		some := filter(changes, func(c policy.Change) bool { return effectOf(c) == e })
-		totals[e] += len(some)
-		shortened = shortened || len(some) > limit
-		p.list(effectWords[e].heading, len(some), limit, func(i int) []string {
-			c := some[i]
-			verdicts := fmt.Sprintf("was %s, now %s", p.decision(c.Before), p.decision(c.After))
-			if c.OrderOnly {
-				verdicts += " (by order alone)"
-			}
-			return p.traffic(c.Traffic, verdicts, c.Packet)
-		})
-	}
-	if shortened {
-		p.note("Rules in the most changes: " + busiest(p, changes) + ".")
-	}
 }
 
 // busiest names the rules that the most changes involve. A large diff usually comes from a few wide rules.
