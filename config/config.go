@@ -169,18 +169,30 @@ func (e *Environment) check(at document.Value) {
 // objects returns the path of every configured object.
 func objects(at document.Value) map[address.Object][]any {
 	paths := map[address.Object][]any{}
-	collect := func(kind address.Kind, path ...any) {
-		for _, key := range at.Get(path...).Keys() {
-			paths[kind.Named(key)] = append(slices.Clip(path), key)
+	for _, info := range address.Kinds() {
+		for _, path := range expand(at, append(slices.Clip(info.ConfigPath), "*")) {
+			paths[info.Kind.Named(path[len(path)-1].(string))] = path
 		}
 	}
-	for _, fleet := range at.Get("vmseries", "fleets").Keys() {
-		collect(address.Firewall, "vmseries", "fleets", fleet, "firewalls")
+	return paths
+}
+
+// expand returns the paths that fit a pattern, in which * stands for each key that is there.
+func expand(at document.Value, pattern []string) [][]any {
+	paths := [][]any{nil}
+	for _, step := range pattern {
+		var longer [][]any
+		for _, path := range paths {
+			keys := []string{step}
+			if step == "*" {
+				keys = at.Get(path...).Keys()
+			}
+			for _, key := range keys {
+				longer = append(longer, append(slices.Clip(path), key))
+			}
+		}
+		paths = longer
 	}
-	collect(address.Template, "oneflow", "templates")
-	collect(address.Service, "oneflow", "services")
-	collect(address.Policy, "fwaas", "policies")
-	collect(address.Group, "fwaas", "groups")
 	return paths
 }
 

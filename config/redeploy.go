@@ -70,7 +70,7 @@ func (e *Environment) redeployable(text string) ([]any, error) {
 	paths := objects(e.merged)
 	maps.DeleteFunc(paths, func(o address.Object, _ []any) bool { return o.Kind != object.Kind })
 	switch {
-	case object.Kind != address.Firewall && object.Kind != address.Service:
+	case !object.Kind.Info().Redeploys:
 		return nil, fmt.Errorf("%s is updated in place and has no suffix; only a firewall or a service is redeployed", object)
 	case paths[object] == nil:
 		var known []string

@@ -15,6 +15,7 @@ const (
 	TypeTemplate      = "opennebula_service_template"              // .KEY
 	TypeService       = "opennebula_service"                       // .KEY[ServiceKey]
 	TypeData          = "terraform_data"                           // .KIND_KEY
+	TypeNull          = "null_resource"                            // in the vendor's module, where it only orders writes
 	TypeRule          = "openstack_fw_rule_v2"                     // .KEY[RuleKey], with its policy's key
 	TypePolicy        = "openstack_fw_policy_v2"                   // .KEY
 	TypeGroup         = "openstack_fw_group_v2"                    // .KEY
@@ -63,29 +64,47 @@ func CutDigest(key string) (name, digest string) {
 // address. It needs no config, so it also serves for objects that are no longer configured.
 // The module is as in plan JSON: "" or "module.NAME".
 func Owner(module, resourceType, name string) (Object, bool) {
-	var owner Object
-	switch {
-	case module != "":
-		owner = Firewall.Named(strings.TrimPrefix(module, "module."))
-	case resourceType == TypeInstance, resourceType == TypeInstanceGroup, resourceType == TypeMembership:
-		owner = Firewall.Named(name)
-	case resourceType == TypeIP:
-		if match := ipName.FindStringSubmatch(name); match != nil {
-			owner = Firewall.Named(match[1])
-		}
-	case resourceType == TypeTemplate:
-		owner = Template.Named(name)
-	case resourceType == TypeService:
-		owner = Service.Named(name)
-	case resourceType == TypeRule, resourceType == TypePolicy:
-		owner = Policy.Named(name)
-	case resourceType == TypeGroup:
-		owner = Group.Named(name)
-	case resourceType == TypeData:
-		owner, _ = Parse(strings.Replace(name, "_", "/", 1))
-	}
-	if owner.Validate() != nil {
+	owner, _ := partAt(module, resourceType, name)
+	return owner, owner != Object{}
+}
+
+// InstanceOwner is [Owner] for one instance of a resource, which may or may not have an index.
+func InstanceOwner(module, resourceType, name string, indexed bool) (Object, bool) {
+	owner, part := partAt(module, resourceType, name)
+	if module == "" && part.Indexed != indexed {
 		return Object{}, false
 	}
-	return owner, true
+	return owner, owner != Object{}
+}
+
+// partAt returns the zero object for an address that no kind claims.
+func partAt(module, resourceType, name string) (Object, Part) {
+	if module == "" && resourceType == TypeData {
+		owner, _ := Parse(strings.Replace(name, "_", "/", 1))
+		return owner, Part{}
+	}
+	for _, info := range kinds {
+		for _, part := range info.Parts {
+			if key, ok := info.claims(part, module, resourceType, name); ok && info.Kind.Named(key).Validate() == nil {
+				return info.Kind.Named(key), part
+			}
+		}
+	}
+	return Object{}, Part{}
+}
+
+// claims returns the key of the object whose part is at an address.
+func (info KindInfo) claims(part Part, module, resourceType, name string) (key string, ok bool) {
+	switch {
+	case module != "":
+		return strings.TrimPrefix(module, "module."), info.InModule && (resourceType == part.Type || resourceType == TypeNull)
+	case resourceType != part.Type:
+		return "", false
+	case part.Name == nil:
+		return name, true
+	}
+	if match := part.Name.FindStringSubmatch(name); match != nil {
+		return match[1], true
+	}
+	return "", false
 }

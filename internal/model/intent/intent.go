@@ -122,3 +122,22 @@ func Parse(text string) (*Stack, error) {
 
 // Retires reports whether the user asked for object to be deleted.
 func (s *Stack) Retires(object address.Object) bool { return slices.Contains(s.Retire, object) }
+
+// Objects returns all that the stack configures, in no order.
+func (s *Stack) Objects() []address.Object {
+	return slices.Concat(
+		named(address.Firewall, s.Firewalls),
+		named(address.Template, s.Templates),
+		named(address.Service, s.Services),
+		named(address.Policy, s.Policies),
+		named(address.Group, s.Groups),
+	)
+}
+
+func named[T any](kind address.Kind, wanted map[string]T) []address.Object {
+	var objects []address.Object
+	for key := range wanted {
+		objects = append(objects, kind.Named(key))
+	}
+	return objects
+}

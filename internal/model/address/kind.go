@@ -1,0 +1,108 @@
+package address
+
+import (
+	"regexp"
+	"slices"
+)
+
+// A Kind is a kind of object.
+type Kind string
+
+// The kinds. Each needs a row in the table below.
+const (
+	Firewall Kind = "firewall"
+	Template Kind = "template"
+	Service  Kind = "service"
+	Policy   Kind = "policy"
+	Group    Kind = "group"
+)
+
+// KindInfo is all that the engines know of a kind. Its row alone makes the guard refuse to delete
+// or replace an object of that kind.
+type KindInfo struct {
+	Kind     Kind
+	Platform Platform
+
+	Main  string // the resource type that an object stands or falls with
+	Parts []Part // the main resource too
+
+	// InModule says that the parts may be made by a module call that is named after the key.
+	InModule bool
+
+	// PlainKey limits keys to what Google Cloud allows in a name. That leaves the underscore free
+	// to separate the key from the rest of a resource's name.
+	PlainKey bool
+
+	Redeploys  bool     // a new suffix replaces it
+	ConfigPath []string // of the map that has such objects by their keys; * is any key
+}
+
+// A Part is one type of resource that objects of a kind are made of.
+type Part struct {
+	Type string
+
+	// Name matches the resource's name, and its first group is the object's key. Without it the name is the key.
+	Name *regexp.Regexp
+
+	Indexed bool // it has for_each
+}
+
+// kinds is in the order in which reports list objects.
+var kinds = []KindInfo{
+	{
+		Kind: Firewall, Platform: VMSeries, Main: TypeInstance, InModule: true, PlainKey: true, Redeploys: true,
+		Parts:      []Part{{Type: TypeInstance}, {Type: TypeIP, Name: ipName}, {Type: TypeInstanceGroup}, {Type: TypeMembership}},
+		ConfigPath: []string{"vmseries", "fleets", "*", "firewalls"},
+	},
+	{
+		Kind: Template, Platform: OneFlow, Main: TypeTemplate,
+		Parts:      []Part{{Type: TypeTemplate}},
+		ConfigPath: []string{"oneflow", "templates"},
+	},
+	{
+		Kind: Service, Platform: OneFlow, Main: TypeService, Redeploys: true,
+		Parts:      []Part{{Type: TypeService, Indexed: true}},
+		ConfigPath: []string{"oneflow", "services"},
+	},
+	{
+		Kind: Policy, Platform: FWaaS, Main: TypePolicy,
+		Parts:      []Part{{Type: TypePolicy}, {Type: TypeRule, Indexed: true}},
+		ConfigPath: []string{"fwaas", "policies"},
+	},
+	{
+		Kind: Group, Platform: FWaaS, Main: TypeGroup,
+		Parts:      []Part{{Type: TypeGroup}},
+		ConfigPath: []string{"fwaas", "groups"},
+	},
+}
+
+// Kinds returns the table of kinds, which the caller must not change.
+func Kinds() []KindInfo { return kinds }
+
+func (k Kind) row() int {
+	return slices.IndexFunc(kinds, func(info KindInfo) bool { return info.Kind == k })
+}
+
+// Info returns the kind's row, which is empty for an unknown kind.
+func (k Kind) Info() KindInfo {
+	if row := k.row(); row >= 0 {
+		return kinds[row]
+	}
+	return KindInfo{}
+}
+
+// Platform returns the platform that has objects of this kind.
+func (k Kind) Platform() Platform { return k.Info().Platform }
+
+// Named returns the object of this kind with the given key.
+func (k Kind) Named(key string) Object { return Object{Kind: k, Key: key} }
+
+// PlatformOf returns the platform of the objects that have resources of a type, if any have.
+func PlatformOf(resourceType string) (Platform, bool) {
+	for _, info := range kinds {
+		if slices.ContainsFunc(info.Parts, func(part Part) bool { return part.Type == resourceType }) {
+			return info.Platform, true
+		}
+	}
+	return "", false
+}
