@@ -1,33 +1,38 @@
 // Package adopt turns the state of another Terraform root into a config that takes its objects over
-// as they are. It reads nothing but that state, and calls no API.
+// as they are. It reads nothing but that state, and calls no API. It knows no
+// cloud: each [Platform] reads its own resources.
 //
 // What a config cannot reproduce exactly is refused with the cause, since the first apply must
 // change nothing.
 package adopt
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/standpat/standpat/internal/adopt/state"
 	"github.com/standpat/standpat/internal/model/address"
 )
 
+// A Platform finds its own objects in a state.
+type Platform struct {
+	Name address.Platform
+	// Section takes or refuses each object, and returns the platform's part of the config.
+	Section func(*Adoption) Mapping
+}
+
 // An Adoption is what can be taken over from one state.
 type Adoption struct {
-	Adopted []Adopted
-	Refused []Refusal
+	Adopted   []Adopted
+	Refused   []Refusal
+	Resources []*Resource // all of the state's
 
-	resources []*state.Resource
-	settled   map[*state.Resource]outcome // the others are left alone
-	modules   []string                    // calls of the vendor's module
-	sections  mapping
-	secrets   []secret
-	known     []secret // all of the state's, once they have been found
-	notes     []string // what to know before the first apply
+	settled  map[*Resource]outcome           // the others are left alone
+	reasons  map[string]string               // by resource type
+	modules  map[string]func(*Resource) bool // see ForgetModule
+	sections Mapping
+	secrets  []secret
+	known    []secret // all of the state's, once they have been found
+	notes    []string
 }
 
 // An Adopted is an object of the new config.
@@ -50,83 +55,65 @@ const (
 	refused
 )
 
-// New finds what can be taken over among the resources of a state.
-func New(resources []*state.Resource) *Adoption {
-	a := survey(resources, nil)
+// New finds what the platforms can take over among the resources of a state.
+func New(resources []*Resource, platforms []Platform) *Adoption {
+	a := survey(resources, platforms, nil)
 	if len(a.secrets) > 0 {
 		// A secret may stand again in a script or a URL that was read before it.
-		return survey(resources, a.secrets)
+		return survey(resources, platforms, a.secrets)
 	}
 	return a
 }
 
-func survey(resources []*state.Resource, known []secret) *Adoption {
-	a := &Adoption{resources: resources, settled: map[*state.Resource]outcome{}, known: known}
-	a.sections.set("version", 1)
-	a.sections.set(string(address.VMSeries), a.adoptFirewalls())
-	a.sections.set(string(address.OneFlow), a.adoptServices())
-	a.sections.set(string(address.FWaaS), a.adoptPolicies())
+func survey(resources []*Resource, platforms []Platform, known []secret) *Adoption {
+	a := &Adoption{
+		Resources: resources, known: known,
+		settled: map[*Resource]outcome{}, reasons: map[string]string{}, modules: map[string]func(*Resource) bool{},
+	}
+	a.sections.Set("version", 1)
+	for _, platform := range platforms {
+		a.sections.Set(string(platform.Name), platform.Section(a))
+	}
 	slices.SortFunc(a.Adopted, func(x, y Adopted) int { return x.Object.Compare(y.Object) })
 	return a
 }
 
-// adopt records that object is made of parts.
-func (a *Adoption) adopt(object address.Object, from string, parts ...*state.Resource) {
+// OfType returns the state's resources of one type.
+func (a *Adoption) OfType(resourceType string) []*Resource {
+	return slices.DeleteFunc(slices.Clone(a.Resources), func(r *Resource) bool { return r.Type != resourceType })
+}
+
+// Take records that object is taken over, and is made of parts.
+func (a *Adoption) Take(object address.Object, from string, parts ...*Resource) {
 	a.Adopted = append(a.Adopted, Adopted{Object: object, From: from})
 	for _, part := range parts {
 		a.settled[part] = adopted
 	}
 }
 
-func (a *Adoption) refuse(from string, cause error, parts ...*state.Resource) {
+// Refuse records why something that is made of parts cannot be taken over.
+func (a *Adoption) Refuse(from string, cause error, parts ...*Resource) {
 	a.Refused = append(a.Refused, Refusal{From: from, Cause: cause})
 	for _, part := range parts {
 		a.settled[part] = refused
 	}
 }
 
-func (a *Adoption) ofType(resourceType string) []*state.Resource {
-	return slices.DeleteFunc(slices.Clone(a.resources), func(r *state.Resource) bool { return r.Type != resourceType })
+// Try calls read. If that fails, it refuses r, and drops the secrets and notes that read has added.
+func (a *Adoption) Try(r *Resource, read func() error) (ok bool) {
+	secrets, notes := len(a.secrets), len(a.notes)
+	err := read()
+	if err != nil {
+		a.secrets, a.notes = a.secrets[:secrets], a.notes[:notes]
+		a.Refuse(r.Address(), err, r)
+	}
+	return err == nil
 }
 
-// read decodes a resource that is fit to be taken over. Only the attributes in maySecret may be sensitive.
-func read[T any](r *state.Resource, maySecret ...string) (values T, err error) {
-	switch {
-	case r.Tainted:
-		return values, fmt.Errorf("%s is tainted, so it may be half made; apply the old root, or untaint it", r.Address())
-	case r.Deposed:
-		return values, fmt.Errorf("%s has a deposed object that waits to be deleted; apply the old root", r.Address())
-	case json.Unmarshal(r.Values, &values) != nil || !r.IsSet("id"):
-		return values, fmt.Errorf("%s does not have the attributes that its provider writes today; refresh the old root with a current provider", r.Address())
-	}
-	var exposed []string
-	for _, path := range r.Sensitive {
-		if len(path) > 0 && !slices.Contains(maySecret, path[0]) && r.IsSet(path...) {
-			exposed = append(exposed, path[0])
-		}
-	}
-	if len(exposed) > 0 {
-		return values, fmt.Errorf("%q of %s is marked sensitive, and a config would hold it in clear; "+
-			"move any secret out of it, wrap the rest in nonsensitive(), and apply the old root",
-			slices.Min(exposed), r.Address())
-	}
-	return values, nil
-}
+// ExplainLeft gives the reason to report for the resources of a type that are neither taken nor refused.
+func (a *Adoption) ExplainLeft(resourceType, reason string) { a.reasons[resourceType] = reason }
 
-// checkUnset refuses settings that a config has no key for. Each is a path with dots.
-func checkUnset(r *state.Resource, settings ...string) error {
-	var faults []error
-	for _, setting := range settings {
-		if r.IsSet(strings.Split(setting, ".")...) {
-			faults = append(faults, fmt.Errorf("%s has %s, which a config cannot set; remove it first, or leave this object where it is",
-				r.Address(), strings.ReplaceAll(setting, ".*", "")))
-		}
-	}
-	return errors.Join(faults...)
-}
-
-// peek decodes as much of a resource as it can, fit to be taken over or not.
-func peek[T any](r *state.Resource) (values T) {
-	_ = json.Unmarshal(r.Values, &values) // read reports it
-	return values
+// Note adds a step to take before the first apply.
+func (a *Adoption) Note(format string, args ...any) {
+	a.notes = append(a.notes, fmt.Sprintf(format, args...))
 }

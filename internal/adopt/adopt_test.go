@@ -1,4 +1,4 @@
-package adopt
+package adopt_test
 
 import (
 	"encoding/base64"
@@ -15,32 +15,42 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/adopt"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/platform/fwaas"
+	"github.com/standpat/standpat/internal/platform/oneflow"
+	"github.com/standpat/standpat/internal/platform/vmseries"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 type values = map[string]any
 
+func survey(resources []*adopt.Resource) *adopt.Adoption {
+	return adopt.New(resources, []adopt.Platform{vmseries.Adopt, oneflow.Adopt, fwaas.Adopt})
+}
+
 // resource has its name for an ID.
-func resource(resourceType, name string, layers ...values) *state.Resource {
+func resource(resourceType, name string, layers ...values) *adopt.Resource {
 	merged := values{"id": name}
 	for _, layer := range layers {
 		maps.Copy(merged, layer)
 	}
 	text, _ := json.Marshal(merged)
-	return &state.Resource{Type: resourceType, Name: name, Values: text}
+	r := &adopt.Resource{Type: resourceType, Name: name}
+	_ = json.Unmarshal(text, &r.Attributes)
+	return r
 }
 
-func marked(r *state.Resource, path ...string) *state.Resource {
+func marked(r *adopt.Resource, path ...string) *adopt.Resource {
 	r.Sensitive = append(r.Sensitive, path)
 	return r
 }
 
 // vendorModule returns module.fw[NAME]: its VM, then its address.
-func vendorModule(name string, changes values) []*state.Resource {
+func vendorModule(name string, changes values) []*adopt.Resource {
 	ip := fmt.Sprint("10.0.0.", name[0])
-	parts := []*state.Resource{
+	parts := []*adopt.Resource{
 		resource(address.TypeInstance, "this", values{
 			"name": name, "project": "p", "zone": "us-east1-b", "can_ip_forward": true,
 			"metadata":          values{"serial-port-enable": "true"},
@@ -57,17 +67,17 @@ func vendorModule(name string, changes values) []*state.Resource {
 }
 
 // publicIP returns the public reservation of module.fw[NAME].
-func publicIP(name string) *state.Resource {
+func publicIP(name string) *adopt.Resource {
 	r := resource(address.TypeIP, "public", values{"name": name + "-0-public", "project": "p", "address": "192.0.2.1"})
 	r.Module, r.Call, r.Key = fmt.Sprintf("module.fw[%q]", name), "module.fw", "0"
 	return r
 }
 
-func policyOf(name string, rules ...string) *state.Resource {
+func policyOf(name string, rules ...string) *adopt.Resource {
 	return resource(address.TypePolicy, name, values{"name": name, "rules": rules})
 }
 
-func templateOf(body string) *state.Resource {
+func templateOf(body string) *adopt.Resource {
 	return resource(address.TypeTemplate, "t", values{
 		"id": "0", "name": "t", "template": `{"TEMPLATE": {"BODY": {"name": "t", "deployment": "none", ` + body + `}}}`,
 	})
@@ -76,9 +86,9 @@ func templateOf(body string) *state.Resource {
 const oneRole = `"roles": [{"name": "web", "type": "vm", "template_id": 3, "cardinality": 1}]`
 
 // written returns the config as loaded, and all that the adoption shows.
-func written(t rapid.TB, dir string, a *Adoption) (*config.Environment, string) {
+func written(t rapid.TB, dir string, a *adopt.Adoption) (*config.Environment, string) {
 	t.Helper()
-	files := Files{Config: filepath.Join(dir, "dev.yaml"), Removed: filepath.Join(dir, "removed.tf")}
+	files := adopt.Files{Config: filepath.Join(dir, "dev.yaml"), Removed: filepath.Join(dir, "removed.tf")}
 	env, err := a.Write(files)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, a.Refusals())
@@ -91,16 +101,16 @@ func written(t rapid.TB, dir string, a *Adoption) (*config.Environment, string) 
 }
 
 func TestRefusals(t *testing.T) {
-	list := func(resources ...*state.Resource) []*state.Resource { return resources }
-	withRule := func(rule values) []*state.Resource {
+	list := func(resources ...*adopt.Resource) []*adopt.Resource { return resources }
+	withRule := func(rule values) []*adopt.Resource {
 		return list(policyOf("p", "r"), resource(address.TypeRule, "r", rule))
 	}
 	tainted := policyOf("p")
-	tainted.Tainted = true
+	tainted.Status = tf.Tainted
 	emptyGroup := resource(address.TypeInstanceGroup, "this", values{"name": "a-us-east1-b"})
-	emptyGroup.Module, emptyGroup.Key = `module.fw["a"]`, 0.0
+	emptyGroup.Module, emptyGroup.Key = `module.fw["a"]`, json.Number("0")
 
-	for want, resources := range map[string][]*state.Resource{
+	for want, resources := range map[string][]*adopt.Resource{
 		"FWaaS v1":          list(resource("openstack_fw_policy_v1", "p")),
 		"is tainted":        list(tainted),
 		"is disabled":       withRule(values{"enabled": false}),
@@ -130,7 +140,7 @@ func TestRefusals(t *testing.T) {
 			`"roles": [{"name": "web", "vm_template": 3, "cardinality": 1, "vm_template_contents": "CONTEXT=[PASSWORD=hunter2]"}]`)),
 		"what its template is": list(resource(address.TypeService, "s")),
 	} {
-		if got := New(resources).Refusals(); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
+		if got := survey(resources).Refusals(); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -144,7 +154,7 @@ func TestSecretsAreNeverWritten(t *testing.T) {
 	b := vendorModule("b", values{"metadata": values{"serial-port-enable": "true", "authcodes": "hunter2-code", "type": "dhcp-client", "custom": "hunter2"}})
 	marked(b[0], "metadata")
 	service := resource(address.TypeService, "s", values{"id": "1", "template_id": 0, "extra_template": `{"user_inputs_values": {"A": "hunter2-a"}}`})
-	env, shown := written(t, t.TempDir(), New(slices.Concat(a, b, []*state.Resource{
+	env, shown := written(t, t.TempDir(), survey(slices.Concat(a, b, []*adopt.Resource{
 		templateOf(oneRole + `, "user_inputs": {"A": "M|text", "B": "M|password"}, "user_inputs_values": {"B": "hunter2-b"}`),
 		marked(service, "extra_template"),
 	})))
@@ -174,12 +184,12 @@ func TestSecretsAreFoundByNameAndByContent(t *testing.T) {
 	delete(all, "serial-port-enable")
 	text, _ := json.Marshal(all)
 
-	for name, resources := range map[string][]*state.Resource{
+	for name, resources := range map[string][]*adopt.Resource{
 		"metadata": firewall,
 		"inputs":   {resource(address.TypeService, "s", values{"id": "1", "template_id": 7, "extra_template": `{"user_inputs_values": ` + string(text) + `}`})},
 		"contents": {templateOf(strings.Replace(oneRole, "1}", `1, "template_contents": {"CONTEXT": `+string(text)+`}}`, 1))},
 	} {
-		_, shown := written(t, t.TempDir(), New(resources))
+		_, shown := written(t, t.TempDir(), survey(resources))
 		if strings.Contains(shown, "hunter2") || strings.Count(shown, "{secret: ") != len(hidden) {
 			t.Errorf("%s: want %d secrets, and none in clear:\n%s", name, len(hidden), shown)
 		}
@@ -192,10 +202,10 @@ func TestLiveTextSurvivesTheConfig(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		name, other, value := text.Draw(rt, "name"), text.Draw(rt, "other"), text.Draw(rt, "value")
 		extra, _ := json.Marshal(values{name: []any{value, 7, nil, false}})
-		a := New(slices.Concat(
+		a := survey(slices.Concat(
 			vendorModule("a", values{"metadata": values{"serial-port-enable": "true", "same": value, "own": name}}),
 			vendorModule("b", values{"metadata": values{"serial-port-enable": "true", "same": value, "own": other}}),
-			[]*state.Resource{
+			[]*adopt.Resource{
 				templateOf(oneRole + `, "custom": ` + string(extra)),
 				resource(address.TypePolicy, "p", values{"name": name, "rules": []string{"r1", "r2"}}),
 				resource(address.TypeRule, "r1", values{"name": name, "description": value}),
@@ -224,22 +234,22 @@ func TestLiveTextSurvivesTheConfig(t *testing.T) {
 
 func TestRemovedBlocksTakeNoInstanceKeys(t *testing.T) {
 	user := resource("google_compute_region_backend_service", "lb")
-	user.DependsOn = []string{"module.fw.google_compute_instance.this"}
-	a := New(slices.Concat(vendorModule("a", nil), vendorModule("b", values{"can_ip_forward": false}), []*state.Resource{user}))
-	if diff := cmp.Diff([]string{"module.fw"}, a.removedFrom()); diff != "" {
+	user.Dependencies = []string{"module.fw.google_compute_instance.this"}
+	a := survey(slices.Concat(vendorModule("a", nil), vendorModule("b", values{"can_ip_forward": false}), []*adopt.Resource{user}))
+	if diff := cmp.Diff([]string{"module.fw"}, a.RemovedFrom()); diff != "" {
 		t.Error(diff)
 	}
-	left := a.leftAlone()
+	left := a.LeftAlone()
 	if len(left) != 3 || !strings.Contains(left[0], "FORGETS IT TOO") || !strings.Contains(left[2], "depends on what is taken over") {
 		t.Errorf("left alone: %q", left)
 	}
 
 	// Deleting the module's block must not destroy what only a refused firewall has, or what none uses.
 	tainted := vendorModule("b", nil)
-	tainted[0].Tainted = true
-	for name, more := range map[string][]*state.Resource{"a": nil, "b": tainted} {
+	tainted[0].Status = tf.Tainted
+	for name, more := range map[string][]*adopt.Resource{"a": nil, "b": tainted} {
 		ip := publicIP(name)
-		text := string(New(slices.Concat(vendorModule("a", nil), more, []*state.Resource{ip})).removedBlocks())
+		text := string(survey(slices.Concat(vendorModule("a", nil), more, []*adopt.Resource{ip})).RemovedBlocks())
 		if !strings.Contains(text, "from = module.fw\n") || !strings.Contains(text, "# This also forgets "+ip.Address()) {
 			t.Error(text)
 		}
@@ -248,23 +258,23 @@ func TestRemovedBlocksTakeNoInstanceKeys(t *testing.T) {
 	// A changed copy of the module may hold more than a firewall.
 	own := resource("google_compute_firewall", "own")
 	own.Module, own.Call = `module.fw["a"]`, "module.fw"
-	a = New(append(vendorModule("a", nil), own))
-	if diff := cmp.Diff([]string{"module.fw.google_compute_address.private", "module.fw.google_compute_instance.this"}, a.removedFrom()); diff != "" {
+	a = survey(append(vendorModule("a", nil), own))
+	if diff := cmp.Diff([]string{"module.fw.google_compute_address.private", "module.fw.google_compute_instance.this"}, a.RemovedFrom()); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestReportNamesWhatMustStay(t *testing.T) {
 	firewall := vendorModule("a", nil)
-	firewall[0].DependsOn = []string{"google_compute_address.given"}
-	left := New(append(firewall, resource(address.TypeIP, "given"), resource(address.TypeIP, "spare"))).leftAlone()
+	firewall[0].Dependencies = []string{"google_compute_address.given"}
+	left := survey(append(firewall, resource(address.TypeIP, "given"), resource(address.TypeIP, "spare"))).LeftAlone()
 	if len(left) != 2 || !strings.Contains(left[0], "do not destroy it") || strings.Contains(left[1], "do not destroy it") {
 		t.Errorf("left alone: %q", left)
 	}
 }
 
 func TestServiceThatItsTemplateHasOutgrown(t *testing.T) {
-	env, shown := written(t, t.TempDir(), New([]*state.Resource{
+	env, shown := written(t, t.TempDir(), survey([]*adopt.Resource{
 		templateOf(oneRole + `, "user_inputs": {"NEW": "M|text"}`),
 		resource(address.TypeService, "s", values{
 			"id": "1", "name": "eu: shop", "template_id": 0, "roles": []values{{"name": "web", "cardinality": 4}},

@@ -11,40 +11,40 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/standpat/standpat/constructs/fwaas"
 	"github.com/standpat/standpat/internal/model/token"
 )
 
-// A mapping is a part of a config, with its keys in order. A value is a mapping, a []any, a string,
+// A Mapping is a part of a config, with its keys in order. A value is a mapping, a []any, a string,
 // a bare, a bool, an int, a [json.Number] or nil.
-type mapping []entry
+type Mapping []Entry
 
-type entry struct {
-	key   string
-	value any
+// An Entry is one key of a Mapping.
+type Entry struct {
+	Key   string
+	Value any
 }
 
 // A bare is text that is written without quotes although it looks like a number, such as a port.
 type bare string
 
-// set adds props or a value under key, unless there is nothing to say.
-func (m *mapping) set(key string, value any) {
-	if inner, ok := value.(mapping); !ok || len(inner) > 0 {
-		*m = append(*m, entry{key, valueOf(reflect.ValueOf(value))})
+// Set adds props or a value under key, unless there is nothing to say.
+func (m *Mapping) Set(key string, value any) {
+	if inner, ok := value.(Mapping); !ok || len(inner) > 0 {
+		*m = append(*m, Entry{key, valueOf(reflect.ValueOf(value))})
 	}
 }
 
-func (m mapping) index(key string) int {
-	return slices.IndexFunc(m, func(e entry) bool { return e.key == key })
+func (m Mapping) index(key string) int {
+	return slices.IndexFunc(m, func(e Entry) bool { return e.Key == key })
 }
 
-// mappingOf returns the fields of props that are set, under their config keys.
-func mappingOf(props any) mapping { return fieldsOf(reflect.ValueOf(props)) }
+// MappingOf returns the fields of props that are set, under their config keys.
+func MappingOf(props any) Mapping { return fieldsOf(reflect.ValueOf(props)) }
 
 var digits = regexp.MustCompile(`^(0|[1-9]\d{0,8})$`)
 
-func fieldsOf(props reflect.Value) mapping {
-	fields := mapping{}
+func fieldsOf(props reflect.Value) Mapping {
+	fields := Mapping{}
 	for field, value := range props.Fields() {
 		key, options, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 		switch {
@@ -53,16 +53,30 @@ func fieldsOf(props reflect.Value) mapping {
 			continue
 		case key == "" || key == "-" || value.IsZero() || value.Kind() == reflect.Map && value.Len() == 0:
 			continue
-		case value.Kind() == reflect.Slice && props.Type() == reflect.TypeFor[fwaas.Rule]():
-			value = value.Index(0) // a live rule has single values
 		}
 		written := valueOf(value)
-		if value.Kind() == reflect.String && digits.MatchString(value.String()) {
-			written = bare(value.String())
+		if value.Kind() == reflect.String {
+			written = bareIfNumber(written)
 		}
-		fields = append(fields, entry{key, written})
+		fields = append(fields, Entry{key, written})
 	}
 	return fields
+}
+
+func bareIfNumber(value any) any {
+	if text, ok := value.(string); ok && digits.MatchString(text) {
+		return bare(text)
+	}
+	return value
+}
+
+// UnwrapLists writes each of m's lists that has one value as that value.
+func (m Mapping) UnwrapLists() {
+	for i, e := range m {
+		if items, ok := e.Value.([]any); ok && len(items) == 1 {
+			m[i].Value = bareIfNumber(items[0])
+		}
+	}
 }
 
 func valueOf(v reflect.Value) any {
@@ -70,7 +84,7 @@ func valueOf(v reflect.Value) any {
 		return nil
 	}
 	switch value := v.Interface().(type) {
-	case mapping, json.Number:
+	case Mapping, json.Number:
 		return value
 	}
 	switch v.Kind() {
@@ -91,40 +105,40 @@ func valueOf(v reflect.Value) any {
 		for key, value := range v.Seq2() {
 			values[key.String()] = valueOf(value)
 		}
-		entries := mapping{}
+		entries := Mapping{}
 		for _, key := range slices.Sorted(maps.Keys(values)) {
-			entries = append(entries, entry{key, values[key]})
+			entries = append(entries, Entry{key, values[key]})
 		}
 		return entries
 	}
 	return v.Interface()
 }
 
-// hoist takes out of the mappings what they all have, and returns it. It looks into nested mappings,
+// Hoist takes out of the mappings what they all have, and returns it. It looks into nested mappings,
 // since a config merges those.
-func hoist(all []mapping, except ...string) mapping {
-	var shared mapping
+func Hoist(all []Mapping, except ...string) Mapping {
+	var shared Mapping
 	for _, candidate := range slices.Clone(all[0]) {
-		if slices.Contains(except, candidate.key) || slices.ContainsFunc(all, func(m mapping) bool { return m.index(candidate.key) < 0 }) {
+		if slices.Contains(except, candidate.Key) || slices.ContainsFunc(all, func(m Mapping) bool { return m.index(candidate.Key) < 0 }) {
 			continue
 		}
-		same, nested := true, make([]mapping, len(all))
+		same, nested := true, make([]Mapping, len(all))
 		for i, m := range all {
-			value := m[m.index(candidate.key)].value
-			same = same && reflect.DeepEqual(value, candidate.value)
-			nested[i], _ = value.(mapping)
+			value := m[m.index(candidate.Key)].Value
+			same = same && reflect.DeepEqual(value, candidate.Value)
+			nested[i], _ = value.(Mapping)
 		}
 		if same {
 			shared = append(shared, candidate)
 			clear(nested)
-		} else if part := hoist(nested); len(part) > 0 {
-			shared.set(candidate.key, part)
+		} else if part := Hoist(nested); len(part) > 0 {
+			shared.Set(candidate.Key, part)
 		} else {
 			continue
 		}
 		for i, m := range all {
-			at := m.index(candidate.key)
-			if m[at].value = nested[i]; len(nested[i]) == 0 {
+			at := m.index(candidate.Key)
+			if m[at].Value = nested[i]; len(nested[i]) == 0 {
 				all[i] = slices.Delete(m, at, at+1)
 			}
 		}
@@ -133,10 +147,10 @@ func hoist(all []mapping, except ...string) mapping {
 }
 
 // render returns the config as YAML, with a blank line before each section.
-func render(header string, sections mapping) ([]byte, error) {
+func render(header string, sections Mapping) ([]byte, error) {
 	text := []byte(header)
 	for _, section := range sections {
-		written, err := yaml.Dump(nodeOf(mapping{section}, false), yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
+		written, err := yaml.Dump(nodeOf(Mapping{section}, false), yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
 		if err != nil {
 			return nil, err
 		}
@@ -148,10 +162,10 @@ func render(header string, sections mapping) ([]byte, error) {
 // nodeOf writes a short list on one line, and a mapping too if it is compact and its values fit on one.
 func nodeOf(value any, compact bool) *yaml.Node {
 	switch value := value.(type) {
-	case mapping:
+	case Mapping:
 		node := &yaml.Node{Kind: yaml.MappingNode}
 		for _, e := range value {
-			node.Content = append(node.Content, textNode(e.key), nodeOf(e.value, e.key == "import"))
+			node.Content = append(node.Content, textNode(e.Key), nodeOf(e.Value, e.Key == "import"))
 		}
 		if compact && !slices.ContainsFunc(node.Content, isBlock) || len(value) == 0 {
 			node.Style = yaml.FlowStyle
@@ -169,7 +183,7 @@ func nodeOf(value any, compact bool) *yaml.Node {
 		return node
 	case string:
 		if token.HasSecret(value) {
-			return nodeOf(mapping{{"secret", token.Split(value, false)[0].Secret}}, true)
+			return nodeOf(Mapping{{"secret", token.Split(value, false)[0].Secret}}, true)
 		}
 		return textNode(value)
 	case nil:

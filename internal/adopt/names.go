@@ -1,19 +1,19 @@
 package adopt
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
 
-	"github.com/standpat/standpat/internal/adopt/state"
 	"github.com/standpat/standpat/internal/model/address"
 )
 
-// names hands out names that differ.
-type names map[string]bool
+// Names hands out names that differ.
+type Names map[string]bool
 
-// claim returns wanted, or else wanted with a number after it.
-func (taken names) claim(wanted string) string {
+// Claim returns wanted, or else wanted with a number after it.
+func (taken Names) Claim(wanted string) string {
 	name := wanted
 	for n := 2; taken[name]; n++ {
 		name = fmt.Sprintf("%s-%d", cut(wanted), n)
@@ -22,30 +22,31 @@ func (taken names) claim(wanted string) string {
 	return name
 }
 
-// key returns a free key for an object: its live name if that can be one, or else something like it.
-func (taken names) key(kind address.Kind, liveName string, r *state.Resource) string {
-	for _, wanted := range []string{liveName, slug(liveName), slug(label(r))} {
+// Key returns a free key for an object: its live name if that can be one, or else something like it.
+func (taken Names) Key(kind address.Kind, liveName string, r *Resource) string {
+	for _, wanted := range []string{liveName, Slug(liveName), Slug(r.Label())} {
 		if kind.Named(wanted).Validate() == nil {
-			return taken.claim(wanted)
+			return taken.Claim(wanted)
 		}
 	}
-	return taken.claim(string(kind))
+	return taken.Claim(string(kind))
 }
 
-// label returns what the old root calls a resource.
-func label(r *state.Resource) string {
+// Label returns what the old root calls a resource.
+func (r *Resource) Label() string {
 	switch key := r.Key.(type) {
 	case string:
 		return key
-	case float64:
-		return fmt.Sprintf("%s-%.0f", r.Name, key)
+	case json.Number:
+		return fmt.Sprintf("%s-%s", r.Name, key)
 	}
 	return r.Name
 }
 
 var separators = regexp.MustCompile(`[^a-z0-9]+`)
 
-func slug(text string) string {
+// Slug returns text in lower-case letters, digits and -.
+func Slug(text string) string {
 	return cut(strings.TrimLeft(separators.ReplaceAllString(strings.ToLower(text), "-"), "-"))
 }
 
@@ -56,16 +57,16 @@ func cut(name string) string {
 	return strings.TrimRight(string(runes[:min(len(runes), room)]), "-")
 }
 
-// unlessEqual returns nil if the name is the one that applies without it.
-func unlessEqual(name, implied string) *string {
+// UnlessEqual returns nil if the name is the one that applies without it.
+func UnlessEqual(name, implied string) *string {
 	if name == implied {
 		return nil
 	}
 	return &name
 }
 
-// unlessDefault returns the zero value if value is the one that applies without it.
-func unlessDefault[T comparable](value, implied T) (written T) {
+// UnlessDefault returns the zero value if value is the one that applies without it.
+func UnlessDefault[T comparable](value, implied T) (written T) {
 	if value == implied {
 		return written
 	}

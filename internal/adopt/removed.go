@@ -4,31 +4,34 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/standpat/standpat/internal/adopt/state"
 )
 
+// ForgetModule has the old root forget a call of a module as a whole, since nobody can delete one
+// block from a vendor's module. A changed copy that holds more than the usual parts is left in place.
+func (a *Adoption) ForgetModule(call string, usual func(*Resource) bool) { a.modules[call] = usual }
+
 // removedFrom returns the addresses that the old root must forget. A removed block takes no instance
-// keys, so each stands for all instances of a resource, or of a call of the vendor's module.
+// keys, so each stands for all instances of a resource, or of a call of a module.
 func (a *Adoption) removedFrom() []string {
-	// Nobody can delete one block from the vendor's module, but a changed copy may hold more than a firewall.
-	wholeModules := slices.DeleteFunc(slices.Clone(a.modules), func(call string) bool {
-		return call == "" || slices.ContainsFunc(a.resources, func(r *state.Resource) bool {
-			return covers(call, r.Block()) && a.settled[r] == leftAlone && !isVendorPart(r)
-		})
-	})
+	var wholeModules []string
+	for call, usual := range a.modules {
+		foreign := func(r *Resource) bool { return covers(call, r.block()) && a.settled[r] == leftAlone && !usual(r) }
+		if call != "" && !slices.ContainsFunc(a.Resources, foreign) {
+			wholeModules = append(wholeModules, call)
+		}
+	}
 	from := slices.Clone(wholeModules)
-	for _, r := range a.resources {
-		if a.settled[r] == adopted && !coveredBy(wholeModules, r.Block()) {
-			from = append(from, r.Block())
+	for _, r := range a.Resources {
+		if a.settled[r] == adopted && !coveredBy(wholeModules, r.block()) {
+			from = append(from, r.block())
 		}
 	}
 	slices.Sort(from)
 	return slices.Compact(from)
 }
 
-func (a *Adoption) notAdopted() []*state.Resource {
-	return slices.DeleteFunc(slices.Clone(a.resources), func(r *state.Resource) bool { return a.settled[r] == adopted })
+func (a *Adoption) notAdopted() []*Resource {
+	return slices.DeleteFunc(slices.Clone(a.Resources), func(r *Resource) bool { return a.settled[r] == adopted })
 }
 
 func covers(from, block string) bool { return block == from || strings.HasPrefix(block, from+".") }
@@ -45,7 +48,7 @@ func (a *Adoption) removedBlocks() []byte {
 	for _, from := range a.removedFrom() {
 		text = append(text, '\n')
 		for _, r := range left {
-			if covers(from, r.Block()) {
+			if covers(from, r.block()) {
 				text = fmt.Appendf(text, "# This also forgets %s, which standpat does not take over.\n", r.Address())
 			}
 		}

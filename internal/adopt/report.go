@@ -1,12 +1,12 @@
 package adopt
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/standpat/standpat/internal/adopt/state"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/text/escape"
 )
@@ -54,7 +54,7 @@ func (a *Adoption) leftAlone() []string {
 	removed := a.removedFrom()
 	needed := map[string]bool{}
 	for r, outcome := range a.settled {
-		for _, block := range r.DependsOn {
+		for _, block := range r.Dependencies {
 			needed[block] = needed[block] || outcome == adopted
 		}
 	}
@@ -62,11 +62,11 @@ func (a *Adoption) leftAlone() []string {
 	for _, r := range a.notAdopted() {
 		reason := a.whyLeft(r)
 		switch {
-		case coveredBy(removed, r.Block()):
+		case coveredBy(removed, r.block()):
 			reason += "; THE OLD ROOT FORGETS IT TOO, as it shares a block with what is taken over, and it keeps running unmanaged"
-		case needed[r.Block()]:
+		case needed[r.block()]:
 			reason += "; what is taken over depends on it, so do not destroy it"
-		case slices.ContainsFunc(r.DependsOn, func(block string) bool { return coveredBy(removed, block) }):
+		case slices.ContainsFunc(r.Dependencies, func(block string) bool { return coveredBy(removed, block) }):
 			reason += "; it depends on what is taken over"
 		}
 		rows = append(rows, r.Address()+"\t"+reason)
@@ -74,16 +74,11 @@ func (a *Adoption) leftAlone() []string {
 	return rows
 }
 
-func (a *Adoption) whyLeft(r *state.Resource) string {
-	switch {
-	case a.settled[r] == refused:
+func (a *Adoption) whyLeft(r *Resource) string {
+	if a.settled[r] == refused {
 		return "refused"
-	case r.Type == address.TypeRule:
-		return "in no policy of this state"
-	case r.Type == address.TypeInstance:
-		return "not made by the vendor's vmseries module"
 	}
-	return "not part of a firewall, service or policy"
+	return cmp.Or(a.reasons[r.Type], "not part of a firewall, service or policy")
 }
 
 func (a *Adoption) steps(environment string, files Files) []string {

@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/standpat/standpat/internal/adopt"
-	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/platform/fwaas"
+	"github.com/standpat/standpat/internal/platform/oneflow"
+	"github.com/standpat/standpat/internal/platform/vmseries"
 )
 
 func adoptCommand() *cobra.Command {
@@ -40,7 +42,7 @@ It calls no API, never writes to the old state and never overwrites a file.`,
 			if err != nil {
 				return err
 			}
-			adoption := adopt.New(resources)
+			adoption := adopt.New(resources, []adopt.Platform{vmseries.Adopt, oneflow.Adopt, fwaas.Adopt})
 			cmd.PrintErr(adoption.Refusals())
 			switch {
 			case len(adoption.Adopted) == 0 && len(adoption.Refused) == 0:
@@ -83,7 +85,7 @@ func newFile(cmd *cobra.Command) (string, error) {
 	return file, nil
 }
 
-func readState(cmd *cobra.Command, file string) ([]*state.Resource, error) {
+func readState(cmd *cobra.Command, file string) ([]*adopt.Resource, error) {
 	var (
 		data []byte
 		err  error
@@ -100,7 +102,7 @@ func readState(cmd *cobra.Command, file string) ([]*state.Resource, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the state: %w", err)
 	}
-	resources, err := state.Parse(data)
+	resources, err := adopt.Resources(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}

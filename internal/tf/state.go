@@ -3,14 +3,12 @@ package tf
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -37,10 +35,17 @@ type Resource struct {
 
 // An Instance is one real object.
 type Instance struct {
-	Key                 any            `json:"index_key"`
+	Key                 any            `json:"index_key"` // nil, a string from for_each or a json.Number from count
+	Status              string         `json:"status"`    // Tainted, or empty
+	Deposed             string         `json:"deposed"`   // set if it has been replaced and waits to be deleted
 	Attributes          map[string]any `json:"attributes"`
+	Sensitive           []Path         `json:"sensitive_attributes"`
+	Dependencies        []string       `json:"dependencies"` // addresses without instance keys
 	CreateBeforeDestroy bool           `json:"create_before_destroy"`
 }
+
+// Tainted is the status of an instance whose creation did not finish.
+const Tainted = "tainted"
 
 // An Output is the last value of an output.
 type Output struct {
@@ -52,16 +57,13 @@ type Output struct {
 func (s *State) Empty() bool { return len(s.Resources) == 0 }
 
 func parseState(text []byte, location string) (*State, error) {
-	state := new(State)
 	if len(bytes.TrimSpace(text)) == 0 {
-		return state, nil
+		return new(State), nil
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(state); err != nil || state.Version != 4 {
+	state, err := ParseState(text)
+	if err != nil || state.Version != stateVersion {
 		return nil, fmt.Errorf("%s is damaged or is no Terraform state of version 4; restore it from a backup", location)
 	}
-	state.Resources = slices.DeleteFunc(state.Resources, func(r Resource) bool { return r.Mode != "managed" || len(r.Instances) == 0 })
 	return state, nil
 }
 

@@ -1,4 +1,4 @@
-package adopt
+package oneflow
 
 import (
 	"cmp"
@@ -13,22 +13,22 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/oneflow"
-	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/adopt"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/sensitive"
 	"github.com/standpat/standpat/internal/model/token"
 	"github.com/standpat/standpat/internal/text/problem"
 )
 
-// liveDocument has what templates and services share.
-type liveDocument struct {
+// storedDocument has what templates and services share.
+type storedDocument struct {
 	ID, Name, Permissions string
 	Uname, Gname          string
 	UID, GID              int
 }
 
 // access leaves out what an administrator's new document has anyway.
-func (d liveDocument) access() oneflow.Access {
+func (d storedDocument) access() oneflow.Access {
 	nameOrID := func(name string, id int) string {
 		if id == 0 {
 			return ""
@@ -38,48 +38,48 @@ func (d liveDocument) access() oneflow.Access {
 		}
 		return name
 	}
-	return oneflow.Access{Owner: nameOrID(d.Uname, d.UID), Group: nameOrID(d.Gname, d.GID), Permissions: unlessDefault(d.Permissions, "600")}
+	return oneflow.Access{Owner: nameOrID(d.Uname, d.UID), Group: nameOrID(d.Gname, d.GID), Permissions: adopt.UnlessDefault(d.Permissions, "600")}
 }
 
-type liveTemplate struct {
-	liveDocument
+type storedTemplate struct {
+	storedDocument
 	Template string
 }
 
-// A template is one that is taken over.
-type template struct {
+// An oldTemplate is one that is taken over.
+type oldTemplate struct {
 	key   string
 	props oneflow.TemplateProps
 }
 
 // adoptTemplates returns the templates by their IDs, and their part of the config.
-func (a *Adoption) adoptTemplates(version *oneflow.Version) (map[string]template, mapping) {
-	var section mapping
-	byID, keys := map[string]template{}, names{}
-	for _, r := range a.ofType(address.TypeTemplate) {
+func adoptTemplates(a *adopt.Adoption, version *oneflow.Version) (map[string]oldTemplate, adopt.Mapping) {
+	var section adopt.Mapping
+	byID, keys := map[string]oldTemplate{}, adopt.Names{}
+	for _, r := range a.OfType(address.TypeTemplate) {
 		props, err := readTemplate(r, version)
 		if err != nil {
-			a.refuse(r.Address(), err, r)
+			a.Refuse(r.Address(), err, r)
 			continue
 		}
-		key, secrets := keys.key(address.Template, peek[liveDocument](r).Name, r), len(a.secrets)
-		props.Name = unlessDefault(props.Name, key)
-		a.hideInBody(&props.Body, key, "the template of "+r.Address())
-		if err := checkNoClearSecret(nil, "", mappingOf(props.Body)); err != nil {
-			a.secrets = a.secrets[:secrets]
-			a.refuse(r.Address(), err, r)
+		key := keys.Key(address.Template, adopt.Peek[storedDocument](r).Name, r)
+		props.Name = adopt.UnlessDefault(props.Name, key)
+		if !a.Try(r, func() error {
+			hideInBody(a, &props.Body, key, "the template of "+r.Address())
+			return checkNoClearSecret(nil, "", adopt.MappingOf(props.Body))
+		}) {
 			continue
 		}
-		byID[props.Import.ID] = template{key: key, props: props}
-		section.set(key, props)
-		a.adopt(address.Template.Named(key), r.Address(), r)
+		byID[props.Import.ID] = oldTemplate{key: key, props: props}
+		section.Set(key, props)
+		a.Take(address.Template.Named(key), r.Address(), r)
 	}
 	return byID, section
 }
 
 // readTemplate sets version to the template's dialect, unless it is set.
-func readTemplate(r *state.Resource, version *oneflow.Version) (props oneflow.TemplateProps, err error) {
-	live, err := read[liveTemplate](r)
+func readTemplate(r *adopt.Resource, version *oneflow.Version) (props oneflow.TemplateProps, err error) {
+	live, err := adopt.Read[storedTemplate](r)
 	if err != nil {
 		return props, err
 	}
@@ -127,22 +127,22 @@ func checkUnchanged(props oneflow.TemplateProps, stored string) error {
 	delete(live.Template.Body, "registration_time")
 	live.Template.Body["description"] = cmp.Or[any](live.Template.Body["description"], "")
 
-	if at, differs := difference("BODY", live.Template.Body, sent); differs {
+	if at, differs := firstDifference("BODY", live.Template.Body, sent); differs {
 		return fmt.Errorf("a config would spell %q differently, and so update the template; refresh the old root, "+
 			"and there write a NIC as a list and remove keys that are null or of the other dialect", at)
 	}
 	return nil
 }
 
-// difference returns the first place where two JSON values differ.
-func difference(at string, x, y any) (place string, differs bool) {
+// firstDifference returns the first place where two JSON values differ.
+func firstDifference(at string, x, y any) (place string, differs bool) {
 	switch x := x.(type) {
 	case map[string]any:
 		if y, ok := y.(map[string]any); ok {
 			for _, key := range slices.Concat(slices.Sorted(maps.Keys(x)), slices.Sorted(maps.Keys(y))) {
 				_, inX := x[key]
 				_, inY := y[key]
-				if place, differs := difference(at+"."+key, x[key], y[key]); differs || inX != inY {
+				if place, differs := firstDifference(at+"."+key, x[key], y[key]); differs || inX != inY {
 					return place, true
 				}
 			}
@@ -150,7 +150,7 @@ func difference(at string, x, y any) (place string, differs bool) {
 	case []any:
 		if y, ok := y.([]any); ok && len(x) == len(y) {
 			for i := range x {
-				if place, differs := difference(fmt.Sprintf("%s[%d]", at, i), x[i], y[i]); differs {
+				if place, differs := firstDifference(fmt.Sprintf("%s[%d]", at, i), x[i], y[i]); differs {
 					return place, true
 				}
 			}
@@ -160,7 +160,7 @@ func difference(at string, x, y any) (place string, differs bool) {
 }
 
 // An input or a network is declared as M|type|description|options|default, or with O for optional.
-var declaration = regexp.MustCompile(`^\s*[MO]\s*\|`)
+var inputDeclaration = regexp.MustCompile(`^\s*[MO]\s*\|`)
 
 // specPart returns a part of a declaration.
 func specPart(spec string, i int) string {
@@ -177,9 +177,9 @@ func isPassword(spec string) bool { return specPart(spec, 1) == "password" }
 func checkNoClearSecret(at problem.Path, key string, value any) error {
 	var faults []error
 	switch value := value.(type) {
-	case mapping:
+	case adopt.Mapping:
 		for _, e := range value {
-			faults = append(faults, checkNoClearSecret(at.At(e.key), e.key, e.value))
+			faults = append(faults, checkNoClearSecret(at.At(e.Key), e.Key, e.Value))
 		}
 	case []any:
 		for i, item := range value {
@@ -187,7 +187,7 @@ func checkNoClearSecret(at problem.Path, key string, value any) error {
 		}
 	case string:
 		password := isPassword(value)
-		if declaration.MatchString(value) {
+		if inputDeclaration.MatchString(value) {
 			value = specPart(value, 4)
 		}
 		if token.Known(value) && (password && value != "" || sensitive.Secret(key, value)) {
@@ -201,13 +201,13 @@ func checkNoClearSecret(at problem.Path, key string, value any) error {
 }
 
 // hideInBody turns the passwords among a body's values into secrets.
-func (a *Adoption) hideInBody(body *oneflow.Body, owner, source string) {
+func hideInBody(a *adopt.Adoption, body *oneflow.Body, owner, source string) {
 	var hide func(key string, value any, specs map[string]string) any
 	hide = func(key string, value any, specs map[string]string) any {
 		switch value := value.(type) {
 		case string:
-			if value != "" && isPassword(specs[key]) || a.mustHide(key, value) {
-				return a.secretFor(owner, key, value, fmt.Sprintf("%q in %s", key, source))
+			if value != "" && isPassword(specs[key]) || a.MustHide(key, value) {
+				return a.SecretFor(owner, key, value, fmt.Sprintf("%q in %s", key, source))
 			}
 		case []any:
 			for i, item := range value {

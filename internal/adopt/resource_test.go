@@ -1,10 +1,13 @@
-package state
+package adopt
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/standpat/standpat/internal/tf"
 )
 
 const (
@@ -24,12 +27,15 @@ const (
 
 func TestBothFormatsReadAlike(t *testing.T) {
 	want := []*Resource{{
-		Module: `module.a["x.]y"].module.b[0]`, Call: "module.a.module.b", Type: "t", Name: "n", Key: 1.0, Tainted: true,
-		Values: []byte(`{"m":[{"k":"v"}]}`), Sensitive: [][]string{{"m", "0", "k"}}, DependsOn: []string{"t.other"},
+		Module: `module.a["x.]y"].module.b[0]`, Call: "module.a.module.b", Type: "t", Name: "n",
+		Instance: tf.Instance{
+			Key: json.Number("1"), Status: tf.Tainted, Attributes: map[string]any{"m": []any{map[string]any{"k": "v"}}},
+			Sensitive: []tf.Path{{"m", "0", "k"}}, Dependencies: []string{"t.other"},
+		},
 	}}
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(asShown, ""), "\x00") + "\x00"
 	for _, text := range []string{asFile, asShown, utf16} {
-		got, err := Parse([]byte(text))
+		got, err := Resources([]byte(text))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%v\n%s", err, diff)
 		}
@@ -43,6 +49,7 @@ func TestWhatIsNoStateIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		" \n":                            "empty",
 		asFile[:200]:                     "cut short, at line 3",
+		asFile + "\n" + asFile:           "not JSON",
 		`password = "hunter2"`:           "not JSON",
 		`["hunter2"]`:                    "not a Terraform state",
 		`{"resources": "hunter2"}`:       "not a Terraform state",
@@ -54,7 +61,7 @@ func TestWhatIsNoStateIsRefused(t *testing.T) {
 		`{"format_version": "1.2", "planned_values": {}}`: "a plan",
 		strings.Replace(asFile, `"n"`, `"n\n}"`, 1):       "damaged",
 	} {
-		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := Resources([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.30q: got %v, want %q", text, err, want)
 		}
 	}

@@ -1,7 +1,8 @@
-package adopt
+package vmseries
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/vmseries"
-	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/adopt"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/image"
 )
@@ -32,7 +33,7 @@ var defaultScopes = []string{
 	"https://www.googleapis.com/auth/monitoring.write",
 }
 
-type liveInstance struct {
+type storedInstance struct {
 	Name, Project, Zone string
 	SelfLink            string            `json:"self_link"`
 	MachineType         string            `json:"machine_type"`
@@ -45,7 +46,7 @@ type liveInstance struct {
 	Labels, Metadata    map[string]string
 	Tags                []string
 
-	Interfaces []liveInterface `json:"network_interface"`
+	Interfaces []storedInterface `json:"network_interface"`
 	Accounts   []struct {
 		Email  string
 		Scopes []string
@@ -56,7 +57,7 @@ type liveInstance struct {
 	} `json:"boot_disk"`
 }
 
-type liveInterface struct {
+type storedInterface struct {
 	Network, Subnetwork string
 	IP                  string `json:"network_ip"`
 	StackType           string `json:"stack_type"`
@@ -75,19 +76,19 @@ type liveInterface struct {
 	} `json:"ipv6_access_config"`
 }
 
-type liveAddress struct{ Name, Address, Project string }
+type storedAddress struct{ Name, Address, Project string }
 
-type liveInstanceGroup struct {
+type storedInstanceGroup struct {
 	Name       string
 	Instances  []string
 	NamedPorts []vmseries.NamedPort `json:"named_port"`
 }
 
-// A firewall is one instance of the vendor's module.
-type firewall struct {
-	vm     *state.Resource
-	module []*state.Resource // all that the vendor's module makes
-	parts  []*state.Resource // those of them that are accounted for
+// An oldFirewall is one instance of the vendor's module.
+type oldFirewall struct {
+	vm     *adopt.Resource
+	module []*adopt.Resource // all that the vendor's module makes
+	parts  []*adopt.Resource // those of them that are accounted for
 
 	key      string
 	props    vmseries.Props
@@ -95,7 +96,7 @@ type firewall struct {
 }
 
 // isVendorPart reports whether the vendor's module has a resource of this type and name.
-func isVendorPart(r *state.Resource) bool {
+func isVendorPart(r *adopt.Resource) bool {
 	switch r.Type {
 	case address.TypeInstance, address.TypeInstanceGroup:
 		return r.Name == "this"
@@ -106,17 +107,17 @@ func isVendorPart(r *state.Resource) bool {
 }
 
 // findFirewalls knows the vendor's module by the names of its resources, whatever its own name is.
-func (a *Adoption) findFirewalls() []*firewall {
-	modules := map[string][]*state.Resource{}
-	for _, r := range a.resources {
+func findFirewalls(a *adopt.Adoption) []*oldFirewall {
+	modules := map[string][]*adopt.Resource{}
+	for _, r := range a.Resources {
 		if isVendorPart(r) {
 			modules[r.Module] = append(modules[r.Module], r)
 		}
 	}
-	var found []*firewall
-	for _, r := range a.ofType(address.TypeInstance) {
-		f := &firewall{vm: r, parts: []*state.Resource{r}, module: modules[r.Module]}
-		isPrivate := func(r *state.Resource) bool { return r.Type == address.TypeIP && r.Name == "private" && r.Key == "0" }
+	var found []*oldFirewall
+	for _, r := range a.OfType(address.TypeInstance) {
+		f := &oldFirewall{vm: r, parts: []*adopt.Resource{r}, module: modules[r.Module]}
+		isPrivate := func(r *adopt.Resource) bool { return r.Type == address.TypeIP && r.Name == "private" && r.Key == "0" }
 		if r.Name == "this" && r.Key == nil && slices.ContainsFunc(f.module, isPrivate) {
 			f.take("null_resource", "dependency_getter", nil)
 			found = append(found, f)
@@ -126,8 +127,8 @@ func (a *Adoption) findFirewalls() []*firewall {
 }
 
 // take returns a resource of the module, if it has one, and makes it part of the firewall.
-func (f *firewall) take(resourceType, name string, key any) *state.Resource {
-	i := slices.IndexFunc(f.module, func(r *state.Resource) bool { return r.Type == resourceType && r.Name == name && r.Key == key })
+func (f *oldFirewall) take(resourceType, name string, key any) *adopt.Resource {
+	i := slices.IndexFunc(f.module, func(r *adopt.Resource) bool { return r.Type == resourceType && r.Name == name && r.Key == key })
 	if i < 0 {
 		return nil
 	}
@@ -136,8 +137,8 @@ func (f *firewall) take(resourceType, name string, key any) *state.Resource {
 }
 
 // read fills in the props, with the defaults left out and the metadata still in one piece.
-func (f *firewall) read() error {
-	live, err := read[liveInstance](f.vm, "metadata", "metadata_startup_script")
+func (f *oldFirewall) read() error {
+	live, err := adopt.Read[storedInstance](f.vm, "metadata", "metadata_startup_script")
 	if err != nil {
 		return err
 	}
@@ -150,8 +151,8 @@ func (f *firewall) read() error {
 		Name:                  live.Name,
 		Project:               live.Project,
 		Zone:                  live.Zone,
-		MachineType:           unlessDefault(live.MachineType, defaultMachineType),
-		MinCPUPlatform:        unlessDefault(cmp.Or(live.MinCPUPlatform, "Automatic"), defaultMinCPUPlatform),
+		MachineType:           adopt.UnlessDefault(live.MachineType, defaultMachineType),
+		MinCPUPlatform:        adopt.UnlessDefault(cmp.Or(live.MinCPUPlatform, "Automatic"), defaultMinCPUPlatform),
 		Metadata:              live.Metadata,
 		MetadataStartupScript: live.StartupScript,
 		Labels:                labels,
@@ -177,8 +178,8 @@ func (f *firewall) read() error {
 
 // checkExpressible refuses what the vendor's module does not set either. It comes from a changed
 // copy of the module or from a change by hand, and the first apply or a redeploy would undo it.
-func (f *firewall) checkExpressible(live liveInstance) error {
-	faults := []error{checkUnset(f.vm, "advanced_machine_features", "attached_disk", "boot_disk.*.kms_key_self_link", "description", "enable_display",
+func (f *oldFirewall) checkExpressible(live storedInstance) error {
+	faults := []error{f.vm.CheckUnset("advanced_machine_features", "attached_disk", "boot_disk.*.kms_key_self_link", "description", "enable_display",
 		"guest_accelerator", "hostname", "network_interface.*.nic_type", "network_interface.*.queue_count", "network_performance_config",
 		"scheduling.*.preemptible", "scheduling.*.node_affinities", "scratch_disk", "shielded_instance_config.*.enable_secure_boot")}
 	if !live.CanIPForward {
@@ -190,7 +191,7 @@ func (f *firewall) checkExpressible(live liveInstance) error {
 	return errors.Join(faults...)
 }
 
-func (f *firewall) readAccount(live liveInstance) {
+func (f *oldFirewall) readAccount(live storedInstance) {
 	f.props.Scopes = []string{}
 	for _, account := range live.Accounts {
 		f.props.ServiceAccount = account.Email
@@ -202,7 +203,7 @@ func (f *firewall) readAccount(live liveInstance) {
 	}
 }
 
-func (f *firewall) readDisk(live liveInstance) error {
+func (f *oldFirewall) readDisk(live storedInstance) error {
 	if len(live.BootDisks) != 1 || len(live.BootDisks[0].Params) != 1 || live.BootDisks[0].Params[0].Image == "" {
 		return errors.New("the VM's boot disk was not made from an image, so it could not be redeployed; leave it where it is")
 	}
@@ -211,14 +212,14 @@ func (f *firewall) readDisk(live liveInstance) error {
 		return errors.New("the VM's boot disk outlives it, which a config cannot set; switch auto_delete on first")
 	}
 	// The image is written even if it is the default, as it is what people come to change.
-	f.props.Image, f.props.DiskType = relativeLink(disk.Params[0].Image), unlessDefault(disk.Params[0].Type, defaultDiskType)
+	f.props.Image, f.props.DiskType = fromProjectsOn(disk.Params[0].Image), adopt.UnlessDefault(disk.Params[0].Type, defaultDiskType)
 	if ref, ok := image.Parse(f.props.Image, live.Project); ok && ref.Project == image.VendorProject && !ref.Family {
 		f.props.Image = ref.Name
 	}
 	return nil
 }
 
-func (f *firewall) readInterface(i int, live liveInterface) error {
+func (f *oldFirewall) readInterface(i int, live storedInterface) error {
 	var faults []error
 	// reserved returns the name to write for a reservation of the module's, if there is one.
 	reserved := func(role, inUse string) (name string, ok bool) {
@@ -226,7 +227,7 @@ func (f *firewall) readInterface(i int, live liveInterface) error {
 		if r == nil {
 			return "", false
 		}
-		ip, err := read[liveAddress](r)
+		ip, err := adopt.Read[storedAddress](r)
 		switch unused := inUse != "" && ip.Address != inUse; {
 		case err != nil:
 		case unused && role == "public":
@@ -235,14 +236,14 @@ func (f *firewall) readInterface(i int, live liveInterface) error {
 		case unused || ip.Project != f.props.Project:
 			err = fmt.Errorf("interface %d does not use the address that %s reserves; apply the old root", i, r.Address())
 		}
-		faults = append(faults, err, checkUnset(r, "description"))
-		return unlessDefault(ip.Name, fmt.Sprintf("%s-%d-%s", f.props.Name, i, strings.ReplaceAll(role, "_", "-"))), true
+		faults = append(faults, err, r.CheckUnset("description"))
+		return adopt.UnlessDefault(ip.Name, fmt.Sprintf("%s-%d-%s", f.props.Name, i, strings.ReplaceAll(role, "_", "-"))), true
 	}
 
 	region := f.props.Zone[:max(0, strings.LastIndexByte(f.props.Zone, '-'))]
 	nic := vmseries.NetworkInterface{
-		Subnetwork: strings.TrimPrefix(relativeLink(live.Subnetwork), "projects/"+f.props.Project+"/regions/"+region+"/subnetworks/"),
-		StackType:  unlessDefault(vmseries.StackType(live.StackType), vmseries.IPv4Only),
+		Subnetwork: strings.TrimPrefix(fromProjectsOn(live.Subnetwork), "projects/"+f.props.Project+"/regions/"+region+"/subnetworks/"),
+		StackType:  adopt.UnlessDefault(vmseries.StackType(live.StackType), vmseries.IPv4Only),
 	}
 	var ok bool
 	if nic.PrivateIPName, ok = reserved("private", live.IP); !ok {
@@ -270,16 +271,16 @@ func (f *firewall) readInterface(i int, live liveInterface) error {
 	}
 
 	f.props.NetworkInterfaces, f.props.PrivateIPs = append(f.props.NetworkInterfaces, nic), append(f.props.PrivateIPs, live.IP)
-	f.networks = append(f.networks, relativeLink(live.Network))
+	f.networks = append(f.networks, fromProjectsOn(live.Network))
 	return errors.Join(faults...)
 }
 
-func (f *firewall) readGroup(vm liveInstance) error {
-	r := f.take(address.TypeInstanceGroup, "this", 0.0)
+func (f *oldFirewall) readGroup(vm storedInstance) error {
+	r := f.take(address.TypeInstanceGroup, "this", json.Number("0"))
 	if r == nil || len(f.networks) == 0 {
 		return nil
 	}
-	live, err := read[liveInstanceGroup](r)
+	live, err := adopt.Read[storedInstanceGroup](r)
 	switch name := vm.Name + "-" + vm.Zone; {
 	case err != nil:
 		return err
@@ -295,12 +296,12 @@ func (f *firewall) readGroup(vm liveInstance) error {
 
 	// The group is made in nic0's network, which a short name finds in the subnetwork's project.
 	nic := &f.props.NetworkInterfaces[0]
-	project, _, _ := strings.Cut(relativeLink(vm.Interfaces[0].Subnetwork), "/regions/")
+	project, _, _ := strings.Cut(fromProjectsOn(vm.Interfaces[0].Subnetwork), "/regions/")
 	nic.Network = strings.TrimPrefix(f.networks[0], project+"/global/networks/")
-	return checkUnset(r, "description")
+	return r.CheckUnset("description")
 }
 
 var apiRoot = regexp.MustCompile(`^https://[^/]+/compute/\w+/`)
 
-// relativeLink returns a self link from projects/ on.
-func relativeLink(link string) string { return apiRoot.ReplaceAllString(link, "") }
+// fromProjectsOn returns a self link from projects/ on.
+func fromProjectsOn(link string) string { return apiRoot.ReplaceAllString(link, "") }

@@ -1,4 +1,4 @@
-package adopt
+package oneflow
 
 import (
 	"cmp"
@@ -11,12 +11,12 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/constructs/oneflow"
-	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/adopt"
 	"github.com/standpat/standpat/internal/model/address"
 )
 
-type liveService struct {
-	liveDocument
+type storedService struct {
+	storedDocument
 	TemplateID *int   `json:"template_id"`
 	Request    string `json:"extra_template"`
 	Timeouts   oneflow.Timeouts
@@ -26,62 +26,61 @@ type liveService struct {
 	}
 }
 
-// adoptServices returns the oneflow section.
-func (a *Adoption) adoptServices() mapping {
+// Adopt takes over templates and services.
+var Adopt = adopt.Platform{Name: address.OneFlow, Section: adoptServices}
+
+func adoptServices(a *adopt.Adoption) adopt.Mapping {
 	var version oneflow.Version
-	templates, templateSection := a.adoptTemplates(&version)
-	resources := a.ofType(address.TypeService)
+	templates, templateSection := adoptTemplates(a, &version)
+	resources := a.OfType(address.TypeService)
 	guessed := version == ""
-	if guessed && slices.ContainsFunc(resources, func(r *state.Resource) bool {
-		return strings.Contains(peek[liveService](r).Request, `"custom_attrs_values"`)
+	if guessed && slices.ContainsFunc(resources, func(r *adopt.Resource) bool {
+		return strings.Contains(adopt.Peek[storedService](r).Request, `"custom_attrs_values"`)
 	}) {
 		version = oneflow.V6
 	}
 	version = cmp.Or(version, oneflow.V7)
 
-	var section, services mapping
-	keys := names{}
+	var section, services adopt.Mapping
+	keys := adopt.Names{}
 	for _, r := range resources {
-		s := &service{Adoption: a, resource: r, key: keys.key(address.Service, peek[liveDocument](r).Name, r)}
-		secrets, notes := len(a.secrets), len(a.notes)
-		if err := s.read(templates, version); err != nil {
-			a.secrets, a.notes = a.secrets[:secrets], a.notes[:notes]
-			a.refuse(r.Address(), err, r)
+		s := &oldService{Adoption: a, resource: r, key: keys.Key(address.Service, adopt.Peek[storedDocument](r).Name, r)}
+		if !a.Try(r, func() error { return s.read(templates, version) }) {
 			continue
 		}
-		var written mapping
+		var written adopt.Mapping
 		if s.template != nil {
-			written.set("template", s.template.key)
+			written.Set("template", s.template.key)
 		}
-		services.set(s.key, append(written, mappingOf(s.props)...))
-		a.adopt(address.Service.Named(s.key), r.Address(), r)
+		services.Set(s.key, append(written, adopt.MappingOf(s.props)...))
+		a.Take(address.Service.Named(s.key), r.Address(), r)
 	}
 	if len(templateSection)+len(services) == 0 {
 		return nil
 	}
 	if guessed {
-		a.notes = append(a.notes, fmt.Sprintf("Check oneflow.version. The state does not show the dialect, and %s is a guess.", version))
+		a.Note("Check oneflow.version. The state does not show the dialect, and %s is a guess.", version)
 	}
-	section.set("version", version)
-	section.set("templates", templateSection)
-	section.set("services", services)
+	section.Set("version", version)
+	section.Set("templates", templateSection)
+	section.Set("services", services)
 	return section
 }
 
-// A service is one that is being read. Nothing in its props reaches the running service: they
+// An oldService is one that is being read. Nothing in its props reaches the running service: they
 // are what its next redeploy starts from.
-type service struct {
-	*Adoption
-	resource *state.Resource
+type oldService struct {
+	*adopt.Adoption
+	resource *adopt.Resource
 	key      string
 
-	template *template // nil if it is not taken over
+	template *oldTemplate // nil if it is not taken over
 	props    oneflow.ServiceProps
 	dropped  []string // parts of extra_template that the props cannot hold
 }
 
-func (s *service) read(templates map[string]template, version oneflow.Version) error {
-	live, err := read[liveService](s.resource, "extra_template")
+func (s *oldService) read(templates map[string]oldTemplate, version oneflow.Version) error {
+	live, err := adopt.Read[storedService](s.resource, "extra_template")
 	if err != nil {
 		return err
 	}
@@ -90,7 +89,7 @@ func (s *service) read(templates map[string]template, version oneflow.Version) e
 	}
 	s.props = oneflow.ServiceProps{Version: version, Access: live.access(), Timeouts: live.Timeouts, Import: &oneflow.ServiceImport{ID: live.ID}}
 	if named := (oneflow.ServiceProps{Version: version, TemplateID: "0", Name: live.Name}); named.Validate() == nil {
-		s.props.Name = unlessDefault(live.Name, s.key) // a service that has none is never renamed
+		s.props.Name = adopt.UnlessDefault(live.Name, s.key) // a service that has none is never renamed
 	}
 	id := strconv.Itoa(*live.TemplateID)
 	if t, ok := templates[id]; ok {
@@ -103,7 +102,7 @@ func (s *service) read(templates map[string]template, version oneflow.Version) e
 		return err
 	}
 	if len(s.dropped) > 0 {
-		s.notes = append(s.notes, fmt.Sprintf("Before you redeploy service/%s: the config has no place for %q of its extra_template.\nMove what matters into its template.", s.key, s.dropped))
+		s.Note("Before you redeploy service/%s: the config has no place for %q of its extra_template.\nMove what matters into its template.", s.key, s.dropped)
 	}
 	if s.template == nil {
 		return s.props.Validate()
@@ -114,7 +113,7 @@ func (s *service) read(templates map[string]template, version oneflow.Version) e
 }
 
 // readRequest reads extra_template, which is what the service was started with.
-func (s *service) readRequest(live liveService) error {
+func (s *oldService) readRequest(live storedService) error {
 	var request map[string]any
 	decoder := json.NewDecoder(strings.NewReader(cmp.Or(live.Request, "{}")))
 	decoder.UseNumber()
@@ -154,7 +153,7 @@ func objectOf(value any) map[string]any {
 func textOf(value any) string { return fmt.Sprint(cmp.Or[any](value, "")) }
 
 // declaration finds an input in the template: in one role and above it, or anywhere if role is "".
-func (s *service) declaration(name, role string) (spec string, known bool) {
+func (s *oldService) declaration(name, role string) (spec string, known bool) {
 	if s.template == nil {
 		return "", true
 	}
@@ -175,7 +174,7 @@ func (s *service) declaration(name, role string) (spec string, known bool) {
 // A request to 6.10 has its inputs escaped, and a config has them as VMs get them.
 var unescape6 = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
 
-func (s *service) inputs(at string, given any, role string) map[string]string {
+func (s *oldService) inputs(at string, given any, role string) map[string]string {
 	inputs := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(objectOf(given))) {
 		value := textOf(objectOf(given)[name])
@@ -185,8 +184,8 @@ func (s *service) inputs(at string, given any, role string) map[string]string {
 		switch spec, known := s.declaration(name, role); {
 		case !known:
 			s.dropped = append(s.dropped, at+"."+name)
-		case value != "" && (isPassword(spec) || s.mustHide(name, value) || s.resource.Marks("extra_template")):
-			inputs[name] = s.secretFor(s.key, name, value, fmt.Sprintf("%q in the extra_template of %s", name, s.resource.Address()))
+		case value != "" && (isPassword(spec) || s.MustHide(name, value) || s.resource.Marks("extra_template")):
+			inputs[name] = s.SecretFor(s.key, name, value, fmt.Sprintf("%q in the extra_template of %s", name, s.resource.Address()))
 		default:
 			inputs[name] = value
 		}
@@ -194,7 +193,7 @@ func (s *service) inputs(at string, given any, role string) map[string]string {
 	return inputs
 }
 
-func (s *service) readNetworks(entry map[string]any) {
+func (s *oldService) readNetworks(entry map[string]any) {
 	if s.props.Networks == nil {
 		s.props.Networks = map[string]oneflow.Network{}
 	}
@@ -206,7 +205,7 @@ func (s *service) readNetworks(entry map[string]any) {
 	}
 }
 
-func (s *service) readRole(name string, given map[string]any) {
+func (s *oldService) readRole(name string, given map[string]any) {
 	placeless := s.template == nil && s.props.Version == oneflow.V6
 	if placeless || s.template != nil && !slices.ContainsFunc(s.template.props.Roles, func(r oneflow.Role) bool { return r.Name == name }) {
 		s.dropped = append(s.dropped, "roles."+name)
@@ -229,7 +228,7 @@ func (s *service) readRole(name string, given map[string]any) {
 	s.setRole(name, role)
 }
 
-func (s *service) setRole(name string, role oneflow.ServiceRole) {
+func (s *oldService) setRole(name string, role oneflow.ServiceRole) {
 	if s.props.Roles == nil {
 		s.props.Roles = map[string]oneflow.ServiceRole{}
 	}
@@ -239,7 +238,7 @@ func (s *service) setRole(name string, role oneflow.ServiceRole) {
 }
 
 // keepSizes has a redeploy start each role at the size that it has now, unless policies set that.
-func (s *service) keepSizes(live liveService) {
+func (s *oldService) keepSizes(live storedService) {
 	for _, planned := range s.template.props.Roles {
 		role := s.props.Roles[planned.Name]
 		for _, running := range live.Roles {
@@ -257,7 +256,7 @@ func (s *service) keepSizes(live liveService) {
 }
 
 // askForMissingInputs makes a secret of each mandatory input that the template got after the service started.
-func (s *service) askForMissingInputs() {
+func (s *oldService) askForMissingInputs() {
 	ask := func(specs map[string]string, stored map[string]any, own map[string]string) {
 		for _, name := range slices.Sorted(maps.Keys(specs)) {
 			_, given := s.props.Inputs[name]
@@ -268,7 +267,7 @@ func (s *service) askForMissingInputs() {
 			if s.props.Inputs == nil {
 				s.props.Inputs = map[string]string{}
 			}
-			s.props.Inputs[name] = s.secretFor(s.key, name, "", fmt.Sprintf("the input %q, which the old state lacks and a redeploy needs", name))
+			s.props.Inputs[name] = s.SecretFor(s.key, name, "", fmt.Sprintf("the input %q, which the old state lacks and a redeploy needs", name))
 		}
 	}
 	ask(s.template.props.UserInputs, s.template.props.UserInputsValues, nil)

@@ -1,4 +1,4 @@
-package adopt
+package fwaas
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/constructs/fwaas"
-	"github.com/standpat/standpat/internal/adopt/state"
+	"github.com/standpat/standpat/internal/adopt"
 	"github.com/standpat/standpat/internal/model/address"
 )
 
@@ -27,7 +27,7 @@ type neutronPlace struct {
 	Region  string
 }
 
-type liveRule struct {
+type storedRule struct {
 	neutronObject
 	Action, Protocol string
 	IPVersion        int    `json:"ip_version"`
@@ -38,12 +38,12 @@ type liveRule struct {
 	Enabled          *bool
 }
 
-type livePolicy struct {
+type storedPolicy struct {
 	neutronObject
 	Rules []string
 }
 
-type liveGroup struct {
+type storedGroup struct {
 	neutronObject
 	Ingress string `json:"ingress_firewall_policy_id"`
 	Egress  string `json:"egress_firewall_policy_id"`
@@ -51,61 +51,77 @@ type liveGroup struct {
 	Ports   []string
 }
 
-// A neutron is the FWaaS part of a state.
-type neutron struct {
-	rules      map[string]*state.Resource // by ID
+// An oldNeutron is the FWaaS part of a state.
+type oldNeutron struct {
+	rules      map[string]*adopt.Resource // by ID
 	policiesOf map[string][]string        // a rule's ID, to the addresses of the policies that list it
 	place      *neutronPlace              // of the first object taken over
 }
 
-// adoptPolicies returns the fwaas section.
-func (a *Adoption) adoptPolicies() mapping {
-	for _, r := range a.resources {
+// Adopt takes over policies, with their rules, and groups.
+var Adopt = adopt.Platform{Name: address.FWaaS, Section: adoptPolicies}
+
+func adoptPolicies(a *adopt.Adoption) adopt.Mapping {
+	for _, r := range a.Resources {
 		if strings.HasPrefix(r.Type, "openstack_fw_") && strings.HasSuffix(r.Type, "_v1") {
-			a.refuse(r.Address(), errors.New("this is FWaaS v1, which left OpenStack in Stein and the provider in 3.0.0; migrate it to FWaaS v2 first"), r)
+			a.Refuse(r.Address(), errors.New("this is FWaaS v1, which left OpenStack in Stein and the provider in 3.0.0; migrate it to FWaaS v2 first"), r)
 		}
 	}
-	n := neutron{rules: map[string]*state.Resource{}, policiesOf: map[string][]string{}}
-	for _, r := range a.ofType(address.TypeRule) {
-		n.rules[peek[neutronObject](r).ID] = r
+	a.ExplainLeft(address.TypeRule, "in no policy of this state")
+	n := oldNeutron{rules: map[string]*adopt.Resource{}, policiesOf: map[string][]string{}}
+	for _, r := range a.OfType(address.TypeRule) {
+		n.rules[adopt.Peek[neutronObject](r).ID] = r
 	}
-	for _, r := range a.ofType(address.TypePolicy) {
-		for _, id := range peek[livePolicy](r).Rules {
+	for _, r := range a.OfType(address.TypePolicy) {
+		for _, id := range adopt.Peek[storedPolicy](r).Rules {
 			n.policiesOf[id] = append(n.policiesOf[id], r.Address())
 		}
 	}
 
-	var section, policies, groups mapping
-	keys, keyOf := names{}, map[string]string{}
-	for _, r := range a.ofType(address.TypePolicy) {
+	var section, policies, groups adopt.Mapping
+	keys, keyOf := adopt.Names{}, map[string]string{}
+	for _, r := range a.OfType(address.TypePolicy) {
 		props, rules, err := n.policy(r)
 		if err != nil {
-			a.refuse(r.Address(), err, append(rules, r)...)
+			a.Refuse(r.Address(), err, append(rules, r)...)
 			continue
 		}
-		key := keys.key(address.Policy, *props.Name, r)
-		props.Name, keyOf[props.Import.ID] = unlessEqual(*props.Name, key), key
-		policies.set(key, props)
-		a.adopt(address.Policy.Named(key), r.Address(), append(rules, r)...)
+		key := keys.Key(address.Policy, *props.Name, r)
+		props.Name, keyOf[props.Import.ID] = adopt.UnlessEqual(*props.Name, key), key
+		policies.Set(key, policySection(props))
+		a.Take(address.Policy.Named(key), r.Address(), append(rules, r)...)
 	}
-	keys = names{}
-	for _, r := range a.ofType(address.TypeGroup) {
+	keys = adopt.Names{}
+	for _, r := range a.OfType(address.TypeGroup) {
 		group, err := n.group(r, keyOf)
 		if err != nil {
-			a.refuse(r.Address(), err, r)
+			a.Refuse(r.Address(), err, r)
 			continue
 		}
-		key := keys.key(address.Group, *group.Props.Name, r)
-		group.Props.Name = unlessEqual(*group.Props.Name, key)
-		groups.set(key, group)
-		a.adopt(address.Group.Named(key), r.Address(), r)
+		key := keys.Key(address.Group, *group.Props.Name, r)
+		group.Props.Name = adopt.UnlessEqual(*group.Props.Name, key)
+		groups.Set(key, group)
+		a.Take(address.Group.Named(key), r.Address(), r)
 	}
 
 	if n.place != nil && n.place.Project != "" {
-		a.notes = append(a.notes, "Set the OS_* variables for "+n.place.String()+", where new rules will be created.")
+		a.Note("Set the OS_* variables for %s, where new rules will be created.", n.place)
 	}
-	section.set("policies", policies)
-	section.set("groups", groups)
+	section.Set("policies", policies)
+	section.Set("groups", groups)
+	return section
+}
+
+// policySection writes a rule's addresses and ports without brackets, since a live rule has one of each.
+func policySection(props fwaas.PolicyProps) adopt.Mapping {
+	section := adopt.MappingOf(props)
+	for _, e := range section {
+		if rules, ok := e.Value.([]any); ok && e.Key == "rules" {
+			for _, rule := range rules {
+				rule.(adopt.Mapping).UnwrapLists()
+			}
+		}
+	}
 	return section
 }
 
@@ -116,8 +132,8 @@ func (p neutronPlace) String() string {
 	return fmt.Sprintf("the project %q in the region %q", p.Project, p.Region)
 }
 
-// settle refuses an object that the credentials of those before it would not reach.
-func (n *neutron) settle(place neutronPlace) error {
+// checkPlace refuses an object that the credentials of those before it would not reach.
+func (n *oldNeutron) checkPlace(place neutronPlace) error {
 	if n.place == nil {
 		n.place = &place
 	}
@@ -128,12 +144,12 @@ func (n *neutron) settle(place neutronPlace) error {
 }
 
 // policy also returns the resources of the policy's rules.
-func (n *neutron) policy(r *state.Resource) (fwaas.PolicyProps, []*state.Resource, error) {
-	live, err := read[livePolicy](r)
+func (n *oldNeutron) policy(r *adopt.Resource) (fwaas.PolicyProps, []*adopt.Resource, error) {
+	live, err := adopt.Read[storedPolicy](r)
 	faults := []error{err}
 	props := fwaas.PolicyProps{Name: &live.Name, Description: live.Description, Shared: live.Shared}
 
-	var resources []*state.Resource
+	var resources []*adopt.Resource
 	for _, id := range live.Rules {
 		resource, known := n.rules[id]
 		if !known {
@@ -160,11 +176,11 @@ func (n *neutron) policy(r *state.Resource) (fwaas.PolicyProps, []*state.Resourc
 	for i, key := range keys { // a rule with single values has one key
 		props.Import.Rules[key] = live.Rules[i]
 	}
-	return props, resources, n.settle(live.neutronPlace)
+	return props, resources, n.checkPlace(live.neutronPlace)
 }
 
-func (n *neutron) rule(r *state.Resource, in livePolicy) (fwaas.Rule, error) {
-	live, err := read[liveRule](r)
+func (n *oldNeutron) rule(r *adopt.Resource, in storedPolicy) (fwaas.Rule, error) {
+	live, err := adopt.Read[storedRule](r)
 	switch policies := n.policiesOf[live.ID]; {
 	case err != nil:
 	case len(policies) > 1:
@@ -180,7 +196,7 @@ func (n *neutron) rule(r *state.Resource, in livePolicy) (fwaas.Rule, error) {
 		Name:            live.Name,
 		Description:     live.Description,
 		Action:          cmp.Or(fwaas.Action(strings.ToLower(live.Action)), fwaas.Deny),
-		Protocol:        unlessDefault(fwaas.Protocol(strings.ToLower(live.Protocol)), fwaas.AnyProtocol),
+		Protocol:        adopt.UnlessDefault(fwaas.Protocol(strings.ToLower(live.Protocol)), fwaas.AnyProtocol),
 		Source:          listOf(live.Source),
 		SourcePort:      listOf(strings.Replace(live.SourcePort, ":", "-", 1)),
 		Destination:     listOf(live.Destination),
@@ -201,11 +217,11 @@ func listOf(value string) []string {
 }
 
 // nameRules renames the rules whose live names are repeated or unfit, and keeps those names for Neutron.
-func nameRules(rules []fwaas.Rule, resources []*state.Resource) {
+func nameRules(rules []fwaas.Rule, resources []*adopt.Resource) {
 	fit := func(name string) bool {
 		return strings.TrimSpace(name) != "" && !strings.ContainsFunc(name, unicode.IsControl)
 	}
-	taken := names{}
+	taken := adopt.Names{}
 	var renamed []int
 	for i, rule := range rules {
 		if taken[rule.Name] || !fit(rule.Name) {
@@ -216,15 +232,15 @@ func nameRules(rules []fwaas.Rule, resources []*state.Resource) {
 	for _, i := range renamed {
 		live, wanted := rules[i].Name, rules[i].Name
 		if !fit(wanted) {
-			wanted = cmp.Or(slug(live), slug(label(resources[i])), "rule")
+			wanted = cmp.Or(adopt.Slug(live), adopt.Slug(resources[i].Label()), "rule")
 		}
-		rules[i].Name, rules[i].NeutronName = taken.claim(wanted), &live
+		rules[i].Name, rules[i].NeutronName = taken.Claim(wanted), &live
 	}
 }
 
 // group names the group's policies by their keys, or by their IDs if they are not taken over.
-func (n *neutron) group(r *state.Resource, keyOf map[string]string) (config.FirewallGroup, error) {
-	live, err := read[liveGroup](r)
+func (n *oldNeutron) group(r *adopt.Resource, keyOf map[string]string) (config.FirewallGroup, error) {
+	live, err := adopt.Read[storedGroup](r)
 	group := config.FirewallGroup{
 		Ingress: keyOf[live.Ingress],
 		Egress:  keyOf[live.Egress],
@@ -244,5 +260,5 @@ func (n *neutron) group(r *state.Resource, keyOf map[string]string) (config.Fire
 	if err := cmp.Or(err, group.Props.Validate()); err != nil {
 		return group, err
 	}
-	return group, n.settle(live.neutronPlace)
+	return group, n.checkPlace(live.neutronPlace)
 }
