@@ -4,8 +4,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/agext/levenshtein"
-
 	"github.com/standpat/standpat/constructs/oneflow/internal/contents"
 	"github.com/standpat/standpat/internal/model/token"
 	"github.com/standpat/standpat/internal/text/problem"
@@ -74,18 +72,12 @@ func inputWarnings[V any](template TemplateProps, inputs map[string]V) error {
 // and says nothing, so a role with a "cardinalty" has no VMs.
 func misspelt(model any, extra object) error {
 	var warnings problem.List
+	var known []string
+	for key := range fields(reflect.ValueOf(model)) {
+		known = append(known, key)
+	}
 	for _, key := range sortedKeys(extra) {
-		meant := ""
-		for known := range fields(reflect.ValueOf(model)) {
-			if known == key {
-				meant = ""
-				break
-			}
-			if levenshtein.Distance(strings.ToLower(key), known, nil) <= min(len(known)/3, 2) {
-				meant = known
-			}
-		}
-		if meant != "" {
+		if meant := problem.Misspelt(key, known); meant != "" {
 			warnings.Add(problem.At(key), "OneFlow stores this key and does not use it; did you mean %q?", meant)
 		}
 	}

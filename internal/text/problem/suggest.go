@@ -30,8 +30,17 @@ func Suggest(word string, known []string) string {
 }
 
 // Nearest returns the known word that an unknown one is probably meant to be, or "".
-func Nearest(word string, known []string) string {
-	nearest, best := "", 0.55
+func Nearest(word string, known []string) string { return nearestAbove(0.55, word, known) }
+
+// Misspelt is Nearest for a word that may well be right as it is. It returns only one that is a slip away.
+func Misspelt(word string, known []string) string {
+	if slices.Contains(known, word) {
+		return ""
+	}
+	return nearestAbove(0.75, word, known)
+}
+
+func nearestAbove(best float64, word string, known []string) (nearest string) {
 	for _, candidate := range known {
 		score := likeness(strings.ToLower(word), strings.ToLower(candidate))
 		if score > best || score == best && candidate < nearest {
