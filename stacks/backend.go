@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
@@ -12,11 +13,25 @@ import (
 
 type backend struct {
 	cdktf.TerraformBackend
-	arguments map[string]any
+	backendType string
+	arguments   map[string]any
 }
 
 // SynthesizeAttributes is called by CDKTF.
 func (b *backend) SynthesizeAttributes() *map[string]any { return &b.arguments }
+
+// GetRemoteStateDataSource is called by CDKTF when another stack of a program refers to this one.
+func (b *backend) GetRemoteStateDataSource(scope constructs.Construct, name, _ *string) cdktf.TerraformRemoteState {
+	state := &remoteState{}
+	cdktf.NewTerraformRemoteState_Override(state, scope, name, &b.backendType, &cdktf.DataTerraformRemoteStateConfig{})
+	state.AddOverride(jsii.String("config"), b.arguments)
+	return state
+}
+
+type remoteState struct{ cdktf.TerraformRemoteState }
+
+// Register is never called. jsii takes a subclass only if it has an exported pointer method.
+func (*remoteState) Register() {}
 
 func addBackend(stack cdktf.TerraformStack, name string, configured config.Backend, outdir string) error {
 	backendType, arguments := configured.Block(name)
@@ -27,7 +42,7 @@ func addBackend(stack cdktf.TerraformStack, name string, configured config.Backe
 		}
 		arguments["path"] = relative
 	}
-	cdktf.NewTerraformBackend_Override(&backend{arguments: arguments}, stack, jsii.String("standpat:backend"), &backendType)
+	cdktf.NewTerraformBackend_Override(&backend{backendType: backendType, arguments: arguments}, stack, jsii.String("standpat:backend"), &backendType)
 	return nil
 }
 

@@ -1,5 +1,6 @@
 // Package stacks turns environments into constructs: one Terraform stack for each environment and
-// platform. It holds no knowledge of its own about any platform.
+// platform. [Synth] writes them as they are, and [Add] puts them into a program's own app.
+// It holds none of any platform's rules.
 package stacks
 
 import (
@@ -38,23 +39,11 @@ func Synth(outdir string, environments ...*config.Environment) ([]Stack, error) 
 			Context:     &map[string]any{token.LiteralContext: true},
 		})
 		for _, env := range environments {
-			for _, platform := range address.Platforms() {
-				fill, configured := content(env, platform)
-				if !configured && len(retired(env, platform)) == 0 {
-					continue
-				}
-				name := platform.Stack(env.Name)
-				stack := cdktf.NewTerraformStack(app, &name)
-				err := addBackend(stack, name, env.Backend, outdir)
-				if err == nil && configured {
-					err = fill(stack)
-				}
-				if err == nil {
-					err = addRequests(stack, env, platform)
-				}
-				if err != nil {
-					return fmt.Errorf("stack %s: %w", name, err)
-				}
+			added, err := Add(app, env)
+			if err != nil {
+				return err
+			}
+			for _, name := range added.names {
 				stacks = append(stacks, Stack{Name: name, Dir: filepath.Join(outdir, "stacks", name)})
 			}
 		}
@@ -65,18 +54,6 @@ func Synth(outdir string, environments ...*config.Environment) ([]Stack, error) 
 		return nil, err
 	}
 	return stacks, nil
-}
-
-// content returns what adds a platform's objects to its stack.
-func content(env *config.Environment, platform address.Platform) (fill func(cdktf.TerraformStack) error, configured bool) {
-	switch platform {
-	case address.VMSeries:
-		return func(s cdktf.TerraformStack) error { return addVMSeries(s, env.VMSeries) }, env.VMSeries != nil
-	case address.OneFlow:
-		return func(s cdktf.TerraformStack) error { return addOneFlow(s, env.OneFlow) }, env.OneFlow != nil
-	default:
-		return func(s cdktf.TerraformStack) error { return addFWaaS(s, env.FWaaS) }, env.FWaaS != nil
-	}
 }
 
 func retired(env *config.Environment, platform address.Platform) []string {

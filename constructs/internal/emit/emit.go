@@ -4,6 +4,8 @@
 // In a Go user's app every resource is a node of the construct tree, where Aspects and overrides
 // reach it. That takes five trips to Node for each. The app that standpat makes from config files
 // (see token.LiteralContext) has no Aspects, so there a stack's resources make one trip together.
+// Both ways give the same Terraform. On either, the objects of a config refer to each other by
+// token.Expression, and whatever in their text looks like a CDKTF reference stays text.
 //
 // It knows Terraform, and nothing of firewalls, services or policies. Like jsii, it is not safe
 // for concurrent use.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
-	"github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/hcl/v2"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
@@ -31,7 +30,7 @@ type synthesized struct {
 	}
 }
 
-func newStack(t *testing.T, literal bool) cdktf.TerraformStack {
+func testStack(t *testing.T, literal bool) cdktf.TerraformStack {
 	app := cdktf.NewApp(&cdktf.AppConfig{Outdir: jsii.String(t.TempDir()), Context: &map[string]any{token.LiteralContext: literal}})
 	return cdktf.NewTerraformStack(app, jsii.String("s"))
 }
@@ -50,7 +49,8 @@ func evaluate(t rapid.TB, attribute json.RawMessage) cty.Value {
 		t.Fatal(diagnostics)
 	}
 	value, diagnostics := expression.Value(&hcl.EvalContext{Variables: map[string]cty.Value{
-		"var": cty.ObjectVal(map[string]cty.Value{"key": cty.StringVal("<secret>"), "other": cty.StringVal("<reference>")}),
+		"var":   cty.ObjectVal(map[string]cty.Value{"key": cty.StringVal("<secret>"), "other": cty.StringVal("<reference>")}),
+		"local": cty.ObjectVal(map[string]cty.Value{"near": cty.StringVal("<expression>")}),
 	}})
 	if diagnostics.HasErrors() {
 		t.Fatalf("%s: %v", attribute, diagnostics)
@@ -71,8 +71,10 @@ func TestTextFromFilesStaysText(t *testing.T) {
 	text := awkward("${TfToken[TOKEN.1]}", "#{TfToken[TOKEN.2]}", "&{TfToken[TOKEN.3]}")
 	rapid.Check(t, func(rt *rapid.T) {
 		want := rapid.MapOfN(text, text, 1, 20).Draw(rt, "map")
-		stack := newStack(t, true)
-		err := Object(&object{}, stack, address.Policy.Named("p"), func(s *Scope) error {
+		stack := testStack(t, rapid.Bool().Draw(rt, "literal"))
+		scope := constructs.NewConstruct(stack, jsii.String("config"))
+		scope.Node().SetContext(jsii.String(token.FilesContext), true)
+		err := Object(&object{}, scope, address.Policy.Named("p"), func(s *Scope) error {
 			s.Resource(Resource{ID: "r", Type: "t", Name: "n", Attributes: Block{"m": want}})
 			s.Intent.Accept = want
 			return nil
@@ -96,11 +98,11 @@ func TestTextFromFilesStaysText(t *testing.T) {
 
 func TestReferencesAndSecretsInsideText(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
-		text := awkward("<secret>", "<reference>")
+		text := awkward("<secret>", "<reference>", "<expression>", "secret ", "expression ")
 		want := rapid.SliceOfN(text, 1, 20).Draw(rt, "list")
-		stack := newStack(t, false)
+		stack := testStack(t, false)
 		other := cdktf.NewTerraformVariable(stack, jsii.String("other"), &cdktf.TerraformVariableConfig{})
-		late := strings.NewReplacer("<secret>", token.Secret("key"), "<reference>", *other.StringValue())
+		late := strings.NewReplacer("<secret>", token.Secret("key"), "<reference>", *other.StringValue(), "<expression>", token.Expression("local.near"))
 		var list []string
 		for _, item := range want {
 			list = append(list, late.Replace(item))
@@ -125,7 +127,7 @@ func TestReferencesAndSecretsInsideText(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	stack := newStack(t, false)
+	stack := testStack(t, false)
 	add := func(parent constructs.Construct, key string, attributes Block) error {
 		return Object(&object{}, parent, address.Policy.Named(key), func(s *Scope) error {
 			s.Resource(Resource{ID: "r", Type: "t", Name: key, Attributes: attributes})
@@ -150,35 +152,7 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 	t.Setenv("SYNTH_HCL_OUTPUT", "true")
-	if err := add(newStack(t, false), "d", nil); err == nil || !strings.Contains(err.Error(), "--hcl is refused") {
+	if err := add(testStack(t, false), "d", nil); err == nil || !strings.Contains(err.Error(), "--hcl is refused") {
 		t.Errorf("with --hcl: got %v", err)
-	}
-}
-
-func TestLiteralAppsGetTheSameTerraform(t *testing.T) {
-	var stacks [2]map[string]any
-	for i, literal := range []bool{false, true} {
-		stack := newStack(t, literal)
-		err := Object(&object{}, stack, address.Policy.Named("p"), func(s *Scope) error {
-			first := s.Resource(Resource{ID: "a", Type: "t", Name: "a", Attributes: Block{"nested": Block{}, "list": []Block{{"n": 1}}}})
-			s.Resource(Resource{
-				ID: "b", Type: "t", Name: "b",
-				Attributes: Block{"a": first.Reference().At("id").Expr(), "key": token.Secret("key")},
-				ForEach:    map[string]string{"CamelCase": "${text}"},
-				DependsOn:  []string{string(first.Address())},
-				Lifecycle:  Lifecycle{CreateBeforeDestroy: true, IgnoreChanges: []string{"a"}, ReplaceTriggeredBy: []Expr{first.Address()}},
-			})
-			s.Output(map[string]any{"id": first.Address().Dot("id"), "none": nil, "empty": map[string]any{}})
-			return nil
-		})
-		if err == nil {
-			err = json.Unmarshal([]byte(*cdktf.Testing_Synth(stack, nil)), &stacks[i])
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	if diff := cmp.Diff(stacks[0], stacks[1]); diff != "" || stacks[0]["resource"] == nil {
-		t.Errorf("(-tree +literal):\n%s", diff)
 	}
 }

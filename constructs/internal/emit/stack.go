@@ -24,6 +24,7 @@ type Stack struct {
 
 	stack     cdktf.TerraformStack
 	literal   bool // see token.LiteralContext
+	fromFiles bool // see token.FilesContext; it is that of the scope that is being added to
 	objects   map[address.Object]bool
 	platforms map[address.Platform]bool
 	fragment  map[string]any       // in Terraform's JSON syntax
@@ -49,10 +50,20 @@ func stackOf(scope constructs.Construct) (*Stack, error) {
 	}
 	stack := cdktf.TerraformStack_Of(scope)
 	node := stack.Node()
-	if s, ok := stacks[node]; ok {
-		last.scope, last.stack = scope, s
-		return s, nil
+	s, ok := stacks[node]
+	if !ok {
+		var err error
+		if s, err = newStack(stack, node); err != nil {
+			return nil, err
+		}
+		stacks[node] = s
 	}
+	s.fromFiles = s.literal || scope.Node().TryGetContext(jsii.String(token.FilesContext)) == true
+	last.scope, last.stack = scope, s
+	return s, nil
+}
+
+func newStack(stack cdktf.TerraformStack, node constructs.Node) (*Stack, error) {
 	if hcl := os.Getenv("SYNTH_HCL_OUTPUT"); hcl == "true" || hcl == "1" {
 		return nil, errors.New("--hcl is refused, because CDKTF's HCL writer drops the lifecycle settings that protect what is running; " +
 			"leave it out, as Terraform reads the JSON just as well")
@@ -67,7 +78,6 @@ func stackOf(scope constructs.Construct) (*Stack, error) {
 		shared:    map[reflect.Type]any{},
 	}
 	cdktf.NewTerraformElement_Override(&element{stack: s}, stack, jsii.String("standpat:shared"), nil)
-	stacks[node] = s
 	return s, nil
 }
 
@@ -81,8 +91,8 @@ func Shared[M ~map[K]V, K comparable, V any](s *Stack) M {
 	return m
 }
 
-// Literal reports whether the app's strings all come from files, and so hold no references.
-func (s *Stack) Literal() bool { return s.literal }
+// Literal reports whether the strings of what is being added come from files, and so hold no CDKTF references.
+func (s *Stack) Literal() bool { return s.fromFiles }
 
 // claim reserves object's addresses. CDKTF would silently merge two resources that share one.
 func (s *Stack) claim(object address.Object) error {

@@ -122,14 +122,16 @@ func encodeMap[K ~string, V any](s *Stack, m map[K]V) map[string]any {
 
 // template returns the Terraform template that gives text, with its secrets and references filled in.
 func (s *Stack) template(text string) string {
-	if !token.HasSecret(text) && (s.literal || !token.HasReference(text)) {
+	if !token.HasSecret(text) && !token.HasExpression(text) && (s.fromFiles || !token.HasReference(text)) {
 		return escape(text)
 	}
 	var b strings.Builder
-	for _, part := range token.Split(text, !s.literal) {
+	for _, part := range token.Split(text, !s.fromFiles) {
 		switch {
 		case part.Reference != "":
 			b.WriteString(part.Reference)
+		case part.Expression != "":
+			b.WriteString("${" + part.Expression + "}")
 		case part.Text == "":
 			s.err = cmp.Or(s.err, token.CheckSecretName(part.Secret))
 			s.Declare("variable", part.Secret, map[string]any{"type": "string", "sensitive": true, "nullable": false})

@@ -1,6 +1,6 @@
 // Package token recognises the strings that stand for a value which only Terraform will know:
-// a secret, or a CDKTF reference to another resource. It never starts Node, so props can use it
-// to check themselves.
+// a secret, a CDKTF reference to another resource, or a config's reference to one of its objects.
+// It never starts Node, so props can use it to check themselves.
 package token
 
 import (
@@ -15,20 +15,30 @@ import (
 // app holds no references, so text that looks like one stays text, and it has no Aspects.
 const LiteralContext = "standpat:literal"
 
-// A secret is fenced by NUL, which no config file may hold, so text cannot forge one.
+// FilesContext is the context key of a scope whose strings come from files, in an app that may
+// have others. Under it too, text that looks like a reference stays text.
+const FilesContext = "standpat:files"
+
+// Secrets and expressions are fenced by NUL, which no config file may hold, so text cannot forge one.
 const (
-	secretOpen  = "\x00secret "
-	secretClose = "\x00"
+	fence          = "\x00"
+	secretOpen     = fence + "secret "
+	expressionOpen = fence + "expression "
 )
 
 var (
-	secrets    = regexp.MustCompile(secretOpen + "([^\x00]*)" + secretClose)
+	fenced     = regexp.MustCompile("\x00(secret|expression) ([^\x00]*)\x00")
 	references = regexp.MustCompile(`[$#&]\{TfToken\[[\w:.-]+\]\}`)
 	variable   = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
 )
 
 // Secret returns the string that stands for the sensitive Terraform variable name.
-func Secret(name string) string { return secretOpen + name + secretClose }
+func Secret(name string) string { return secretOpen + name + fence }
+
+// Expression returns the string that stands for a Terraform expression, such as
+// google_compute_network.trust.self_link. It is how one object of a config refers to another in
+// the same stack. It must hold no text of a user's, other than keys that have been checked.
+func Expression(expression string) string { return expressionOpen + expression + fence }
 
 // CheckSecretName reports why name cannot be a secret's Terraform variable.
 func CheckSecretName(name string) error {
@@ -58,22 +68,26 @@ func Inherited(name string) bool {
 // HasSecret reports whether s holds a secret.
 func HasSecret(s string) bool { return strings.Contains(s, secretOpen) }
 
+// HasExpression reports whether s holds an [Expression].
+func HasExpression(s string) bool { return strings.Contains(s, expressionOpen) }
+
 // HasReference reports whether s holds a CDKTF string, list or map token.
 func HasReference(s string) bool {
 	return strings.Contains(s, "{TfToken[") && references.MatchString(s)
 }
 
 // Known reports whether s is plain text, whose form can be checked before Terraform runs.
-func Known(s string) bool { return !HasSecret(s) && !HasReference(s) }
+func Known(s string) bool { return !HasSecret(s) && !HasExpression(s) && !HasReference(s) }
 
 // A Part is a piece of a string. Exactly one of its fields is set, unless a secret has no name.
 type Part struct {
-	Text      string
-	Secret    string // the variable's name
-	Reference string // the token, whole
+	Text       string
+	Secret     string // the variable's name
+	Reference  string // the token, whole
+	Expression string
 }
 
-// Split cuts s into text, secrets and, if withReferences is set, references.
+// Split cuts s into text, secrets, expressions and, if withReferences is set, references.
 func Split(s string, withReferences bool) []Part {
 	var parts []Part
 	text := func(s string) {
@@ -89,13 +103,17 @@ func Split(s string, withReferences bool) []Part {
 			parts = append(parts, Part{Text: s})
 		}
 	}
-	for HasSecret(s) {
-		at := secrets.FindStringSubmatchIndex(s)
+	for strings.Contains(s, fence) {
+		at := fenced.FindStringSubmatchIndex(s)
 		if at == nil {
 			break
 		}
 		text(s[:at[0]])
-		parts = append(parts, Part{Secret: s[at[2]:at[3]]})
+		if content := s[at[4]:at[5]]; strings.HasPrefix(s[at[0]:], secretOpen) {
+			parts = append(parts, Part{Secret: content})
+		} else {
+			parts = append(parts, Part{Expression: content})
+		}
 		s = s[at[1]:]
 	}
 	text(s)
