@@ -21,7 +21,7 @@ UNIT = tmp=$$(mktemp -d) && trap 'rm -rf "$$tmp"' EXIT && TMPDIR=$$tmp go test
 # Scenarios run a program that the test cache knows nothing of, and spend much of their time in providers' fixed pauses.
 SCENARIOS = go -C test test -count=1 -parallel 6 -timeout 60m
 
-.PHONY: help build tools sandbox-tools synth deploy test test-short test-extended test-all test-tofu test-neutron real-neutron-scenarios lint demo bench dist clean
+.PHONY: help build tools sandbox-tools synth deploy test test-short test-race test-extended test-all test-tofu test-neutron real-neutron-scenarios lint apidiff demo bench dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
@@ -49,6 +49,9 @@ demo: sandbox-tools ## Deploy, edit and redeploy on simulated clouds
 test-short: ## Run the unit tests
 	$(UNIT) -short $(TESTFLAGS) ./...
 	$(SCENARIOS) -short $(TESTFLAGS) ./...
+
+test-race: ## Run the unit tests with the race detector
+	$(UNIT) -short -race $(TESTFLAGS) ./...
 
 test: sandbox-tools ## Run the unit tests and the scenarios
 	@$(INSTALL) actionlint postgres
@@ -84,6 +87,14 @@ lint: ## Run gofmt, go vet and golangci-lint on both modules
 	go -C test vet ./...
 	'$(BIN)/golangci-lint' run --allow-serial-runners
 	cd test && '$(BIN)/golangci-lint' run --allow-serial-runners
+
+# Add a release with: GOFLAGS=-trimpath apidiff -m -w testdata/api/RELEASE.export MODULE
+apidiff: ## Check that the Go API of each release still compiles
+	@$(INSTALL) apidiff
+	@set -e; for release in testdata/api/*.export; do \
+		broken=$$('$(BIN)/apidiff' -m -incompatible $$release $$(go list -m) 2>&1) || { echo "$$broken"; exit 1; }; \
+		! echo "$$broken" | grep -v -e '^Ignoring internal package' -e '^$$' || { echo "These changes break users of $$release."; exit 1; }; \
+	done
 
 bench: sandbox-tools ## Run the benchmarks
 	@$(INSTALL) bindings

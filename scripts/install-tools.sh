@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs pinned tools into .tools/: programs in bin/, providers in the mirror providers/.
 #
-# usage: install-tools.sh [terraform|tofu|cdktf|providers|golangci-lint|actionlint|postgres|bindings]...
+# usage: install-tools.sh [terraform|tofu|cdktf|providers|golangci-lint|apidiff|actionlint|postgres|bindings]...
 #
 # Each tool is prepared in a staging folder and renamed to pkg/NAME-VERSION when
 # it is whole, so an interrupted run leaves nothing that a later run would trust.
@@ -14,6 +14,7 @@ GOOGLE_PROVIDER=7.33.0
 NULL_PROVIDER=3.3.0
 OPENSTACK_PROVIDER=3.4.0
 GOLANGCI_LINT=2.12.2
+APIDIFF=0.0.0-20261211212107-2c960c75c82f
 ACTIONLINT=1.7.12
 POSTGRES=18
 GOOGLE_BINDINGS=16.12.1
@@ -175,6 +176,10 @@ install() {
 			"from_go github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$GOLANGCI_LINT"
 		program golangci-lint $GOLANGCI_LINT
 		;;
+	apidiff)
+		package apidiff $APIDIFF "from_go golang.org/x/exp/cmd/apidiff@v$APIDIFF"
+		program apidiff $APIDIFF
+		;;
 	actionlint)
 		package actionlint $ACTIONLINT "from_conda actionlint=$ACTIONLINT actionlint" \
 			"from_go github.com/rhysd/actionlint/cmd/actionlint@v$ACTIONLINT"
@@ -199,7 +204,7 @@ install() {
 	esac
 }
 
-[ $# -gt 0 ] || set -- tofu cdktf providers golangci-lint actionlint postgres
+[ $# -gt 0 ] || set -- tofu cdktf providers golangci-lint apidiff actionlint postgres
 for tool in "$@"; do
 	install "$tool"
 done
