@@ -12,7 +12,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/standpat/standpat/internal/text/escape"
 )
 
 // ConfigFile is the file that CDKTF writes in a stack's folder.
@@ -75,13 +76,11 @@ func (b Block) text(key string) string {
 	return text
 }
 
-var templates = strings.NewReplacer("${", "$${", "%{", "%%{")
-
 // Literal returns decoded JSON in the form in which Terraform reads it back unchanged.
 func Literal(value any) any {
 	switch value := value.(type) {
 	case string:
-		return templates.Replace(value)
+		return escape.Terraform(value)
 	case []any:
 		list := make([]any, len(value))
 		for i, item := range value {
@@ -91,7 +90,7 @@ func Literal(value any) any {
 	case map[string]any:
 		object := make(map[string]any, len(value))
 		for key, item := range value {
-			object[templates.Replace(key)] = Literal(item)
+			object[escape.Terraform(key)] = Literal(item)
 		}
 		return object
 	}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
+
+	"github.com/standpat/standpat/internal/text/escape"
 )
 
 // A Resource describes one Terraform resource.
@@ -103,7 +105,7 @@ func (l Lifecycle) JSON() map[string]any {
 	}
 	var conditions []any
 	for _, condition := range l.Postconditions {
-		conditions = append(conditions, map[string]any{"condition": "${" + string(condition.Test) + "}", "error_message": escape(condition.Message)})
+		conditions = append(conditions, map[string]any{"condition": "${" + string(condition.Test) + "}", "error_message": escape.Terraform(condition.Message)})
 	}
 	if conditions != nil {
 		block["postcondition"] = conditions

@@ -15,6 +15,7 @@ import (
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/escape"
 )
 
 // A Stack holds what the objects of one Terraform stack share: the intent, variables, locals and
@@ -192,7 +193,7 @@ func (e *element) ToTerraform() any {
 	recorded, _ := json.Marshal(s.Intent) // it is strings and booleans
 	s.Declare("variable", intent.Variable, map[string]any{
 		"type":        "string",
-		"default":     hideInJSON(string(recorded)),
+		"default":     escape.TokensInJSON(string(recorded)),
 		"description": "What was asked for, for standpat's guard. Do not set it.",
 	})
 

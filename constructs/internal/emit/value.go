@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/text/escape"
 )
 
 // An Expr is a Terraform expression. It must hold no text of a user's: see [Stack.Local] and [Expr.Key].
@@ -17,7 +18,7 @@ type Expr string
 func (e Expr) Dot(attribute string) Expr { return e + "." + Expr(attribute) }
 
 // Key returns the expression for one instance or entry of e.
-func (e Expr) Key(key string) Expr { return e + "[" + Expr(quote(key)) + "]" }
+func (e Expr) Key(key string) Expr { return e + "[" + Expr(escape.HCL(key)) + "]" }
 
 // Text is a string that stays text even where it looks like a reference or a secret.
 type Text string
@@ -47,7 +48,7 @@ func (s *Stack) Encode(value any) any {
 	case Expr:
 		return "${" + string(v) + "}"
 	case Text:
-		return escape(string(v))
+		return escape.Terraform(string(v))
 	case string:
 		return s.template(v)
 	case Block:
@@ -113,7 +114,7 @@ func encodeMap[K ~string, V any](s *Stack, m map[K]V) map[string]any {
 	for key, value := range m {
 		name, _ := s.Encode(key).(string)
 		if trapKey(name) {
-			name = opaque(string(key))
+			name = escape.Opaque(string(key))
 		}
 		encoded[name] = s.Encode(value)
 	}
@@ -123,7 +124,7 @@ func encodeMap[K ~string, V any](s *Stack, m map[K]V) map[string]any {
 // template returns the Terraform template that gives text, with its secrets and references filled in.
 func (s *Stack) template(text string) string {
 	if !token.HasSecret(text) && !token.HasExpression(text) && (s.fromFiles || !token.HasReference(text)) {
-		return escape(text)
+		return escape.Terraform(text)
 	}
 	var b strings.Builder
 	for _, part := range token.Split(text, !s.fromFiles) {
@@ -136,11 +137,16 @@ func (s *Stack) template(text string) string {
 			s.err = cmp.Or(s.err, token.CheckSecretName(part.Secret))
 			s.Declare("variable", part.Secret, map[string]any{"type": "string", "sensitive": true, "nullable": false})
 			b.WriteString("${var." + part.Secret + "}")
-		case strings.ContainsAny(part.Text, "$%{}\r") || lookalike(part.Text):
-			b.WriteString(opaque(part.Text)) // CDKTF counts the braces around a token, escaped or not
+		case strings.ContainsAny(part.Text, "$%{}\r") || escape.LooksLikeToken(part.Text):
+			b.WriteString(escape.Opaque(part.Text)) // CDKTF counts the braces around a token, escaped or not
 		default:
 			b.WriteString(part.Text)
 		}
 	}
 	return b.String()
+}
+
+// trapKey reports whether a map key means something to JavaScript, jsii or CDKTF.
+func trapKey(key string) bool {
+	return token.Inherited(key) || strings.HasPrefix(key, "$jsii") || key == "_children" || key == "toJSON" || key == "//"
 }

@@ -1,4 +1,5 @@
-// Package escape keeps users' text from acting as markup, terminal control or shell syntax in what standpat prints.
+// Package escape keeps users' text from acting as markup, terminal control, shell syntax or a
+// Terraform template in what standpat writes.
 package escape
 
 import (

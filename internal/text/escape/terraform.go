@@ -1,11 +1,9 @@
-package emit
+package escape
 
 import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/standpat/standpat/internal/model/token"
 )
 
 // Text passes two readers on its way to the API. CDKTF replaces whatever looks like one of its
@@ -18,30 +16,25 @@ var (
 	numberToken = regexp.MustCompile(`-[\d.]+e\+?\d{3}|-[\d.]{190,}e`)
 )
 
-// escape returns the Terraform template that gives text.
-func escape(text string) string {
+// Terraform returns the Terraform template that gives text.
+func Terraform(text string) string {
 	// Doubling the sign is the readable way, but Terraform misreads it after another one, or after a CR.
-	if lookalike(text) || strings.Contains(text, "$${") || strings.Contains(text, "%%{") || strings.Contains(text, "\r") {
-		return opaque(text)
+	if LooksLikeToken(text) || strings.Contains(text, "$${") || strings.Contains(text, "%%{") || strings.Contains(text, "\r") {
+		return Opaque(text)
 	}
 	return templates.Replace(text)
 }
 
-// lookalike reports whether CDKTF could take text for a token.
-func lookalike(text string) bool {
+// LooksLikeToken reports whether CDKTF could take text for a token.
+func LooksLikeToken(text string) bool {
 	return strings.Contains(text, "TfToken[") || strings.HasSuffix(text, " Map Token Value") || numberToken.MatchString(text)
 }
 
-// trapKey reports whether a map key means something to JavaScript, jsii or CDKTF.
-func trapKey(key string) bool {
-	return token.Inherited(key) || strings.HasPrefix(key, "$jsii") || key == "_children" || key == "toJSON" || key == "//"
-}
+// Opaque returns a template that gives text, and in which neither reader finds anything.
+func Opaque(text string) string { return "${" + HCL(text) + "}" }
 
-// opaque returns a template that gives text, and in which neither reader finds anything.
-func opaque(text string) string { return "${" + quote(text) + "}" }
-
-// quote returns text as an HCL string literal.
-func quote(text string) string {
+// HCL returns text as an HCL string literal.
+func HCL(text string) string {
 	hideSign := numberToken.MatchString(text)
 	var b strings.Builder
 	b.WriteByte('"')
@@ -56,9 +49,9 @@ func quote(text string) string {
 	return b.String()
 }
 
-// hideInJSON returns the same JSON text with nothing in it that CDKTF could take for a token.
+// TokensInJSON returns the same JSON text with nothing in it that CDKTF could take for a token.
 // It serves a variable's default, which Terraform does not read as a template.
-func hideInJSON(text string) string {
+func TokensInJSON(text string) string {
 	text = strings.ReplaceAll(text, "{TfToken[", `\u007bTfToken[`)
 	return numberToken.ReplaceAllStringFunc(text, func(number string) string { return `\u002d` + number[1:] })
 }
