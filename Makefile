@@ -69,16 +69,21 @@ test-tofu: sandbox-tools ## Run the scenarios on OpenTofu
 	STANDPAT_TEST_TERRAFORM=tofu $(SCENARIOS) $(TESTFLAGS) ./...
 
 # The script's 75 means that this machine cannot get Neutron's packages, which is no fault of the code.
-test-neutron: sandbox-tools ## Run the policy scenarios on real Neutron (Debian only)
+test-neutron: sandbox-tools ## Run the policy scenarios on real Neutron (Debian only), with real packets (as root)
 	@scripts/install-neutron.sh .tools/neutron; case $$? in \
 		0) $(MAKE) --no-print-directory real-neutron-scenarios ;; \
 		75) printf '\n*** SKIPPED: nothing ran on real Neutron, for the reason above. ***\n\n' >&2 ;; \
 		*) exit 1 ;; \
 	esac
 
+# Root in a container may lack the right to make namespaces, so it is the right that is asked about.
+real-neutron-scenarios: export STANDPAT_TEST_NEUTRON = $(shell unshare --net --mount true 2>/dev/null && echo packets || echo real)
+real-neutron-scenarios: export STANDPAT_TEST_TIER = all
 real-neutron-scenarios:
-	STANDPAT_TEST_NEUTRON=real STANDPAT_TEST_TIER=all $(SCENARIOS) ./sandbox/neutron
-	STANDPAT_TEST_NEUTRON=real STANDPAT_TEST_TIER=all $(SCENARIOS) -run '^Test(Adopt)?Policy' $(TESTFLAGS) ./e2e
+	$(SCENARIOS) ./sandbox/neutron
+	$(SCENARIOS) -run '^Test(Adopt)?Policy' $(TESTFLAGS) ./e2e
+	@[ $$STANDPAT_TEST_NEUTRON = packets ] || \
+		printf '\n*** SKIPPED: no real packet was sent, because making network namespaces needs root. ***\n\n' >&2
 
 lint: ## Run gofmt, go vet and golangci-lint on both modules
 	@$(INSTALL) golangci-lint

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Unpacks Neutron and its FWaaS plugin, with the Python and the C library they
-# were built for, into a folder. Nothing is installed on the system and no
-# package script runs, so it needs no root and starts no service.
+# Unpacks Neutron, its FWaaS plugin and the programs that its agent runs, with the
+# Python and the C library they were built for, into a folder. Nothing is installed
+# on the system and no package script runs, so it needs no root and starts no service.
 #
 # usage: install-neutron.sh DIR
 #
@@ -14,7 +14,7 @@ keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 
 mkdir -p "${1:?usage: install-neutron.sh DIR}"
 dir=$(cd "$1" && pwd)
-[ -d "$dir/root" ] && exit 0
+[ -d "$dir/root/wrappers" ] && exit 0
 
 work=$(mktemp -d "$dir/unpacking.XXXXXX")
 trap 'rm -rf "$work"' EXIT
@@ -47,11 +47,31 @@ apt=(apt-get -qq
 
 echo "Unpacking Neutron from Debian $suite into $dir (about 450 MB)" >&2
 "${apt[@]}" update --error-on=any || unavailable "cannot read Debian $suite from $mirror"
-"${apt[@]}" install --yes --download-only --no-install-recommends python3-neutron-fwaas ||
+"${apt[@]}" install --yes --download-only --no-install-recommends python3-neutron-fwaas iproute2 iptables conntrack ||
 	unavailable "cannot download python3-neutron-fwaas from Debian $suite"
 for deb in "$work"/cache/archives/*.deb; do
 	dpkg-deb --extract "$deb" "$work/root"
 done
 
+# wrap NAME PROGRAM makes a command that runs an unpacked program on the unpacked libraries.
+wrap() {
+	cat >"$work/root/wrappers/$1" <<-EOF
+		#!/bin/sh
+		usr=\${0%/*}/../usr
+		export XTABLES_LIBDIR="\$usr/${loader%/*}/xtables"
+		exec "\$usr/$loader" --library-path "\$usr/${loader%/*}" --argv0 $1 "\$usr/$2" "\$@"
+	EOF
+	chmod +x "$work/root/wrappers/$1"
+}
+
+loader=$(cd "$work/root/usr" && echo lib/*-linux-gnu/ld-linux-*.so.?)
+mkdir "$work/root/wrappers"
+wrap ip bin/ip
+wrap conntrack sbin/conntrack
+for name in ip{,6}tables{,-save,-restore}; do
+	wrap "$name" sbin/xtables-nft-multi
+done
+
 # The folder appears whole or not at all.
+rm -rf "$dir/root"
 mv -T "$work/root" "$dir/root"

@@ -32,7 +32,7 @@ type attribute struct {
 	convert  func(any) (any, error) // from what was sent to what is stored
 }
 
-// A kind is one of the three FWaaS resources.
+// A kind is one of the three FWaaS resources, or ports, which can only be listed.
 type kind struct {
 	singular, plural string
 	title            string // as in the names of Neutron's errors
@@ -60,9 +60,12 @@ var (
 		"ports":          {[]string{}, uuidList},
 		"admin_state_up": {true, boolean},
 	})
+	portKind = &kind{singular: "port", plural: "ports", title: "Port"}
 )
 
 const (
+	routerInterface = "network:router_interface"
+
 	ingressPolicy = "ingress_firewall_policy_id"
 	egressPolicy  = "egress_firewall_policy_id"
 )

@@ -16,6 +16,9 @@ import (
 const (
 	Active        = "ACTIVE"
 	Inactive      = "INACTIVE"
+	Down          = "DOWN"
+	Failed        = "ERROR"
+	Created       = "CREATED"
 	PendingCreate = "PENDING_CREATE"
 	PendingUpdate = "PENDING_UPDATE"
 )
@@ -165,11 +168,11 @@ func list[T any](c *Cloud, k *kind) []T {
 	return out[k.plural]
 }
 
-// CreatePort returns the ID of a new router port, which a group can take.
-func (c *Cloud) CreatePort() string {
+// SetDistributed makes routers distributed by default, so that a new group is CREATED and not PENDING_CREATE until its agent answers.
+func (c *Cloud) SetDistributed() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.backend.createPort()
+	c.backend.setDistributed()
 }
 
 // SetQuota replaces the project's quota.

@@ -1,7 +1,7 @@
 // Package neutron gives a test one OpenStack project with FWaaS v2, on a
 // simulator or on real Neutron. Both sit behind the same Cloud, which adds the
-// token endpoint, the journal and the firewall agent, so a scenario cannot tell
-// them apart. It knows nothing of standpat.
+// token endpoint, the journal, and routers with their firewall agent, so a scenario
+// cannot tell them apart. It knows nothing of standpat.
 package neutron
 
 import (
@@ -25,7 +25,8 @@ const (
 // A backend is the Neutron behind a Cloud, which calls it one method at a time.
 type backend interface {
 	http.Handler
-	createPort() string
+	createPort(routerID, name string) (id string)
+	setDistributed()
 	setQuota(Quota)
 	// takePushes returns what was sent to the agent since the last call.
 	takePushes() []message
@@ -40,11 +41,17 @@ type Cloud struct {
 	journal *journal.Journal
 	api     http.Handler
 
-	mu         sync.Mutex
-	backend    backend
-	agentDelay time.Duration
-	unanswered map[*message]*time.Timer
-	pushes     []Push
+	firstRouter func() *Router
+	realAgent   *realAgent // nil if only its model runs
+
+	mu           sync.Mutex
+	backend      backend
+	agentDelay   time.Duration
+	unanswered   map[*message]*time.Timer
+	pushes       []Push
+	agentFailing bool
+	routers      []*Router
+	watchers     []func(map[string]Filter)
 }
 
 // New returns a simulated project that holds only its default firewall group.
@@ -55,6 +62,7 @@ func New(j *journal.Journal) *Cloud {
 
 func newCloud(j *journal.Journal, project string, b backend) *Cloud {
 	c := &Cloud{project: project, journal: j, backend: b, unanswered: map[*message]*time.Timer{}}
+	c.firstRouter = sync.OnceValue(c.CreateRouter)
 	mux := http.NewServeMux()
 	mux.HandleFunc(tokensPath, c.serveToken)
 	mux.HandleFunc("/", c.serveNeutron)

@@ -31,23 +31,32 @@ func TestConformance(t *testing.T) {
 		"quotas":        checkQuotas,
 		"journal":       checkJournal,
 		"reserved name": checkReservedNames,
+		"ports":         checkPorts,
+		"statuses":      checkStatuses,
 	} {
-		t.Run(name+"/simulator", func(t *testing.T) {
-			j := new(journal.Journal)
-			check(&project{t, neutron.New(j), j})
-		})
+		t.Run(name+"/simulator", func(t *testing.T) { check(simulated(t)) })
 		t.Run(name+"/real", func(t *testing.T) {
 			if os.Getenv(neutron.Setting) == "" {
 				t.Skip("make test-neutron runs this against real Neutron")
 			}
-			j := new(journal.Journal)
-			cloud, err := neutron.Open(j, "../../../.tools/neutron")
-			if err != nil {
-				t.Fatal(err)
-			}
-			check(&project{t, cloud, j})
+			check(opened(t))
 		})
 	}
+}
+
+func simulated(t *testing.T) *project {
+	j := new(journal.Journal)
+	return &project{t, neutron.New(j), j}
+}
+
+func opened(t *testing.T) *project {
+	t.Helper()
+	j := new(journal.Journal)
+	cloud, err := neutron.Open(j, "../../../.tools/neutron")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &project{t, cloud, j}
 }
 
 type fields = map[string]any
@@ -202,7 +211,7 @@ func checkPushes(p *project) {
 		{"a first port", func() { p.put(ok, group, g, fields{"ports": []string{port1}}) }, []string{"[b a] []"}, "ACTIVE"},
 		{"a second port", func() { p.put(ok, group, g, fields{"ports": []string{port1, port2}}) }, []string{"[b a] []"}, "ACTIVE"},
 		{"the same ports", func() { p.put(ok, group, g, fields{"ports": []string{port2, port1}}) }, nil, "ACTIVE"},
-		{"a description", func() { p.put(ok, group, g, fields{"description": "d", "admin_state_up": false}) }, nil, "ACTIVE"},
+		{"a description", func() { p.put(ok, group, g, fields{"description": "d"}) }, nil, "ACTIVE"},
 		{"an egress policy", func() { p.put(ok, group, g, fields{egress: out}) }, []string{"[b a] [b]"}, "ACTIVE"},
 		{"a policy's name", func() { p.put(ok, policy, in, fields{"name": "x"}) }, []string{"[b a] [b]"}, "ACTIVE"},
 		{"a free rule", func() { p.delete(ok, rule, p.rule("free")) }, nil, "ACTIVE"},

@@ -167,19 +167,19 @@ func (s *simulator) writeGroup(old, group, changes object) error {
 	)
 	switch {
 	case old == nil && hasPorts && hasPolicy:
-		s.push(group, PendingCreate)
+		s.push(group, nil, s.newGroupStatus)
 	case old == nil:
 		group["status"] = Inactive
 	case portsChange && hasPolicy, policyChanges && hasPorts:
-		s.push(group, PendingUpdate)
+		s.push(group, old.ids("ports"), PendingUpdate)
 	}
 	return nil
 }
 
 func (s *simulator) checkPortsFree(group object) error {
 	for _, port := range group.ids("ports") {
-		if !s.ports[port] {
-			return refuse(http.StatusNotFound, "PortNotFound", "Port %s could not be found.", port)
+		if _, err := s.find(portKind, port); err != nil {
+			return err
 		}
 		for id, other := range s.objects[groupKind] {
 			if id != group["id"] && slices.Contains(other.ids("ports"), port) {
@@ -228,17 +228,21 @@ func (s *simulator) groupsWith(policies ...object) []object {
 func (s *simulator) pushPolicy(policy object) {
 	for _, group := range s.groupsWith(policy) {
 		if len(group.ids("ports")) > 0 {
-			s.push(group, PendingUpdate)
+			s.push(group, nil, PendingUpdate)
 		}
 	}
 }
 
-func (s *simulator) push(group object, status string) {
+// push tells the agent of a group, and how its ports differ from the former ones. A write to a policy has none.
+func (s *simulator) push(group object, former []string, status string) {
 	group["status"] = status
 	s.outbox = append(s.outbox, message{
 		ID:       group.text("id"),
 		Name:     group.text("name"),
 		Ports:    group.ids("ports"),
+		Added:    without(group.ids("ports"), former),
+		Removed:  without(former, group.ids("ports")),
+		Up:       group["admin_state_up"] == true,
 		Ingress:  s.rulesOf(group.text(ingressPolicy)),
 		Egress:   s.rulesOf(group.text(egressPolicy)),
 		LastPort: len(group.ids("ports")) == 0,

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -25,56 +26,71 @@ var serveScript string
 // startTimeout is generous, because the first start compiles all of Neutron's Python.
 const startTimeout = 5 * time.Minute
 
-// Setting is the environment variable that picks the Neutron behind Open: "real", or unset for the simulator.
+// Setting is the environment variable that picks the Neutron behind Open. Unset, it is the simulator.
 const Setting = "STANDPAT_TEST_NEUTRON"
+
+// The values of Setting.
+const (
+	RealServer  = "real"    // real Neutron, with the model of its agent
+	RealPackets = "packets" // the real agent too, which needs root
+)
 
 // Real Neutron takes about 15 s to start, so a process starts one and each Cloud is a project of it.
 var shared struct {
 	once   sync.Once
-	server *server
+	server *process
+	agent  *realAgent
 	err    error
 }
 
 // Open returns a project that holds only its default firewall group, on the
 // Neutron that Setting picks. scripts/install-neutron.sh unpacks the real one in dir.
 func Open(j *journal.Journal, dir string) (*Cloud, error) {
-	switch value := os.Getenv(Setting); value {
-	case "":
+	value := os.Getenv(Setting)
+	if value == "" {
 		return New(j), nil
-	case "real":
-		shared.once.Do(func() { shared.server, shared.err = startServer(dir) })
-		if shared.err != nil {
-			return nil, shared.err
-		}
-		return shared.server.newProject(j), nil
-	default:
-		return nil, fmt.Errorf("%s is %q; set it to real, or unset it for the simulator", Setting, value)
 	}
+	if value != RealServer && value != RealPackets {
+		return nil, fmt.Errorf("%s is %q; set it to %s or %s, or unset it for the simulator", Setting, value, RealServer, RealPackets)
+	}
+	shared.once.Do(func() {
+		shared.server, shared.err = startPython(dir, "server.log", serveScript)
+		if shared.err == nil && value == RealPackets {
+			shared.agent, shared.err = startAgent(dir)
+		}
+	})
+	if shared.err != nil {
+		return nil, shared.err
+	}
+	c := newRealProject(j, &url.URL{Scheme: "http", Host: shared.server.greeting})
+	c.realAgent = shared.agent
+	return c, nil
 }
 
-// A server is a real Neutron process, which ends when this one does.
-type server struct {
-	url *url.URL
-	// The server runs until this pipe closes, so it must not be garbage collected.
-	lifeline io.Closer
+// A process is a script on Neutron's Python, which ends when this program does.
+type process struct {
+	stdin    io.Writer // the script runs until this pipe closes, so it must not be garbage collected
+	stdout   *bufio.Reader
+	greeting string // the line that it wrote once it was ready
+	log      string // the file that has its standard error
 }
 
-func startServer(dir string) (*server, error) {
+func startPython(dir, logName, script string) (*process, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := python(filepath.Join(dir, "root"), "-c", serveScript)
+	cmd, err := python(filepath.Join(dir, "root"), "-c", script)
 	if err != nil {
 		return nil, err
 	}
-	log, err := os.Create(filepath.Join(dir, "server.log"))
+	log, err := os.Create(filepath.Join(dir, logName))
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = log.Close() }() // Only the server writes to it.
+	defer func() { _ = log.Close() }() // Only the script writes to it.
 	cmd.Stderr = log
-	lifeline, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
@@ -88,11 +104,13 @@ func startServer(dir string) (*server, error) {
 
 	deadline := time.AfterFunc(startTimeout, func() { _ = cmd.Process.Kill() })
 	defer deadline.Stop()
-	address, err := bufio.NewReader(stdout).ReadString('\n')
+	p := &process{stdin: stdin, stdout: bufio.NewReader(stdout), log: log.Name()}
+	line, err := p.stdout.ReadString('\n')
 	if err != nil {
-		return nil, fmt.Errorf("real Neutron did not start (%w); see %s", cmd.Wait(), log.Name())
+		return nil, fmt.Errorf("real Neutron did not start (%w); see %s", cmd.Wait(), p.log)
 	}
-	return &server{url: &url.URL{Scheme: "http", Host: strings.TrimSpace(address)}, lifeline: lifeline}, nil
+	p.greeting = strings.TrimSpace(line)
+	return p, nil
 }
 
 // python runs the unpacked Python through the unpacked loader, as it needs a newer C library than most hosts have.
@@ -107,18 +125,18 @@ func python(root string, args ...string) (*exec.Cmd, error) {
 		"PYTHONHOME=" + filepath.Join(root, "usr"),
 		"PYTHONPATH=" + filepath.Join(root, "usr/lib/python3/dist-packages"),
 		"PYTHONNOUSERSITE=1",
-		"PATH=" + os.Getenv("PATH"),
+		"PATH=" + filepath.Join(root, "wrappers") + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"TMPDIR=" + os.TempDir(),
 	}
 	return cmd, nil
 }
 
-func (s *server) newProject(j *journal.Journal) *Cloud {
+func newRealProject(j *journal.Journal, server *url.URL) *Cloud {
 	p := &realProject{id: newProjectID()}
 	p.Handler = &httputil.ReverseProxy{
 		Transport: &http.Transport{DisableKeepAlives: true},
 		Rewrite: func(r *httputil.ProxyRequest) {
-			r.SetURL(s.url)
+			r.SetURL(server)
 			r.Out.Host = r.In.Host // Links in replies must lead back through the journal.
 			// Neutron finishes a write whose client was killed, so its pushes must be awaited.
 			r.Out = r.Out.WithContext(context.WithoutCancel(r.Out.Context()))
@@ -135,11 +153,15 @@ type realProject struct {
 	id, network string
 }
 
-func (p *realProject) createPort() string {
+func (p *realProject) createPort(routerID, name string) string {
 	if p.network == "" {
 		p.network = p.create("network", object{})
 	}
-	return p.create("port", object{"network_id": p.network, "device_owner": "network:router_interface"})
+	return p.create("port", object{"network_id": p.network, "name": name, "device_id": routerID, "device_owner": routerInterface})
+}
+
+func (p *realProject) setDistributed() {
+	must(call(p, http.MethodPost, "/sandbox/distributed", object{}, nil))
 }
 
 func (p *realProject) create(resource string, fields object) (id string) {
@@ -154,7 +176,13 @@ func (p *realProject) setQuota(q Quota) {
 }
 
 func (p *realProject) takePushes() (sent []message) {
-	must(call(p, http.MethodPost, "/sandbox/pushes", object{}, &sent))
+	var raws []json.RawMessage
+	must(call(p, http.MethodPost, "/sandbox/pushes", object{}, &raws))
+	for _, raw := range raws {
+		m := message{raw: raw}
+		must(json.Unmarshal(raw, &m))
+		sent = append(sent, m)
+	}
 	return sent
 }
 

@@ -73,8 +73,10 @@ class Sandbox:
         from neutron_fwaas.common import fwaas_constants
         from neutron_lib import context
         from neutron_lib.plugins import directory
+        from oslo_config import cfg
 
         self.neutron = neutron
+        self.config, self.distributed = cfg.CONF, set()
         self.admin = lambda project: context.Context("sandbox", project, is_admin=True)
         self.outbox = collections.defaultdict(list)
         driver = directory.get_plugin(fwaas_constants.FIREWALL_V2).driver
@@ -93,6 +95,9 @@ class Sandbox:
         if not route.startswith("/sandbox/"):
             environ.update(HTTP_X_USER_ID="sandbox", HTTP_X_ROLES="admin,member,reader")
             environ["neutron.context"] = context.elevated()
+            self.config.set_override("router_distributed", project in self.distributed)
+            if environ["REQUEST_METHOD"] == "GET" and route == "/v2.0/ports":
+                environ["QUERY_STRING"] += "&project_id=" + project  # An administrator would see those of all.
             return self.neutron(environ, start_response)
 
         request = json.loads(environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])))
@@ -100,6 +105,8 @@ class Sandbox:
         if route == "/sandbox/project":
             # Left to the first request, this would open a second connection and deadlock SQLite.
             self.db._ensure_default_firewall_group(context, project)
+        elif route == "/sandbox/distributed":
+            self.distributed.add(project)
         elif route == "/sandbox/pushes":
             result = self.outbox.pop(project, [])
         elif route == "/sandbox/status":

@@ -24,8 +24,9 @@ type simulator struct {
 	project string
 	quota   Quota
 	objects map[*kind]map[string]object
-	ports   map[string]bool
 	outbox  []message
+
+	newGroupStatus string
 }
 
 func newSimulator(project string) *simulator {
@@ -33,11 +34,15 @@ func newSimulator(project string) *simulator {
 		ServeMux: http.NewServeMux(),
 		project:  project,
 		quota:    Quota{}.withDefaults(),
-		objects:  map[*kind]map[string]object{ruleKind: {}, policyKind: {}, groupKind: {}},
-		ports:    map[string]bool{},
+		objects:  map[*kind]map[string]object{ruleKind: {}, policyKind: {}, groupKind: {}, portKind: {}},
+
+		newGroupStatus: PendingCreate,
 	}
 	s.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, http.StatusOK, object{"versions": []object{{"id": "v2.0", "status": "CURRENT"}}})
+	})
+	s.HandleFunc("GET /v2.0/ports", func(w http.ResponseWriter, r *http.Request) {
+		reply(w, http.StatusOK, s.list(portKind, r))
 	})
 	s.route(ruleKind, s.writeRule, s.checkRuleUnused)
 	s.route(policyKind, s.writePolicy, s.checkPolicyUnused)
@@ -66,16 +71,7 @@ func (s *simulator) addDefaultPolicy(name, action string) (id string) {
 type writer func(old, next, changes object) error
 
 func (s *simulator) route(k *kind, write writer, checkUnused func(object) error) {
-	s.handle("GET "+k.plural, http.StatusOK, func(r *http.Request) (any, error) {
-		return object{k.plural: s.where(k, func(o object) bool {
-			for key, wanted := range r.URL.Query() {
-				if value, ok := o[key].(string); ok && !slices.Contains(wanted, value) {
-					return false
-				}
-			}
-			return true
-		})}, nil
-	})
+	s.handle("GET "+k.plural, http.StatusOK, func(r *http.Request) (any, error) { return s.list(k, r), nil })
 	s.handle("GET "+k.plural+"/{id}", http.StatusOK, func(r *http.Request) (any, error) {
 		o, err := s.find(k, r.PathValue("id"))
 		if k == ruleKind && err == nil {
@@ -117,6 +113,18 @@ func (s *simulator) route(k *kind, write writer, checkUnused func(object) error)
 		delete(s.objects[k], o.text("id"))
 		return nil, nil
 	})
+}
+
+// list returns the objects that pass the request's filters.
+func (s *simulator) list(k *kind, r *http.Request) object {
+	return object{k.plural: s.where(k, func(o object) bool {
+		for key, wanted := range r.URL.Query() {
+			if value, ok := o[key].(string); ok && !slices.Contains(wanted, value) {
+				return false
+			}
+		}
+		return true
+	})}
 }
 
 func (s *simulator) handle(route string, success int, serve func(*http.Request) (any, error)) {
@@ -200,11 +208,11 @@ func idsOf(objects []object) (ids []string) {
 	return ids
 }
 
-func (s *simulator) createPort() string {
-	id := newID()
-	s.ports[id] = true
-	return id
+func (s *simulator) createPort(routerID, name string) string {
+	return s.store(portKind, s.newObject(portKind, object{"name": name, "device_id": routerID, "device_owner": routerInterface}))
 }
+
+func (s *simulator) setDistributed() { s.newGroupStatus = Created }
 
 func (s *simulator) setQuota(q Quota) { s.quota = q }
 
