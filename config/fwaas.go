@@ -17,6 +17,10 @@ type FWaaS struct {
 	// warn. Without it the limit is Neutron's default, 100.
 	Quota int `yaml:"quota"`
 
+	// ExplicitDeny ends every policy with a rule that denies the rest, and gives a direction with no policy
+	// one that denies everything. No verdict changes, but groups can then share a router. Without it that is left to Neutron.
+	ExplicitDeny bool `yaml:"explicit_deny"`
+
 	// Networks gives names to lists of addresses and CIDRs, for rules and flows to use.
 	// Without it they use only addresses.
 	Networks fwaas.Networks `yaml:"networks" standpat:"one"`
@@ -30,10 +34,12 @@ type FWaaS struct {
 
 // A FirewallGroup puts policies on ports.
 type FirewallGroup struct {
-	// Ingress is the key of the policy for incoming connections. Without it or ingress_id they are all dropped.
+	// Ingress is the key of the policy for incoming connections. Without it or ingress_id they are all dropped,
+	// as long as the other direction has a policy: a group with none filters nothing.
 	Ingress string `yaml:"ingress"`
 
-	// Egress is the key of the policy for outgoing connections. Without it or egress_id they are all dropped.
+	// Egress is the key of the policy for outgoing connections. Without it or egress_id they are all dropped,
+	// as long as the other direction has a policy.
 	Egress string `yaml:"egress"`
 
 	Props fwaas.GroupProps `yaml:",inline"`

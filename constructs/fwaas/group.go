@@ -25,10 +25,12 @@ type GroupProps struct {
 	// Shared lets other projects see the group. Without it they cannot.
 	Shared bool `yaml:"shared"`
 
-	// Ingress judges incoming connections. Without it or IngressID they are all dropped.
+	// Ingress judges incoming connections. Without it or IngressID they are all dropped,
+	// as long as the other direction has a policy: a group with none filters nothing.
 	Ingress *Policy `yaml:"-"`
 
-	// Egress judges outgoing connections. Without it or EgressID they are all dropped.
+	// Egress judges outgoing connections. Without it or EgressID they are all dropped,
+	// as long as the other direction has a policy.
 	Egress *Policy `yaml:"-"`
 
 	// IngressID is the ID of an ingress policy that is managed elsewhere. Without it ingress names the policy.
@@ -37,7 +39,7 @@ type GroupProps struct {
 	// EgressID is the ID of an egress policy that is managed elsewhere. Without it egress names the policy.
 	EgressID string `yaml:"egress_id"`
 
-	// Ports has the IDs of all the ports that the group protects, and an empty list means none.
+	// Ports has the IDs or names of all the ports that the group protects, and an empty list means none.
 	// From Go they may be references. Without it the group keeps whatever ports others give it.
 	Ports []string `yaml:"ports" standpat:"one"`
 
@@ -147,7 +149,7 @@ func (g *Group) build(s *emit.Scope, props GroupProps) {
 			"shared":                     trueOrUnset(props.Shared),
 			"ingress_firewall_policy_id": ingressID,
 			"egress_firewall_policy_id":  egressID,
-			"ports":                      props.Ports,
+			"ports":                      portIDs(s, props.Ports),
 		},
 		Lifecycle: lifecycle,
 	})

@@ -137,6 +137,11 @@ func (s *Stack) RequireGuard() {
 // name. The body is in Terraform's JSON syntax: pass users' values through [Stack.Encode].
 func (s *Stack) Declare(blockType, name string, body any) { s.put(body, blockType, name) }
 
+// Data adds a data source.
+func (s *Stack) Data(sourceType, name string, body Block) {
+	s.put(s.block(body), "data", sourceType, name)
+}
+
 func (s *Stack) put(value any, path ...string) {
 	parent, end := s.fragment, len(path)-1
 	for _, key := range path[:end] {
