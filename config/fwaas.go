@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -16,6 +17,12 @@ type FWaaS struct {
 	// Quota is the project's limit on firewall rules, or -1 if it has none. It only decides when to
 	// warn. Without it the limit is Neutron's default, 100.
 	Quota int `yaml:"quota"`
+
+	// PolicyQuota is the same for policies. Without it the limit is Neutron's default, 10.
+	PolicyQuota int `yaml:"policy_quota"`
+
+	// GroupQuota is the same for groups. Without it the limit is Neutron's default, 10.
+	GroupQuota int `yaml:"group_quota"`
 
 	// ExplicitDeny ends every policy with a rule that denies the rest, and gives a direction with no policy
 	// one that denies everything. No verdict changes, but groups can then share a router. Without it that is left to Neutron.
@@ -46,9 +53,6 @@ type FirewallGroup struct {
 }
 
 func (f *FWaaS) check(at document.Value, withExpect bool) {
-	if written := at.Get("quota"); written.Exists() && f.Quota < 1 && f.Quota != quota.Unlimited {
-		written.Errorf("%d is not a quota; write the project's limit on rules, or -1 if it has none", f.Quota)
-	}
 	at.Get("networks").Report(f.Networks.Validate())
 	if !at.Get("networks").Share(len(f.Policies)) {
 		return
@@ -67,7 +71,6 @@ func (f *FWaaS) check(at document.Value, withExpect bool) {
 			break
 		}
 	}
-	at.Get("quota").Warn(quota.Check(f.Quota, sizes))
 
 	groupOf := map[string]string{}
 	for _, key := range at.Get("groups").Keys() {
@@ -76,6 +79,7 @@ func (f *FWaaS) check(at document.Value, withExpect bool) {
 		}
 		f.checkGroup(at.Get("groups", key), key, groupOf)
 	}
+	f.checkQuotas(at, sizes)
 }
 
 // checkPolicy decodes a policy, and returns how many Neutron rules it has.
@@ -139,6 +143,10 @@ func (f *FWaaS) checkGroup(at document.Value, key string, groupOf map[string]str
 	at.Report(props.Validate())
 	f.checkDirection(at, "ingress", group.Ingress, props.IngressID)
 	f.checkDirection(at, "egress", group.Egress, props.EgressID)
+	if len(props.Ports) > 0 && group.Ingress+group.Egress+props.IngressID+props.EgressID == "" && !f.ExplicitDeny {
+		at.Get("ports").Warn(errors.New("this group has ports and no policy, so Neutron lets everything through; " +
+			"give it an ingress or egress policy, or set explicit_deny: true under fwaas to drop everything"))
+	}
 	for i, port := range props.Ports {
 		if other, taken := groupOf[port]; taken && other != key {
 			at.Get("ports", i).Errorf("group/%s has this port too, and Neutron allows a port one group; remove it from one", other)

@@ -1,5 +1,5 @@
-// Package quota says when firewall rules will not fit a Neutron project. It only counts: the
-// project's real limit, and the rules that others keep there, are unknown to it.
+// Package quota says when firewall rules, policies or groups will not fit a Neutron project. It only
+// counts: the project's real limits, and what others keep there, are unknown to it.
 package quota
 
 import (
@@ -19,7 +19,11 @@ const (
 	// whatever the quota.
 	MaxRules = 50_000
 
-	reserved = 4 // the rules of the project's default firewall group
+	defaultObjects = 10 // the limit on policies, and that on groups
+
+	// What the project's default firewall group takes.
+	reserved         = 4
+	reservedPolicies = 2
 )
 
 // Check warns if policies with these numbers of rules do not fit, or would not while the largest
@@ -52,6 +56,24 @@ func CheckChange(limit, live, created int) error {
 	}
 	return fmt.Errorf("%d old rules, %d new ones and the default group's %d pass the quota of %d, so the apply would fail partway; %s",
 		live, created, reserved, limit, remedy(wanted))
+}
+
+// CheckPolicies warns if so many policies do not fit.
+func CheckPolicies(limit, count int) error {
+	return checkObjects("policy", limit, count+reservedPolicies, fmt.Sprintf("%d policies and the default group's %d", count, reservedPolicies))
+}
+
+// CheckGroups warns if so many groups do not fit.
+func CheckGroups(limit, count int) error {
+	return checkObjects("group", limit, count+1, fmt.Sprintf("%d groups and the default one", count))
+}
+
+func checkObjects(kind string, limit, wanted int, counted string) error {
+	if limit = cmp.Or(limit, defaultObjects); limit < 0 || wanted <= limit {
+		return nil
+	}
+	return fmt.Errorf("%s pass the quota of %d, so the apply would fail partway; have the project's firewall_%s quota raised to %d or more, and set %[3]s_quota to match",
+		counted, limit, kind, wanted)
 }
 
 func remedy(wanted int) string {
