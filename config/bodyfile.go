@@ -35,8 +35,8 @@ func (f *bodyFile) read() (oneflow.Body, error) {
 	return body, err
 }
 
-// blame moves the problems that lie in the file to the key that names it, and adds their place in the file.
-func (f *bodyFile) blame(inFile func(problem.Problem) bool, errs ...error) error {
+// locateProblems moves the problems that lie in the file to the key that names it, and adds their place in the file.
+func (f *bodyFile) locateProblems(inFile func(problem.Problem) bool, errs ...error) error {
 	var problems problem.List
 	for _, err := range errs {
 		problems.Nest(nil, err)

@@ -26,7 +26,7 @@ type Adoption struct {
 	Refused   []Refusal
 	Resources []*Resource // all of the state's
 
-	settled  map[*Resource]outcome           // the others are left alone
+	outcomes map[*Resource]outcome           // the others are left alone
 	reasons  map[string]string               // by resource type
 	modules  map[string]func(*Resource) bool // see ForgetModule
 	sections Mapping
@@ -57,18 +57,18 @@ const (
 
 // New finds what the platforms can take over among the resources of a state.
 func New(resources []*Resource, platforms []Platform) *Adoption {
-	a := survey(resources, platforms, nil)
+	a := readPlatforms(resources, platforms, nil)
 	if len(a.secrets) > 0 {
 		// A secret may stand again in a script or a URL that was read before it.
-		return survey(resources, platforms, a.secrets)
+		return readPlatforms(resources, platforms, a.secrets)
 	}
 	return a
 }
 
-func survey(resources []*Resource, platforms []Platform, known []secret) *Adoption {
+func readPlatforms(resources []*Resource, platforms []Platform, known []secret) *Adoption {
 	a := &Adoption{
 		Resources: resources, known: known,
-		settled: map[*Resource]outcome{}, reasons: map[string]string{}, modules: map[string]func(*Resource) bool{},
+		outcomes: map[*Resource]outcome{}, reasons: map[string]string{}, modules: map[string]func(*Resource) bool{},
 	}
 	a.sections.Set("version", 1)
 	for _, platform := range platforms {
@@ -87,7 +87,7 @@ func (a *Adoption) OfType(resourceType string) []*Resource {
 func (a *Adoption) Take(object address.Object, from string, parts ...*Resource) {
 	a.Adopted = append(a.Adopted, Adopted{Object: object, From: from})
 	for _, part := range parts {
-		a.settled[part] = adopted
+		a.outcomes[part] = adopted
 	}
 }
 
@@ -95,7 +95,7 @@ func (a *Adoption) Take(object address.Object, from string, parts ...*Resource) 
 func (a *Adoption) Refuse(from string, cause error, parts ...*Resource) {
 	a.Refused = append(a.Refused, Refusal{From: from, Cause: cause})
 	for _, part := range parts {
-		a.settled[part] = refused
+		a.outcomes[part] = refused
 	}
 }
 

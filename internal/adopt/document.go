@@ -114,9 +114,9 @@ func valueOf(v reflect.Value) any {
 	return v.Interface()
 }
 
-// Hoist takes out of the mappings what they all have, and returns it. It looks into nested mappings,
+// ExtractShared takes out of the mappings what they all have, and returns it. It looks into nested mappings,
 // since a config merges those.
-func Hoist(all []Mapping, except ...string) Mapping {
+func ExtractShared(all []Mapping, except ...string) Mapping {
 	var shared Mapping
 	for _, candidate := range slices.Clone(all[0]) {
 		if slices.Contains(except, candidate.Key) || slices.ContainsFunc(all, func(m Mapping) bool { return m.index(candidate.Key) < 0 }) {
@@ -131,7 +131,7 @@ func Hoist(all []Mapping, except ...string) Mapping {
 		if same {
 			shared = append(shared, candidate)
 			clear(nested)
-		} else if part := Hoist(nested); len(part) > 0 {
+		} else if part := ExtractShared(nested); len(part) > 0 {
 			shared.Set(candidate.Key, part)
 		} else {
 			continue

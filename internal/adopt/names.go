@@ -16,7 +16,7 @@ type Names map[string]bool
 func (taken Names) Claim(wanted string) string {
 	name := wanted
 	for n := 2; taken[name]; n++ {
-		name = fmt.Sprintf("%s-%d", cut(wanted), n)
+		name = fmt.Sprintf("%s-%d", shorten(wanted), n)
 	}
 	taken[name] = true
 	return name
@@ -47,11 +47,11 @@ var separators = regexp.MustCompile(`[^a-z0-9]+`)
 
 // Slug returns text in lower-case letters, digits and -.
 func Slug(text string) string {
-	return cut(strings.TrimLeft(separators.ReplaceAllString(strings.ToLower(text), "-"), "-"))
+	return shorten(strings.TrimLeft(separators.ReplaceAllString(strings.ToLower(text), "-"), "-"))
 }
 
-// cut leaves room for a number in a key.
-func cut(name string) string {
+// shorten leaves room for a number in a key.
+func shorten(name string) string {
 	const room = 56
 	runes := []rune(name)
 	return strings.TrimRight(string(runes[:min(len(runes), room)]), "-")

@@ -15,14 +15,14 @@ func (a *Adoption) ForgetModule(call string, usual func(*Resource) bool) { a.mod
 func (a *Adoption) removedFrom() []string {
 	var wholeModules []string
 	for call, usual := range a.modules {
-		foreign := func(r *Resource) bool { return covers(call, r.block()) && a.settled[r] == leftAlone && !usual(r) }
+		foreign := func(r *Resource) bool { return covers(call, r.block()) && a.outcomes[r] == leftAlone && !usual(r) }
 		if call != "" && !slices.ContainsFunc(a.Resources, foreign) {
 			wholeModules = append(wholeModules, call)
 		}
 	}
 	from := slices.Clone(wholeModules)
 	for _, r := range a.Resources {
-		if a.settled[r] == adopted && !coveredBy(wholeModules, r.block()) {
+		if a.outcomes[r] == adopted && !coveredBy(wholeModules, r.block()) {
 			from = append(from, r.block())
 		}
 	}
@@ -31,7 +31,7 @@ func (a *Adoption) removedFrom() []string {
 }
 
 func (a *Adoption) notAdopted() []*Resource {
-	return slices.DeleteFunc(slices.Clone(a.Resources), func(r *Resource) bool { return a.settled[r] == adopted })
+	return slices.DeleteFunc(slices.Clone(a.Resources), func(r *Resource) bool { return a.outcomes[r] == adopted })
 }
 
 func covers(from, block string) bool { return block == from || strings.HasPrefix(block, from+".") }

@@ -53,7 +53,7 @@ func (a *Adoption) Report(environment string, files Files) string {
 func (a *Adoption) leftAlone() []string {
 	removed := a.removedFrom()
 	needed := map[string]bool{}
-	for r, outcome := range a.settled {
+	for r, outcome := range a.outcomes {
 		for _, block := range r.Dependencies {
 			needed[block] = needed[block] || outcome == adopted
 		}
@@ -75,7 +75,7 @@ func (a *Adoption) leftAlone() []string {
 }
 
 func (a *Adoption) whyLeft(r *Resource) string {
-	if a.settled[r] == refused {
+	if a.outcomes[r] == refused {
 		return "refused"
 	}
 	return cmp.Or(a.reasons[r.Type], "not part of a firewall, service or policy")

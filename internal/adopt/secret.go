@@ -42,7 +42,7 @@ func (a *Adoption) SecretFor(owner, key, value, source string) string {
 
 // MustHide reports whether value looks like a secret, or repeats one that was found elsewhere.
 func (a *Adoption) MustHide(key, value string) bool {
-	const tellTale = 6 // a shorter value turns up by chance
+	const minLength = 6 // a shorter value turns up by chance
 	return sensitive.Secret(key, value) ||
-		slices.ContainsFunc(a.known, func(s secret) bool { return len(s.value) >= tellTale && strings.Contains(value, s.value) })
+		slices.ContainsFunc(a.known, func(s secret) bool { return len(s.value) >= minLength && strings.Contains(value, s.value) })
 }

@@ -62,7 +62,7 @@ func (d *Diagnostics) text(file string, data []byte) ([]byte, bool) {
 		return nil, false
 	}
 	text := text.Decode(data)
-	if marks(text) > maxValues {
+	if countValueStarts(text) > maxValues {
 		d.errorf(Position{file, 1, 1}, "the file has more than the limit of %d lines, keys and values; split it into environments", maxValues)
 		return nil, false
 	}
@@ -77,9 +77,9 @@ func (d *Diagnostics) text(file string, data []byte) ([]byte, bool) {
 	return text, true
 }
 
-// marks counts what can start a key or a value. Each of those costs the parser some hundred bytes,
+// countValueStarts counts what can start a key or a value. Each of those costs the parser some hundred bytes,
 // so their number must be known before it runs.
-func marks(text []byte) int {
+func countValueStarts(text []byte) int {
 	count := max(bytes.Count(text, []byte("\n")), bytes.Count(text, []byte("\r")))
 	for _, mark := range []string{",", "[", "{", ": ", "- ", "? "} {
 		count += bytes.Count(text, []byte(mark))

@@ -78,7 +78,7 @@ func fleetSection(peers []*oldFirewall) adopt.Mapping {
 		own[i] = adopt.MappingOf(f.props)
 	}
 	// A firewall that is added later must not inherit these.
-	shared := adopt.Hoist(own, "name", "zone", "private_ips", "import")
+	shared := adopt.ExtractShared(own, "name", "zone", "private_ips", "import")
 
 	var firewalls adopt.Mapping
 	for i, f := range peers {
