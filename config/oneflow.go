@@ -64,12 +64,12 @@ func (o *OneFlow) check(at document.Value) {
 		imported[id] = object
 	}
 
-	var bodiless []string
+	var withoutBody []string
 	for _, key := range slices.Sorted(maps.Keys(o.Templates)) {
 		template, at := o.Templates[key], at.Get("templates", key)
 		at.Report(address.Template.Named(key).Validate())
 		if template.Version = version; !template.check(at) {
-			bodiless = append(bodiless, key)
+			withoutBody = append(withoutBody, key)
 		}
 		o.Templates[key] = template
 		if template.Import != nil {
@@ -103,7 +103,7 @@ func (o *OneFlow) check(at document.Value) {
 		switch {
 		case service.TemplateKey == "":
 			at.Report(props.Validate())
-		case found && !slices.Contains(bodiless, service.TemplateKey):
+		case found && !slices.Contains(withoutBody, service.TemplateKey):
 			at.Report(props.ValidateFor(template.TemplateProps))
 		default:
 			if !found {
@@ -145,8 +145,8 @@ func (t *Template) check(at document.Value) (hasBody bool) {
 	t.Body = body
 
 	inFile := func(p problem.Problem) bool { return len(p.Path) > 0 && slices.Contains(keysInFile, p.Path[0]) }
-	at.Report(file.blame(func(problem.Problem) bool { return true }, err))
-	at.Report(file.blame(inFile, t.Validate()))
-	at.Warn(file.blame(inFile, t.Warnings()...))
+	at.Report(file.locateProblems(func(problem.Problem) bool { return true }, err))
+	at.Report(file.locateProblems(inFile, t.Validate()))
+	at.Warn(file.locateProblems(inFile, t.Warnings()...))
 	return err == nil
 }

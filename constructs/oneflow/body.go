@@ -66,7 +66,8 @@ type Role struct {
 	// Type is vr for a virtual router, which needs OpenNebula 7. Without it, it is vm.
 	Type RoleType `yaml:"type"`
 
-	// TemplateID is the ID of the VM template. From Go it may be a reference. It is required.
+	// TemplateID is the ID of the VM template. From Go it may be a reference. Without it the
+	// template's template_ids must have it.
 	TemplateID string `yaml:"template_id" aka:"vm_template"`
 
 	// Cardinality is the number of VMs that a service starts with. Without it there is one.

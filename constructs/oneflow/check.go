@@ -100,7 +100,7 @@ func (r Role) check(version Version) error {
 	}
 	problems.Nest(problem.At("type"), checkChoice(r.Type, "", VM, VirtualRouter))
 	if r.TemplateID == "" {
-		problems.Add(problem.At("template_id"), "a role needs a VM template; give its ID as template_id")
+		problems.Add(problem.At("template_id"), "a role needs a VM template; give its ID as template_id, or under the template's template_ids")
 	} else {
 		problems.Nest(problem.At("template_id"), checkID(r.TemplateID))
 	}
@@ -218,7 +218,7 @@ func checkExtra(model any, extra object, keys6 map[string]string) error {
 	var problems problem.List
 	for key, field := range fields(reflect.ValueOf(model)) {
 		// The server takes "" for a value, and refuses it wherever it checks one.
-		if value, ok := extra[key]; ok && (!blankFits(plain(value), field) || value == "" && key != "vm_template_contents") {
+		if value, ok := extra[key]; ok && (!blankOfType(plain(value), field) || value == "" && key != "vm_template_contents") {
 			problems.Add(problem.At(key), "standpat knows the key %s; move it out of extra, or remove it if it is empty", key)
 		}
 		if key6, renamed := keys6[key]; renamed {

@@ -3,6 +3,7 @@ package oneflow
 import (
 	"errors"
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -131,6 +132,9 @@ func TestPlaceholderWarnings(t *testing.T) {
 		{V6, object{"A": "cd ${HOME}"}, "roles[1].template_contents.A: not among this role's parents"},
 		{V6, object{"A": "$Public $Public2"}, "roles[1].template_contents.A: start of $Public2"},
 		{V7, object{"A": "$DB_NAME"}, "roles[1].template_contents.A: only under CONTEXT"},
+		{V7, object{"DB_NAME": "$DB_NAME"}, ""},
+		{V7, object{"DB_NAME": "db-$DB_NAME"}, "roles[1].template_contents.DB_NAME: only under CONTEXT"},
+		{V7, object{"DISK": []object{{"DB_NAME": "$DB_NAME"}}}, "roles[1].template_contents.DISK[0].DB_NAME: write the value itself"},
 		{V7, object{"NIC_ALIAS": object{"NETWORK_ID": "$Public"}}, "roles[1].template_contents.NIC_ALIAS.NETWORK_ID: only as the NETWORK_ID of a NIC"},
 		{V6, object{"NIC_ALIAS": object{"NETWORK_ID": "$Public"}}, ""},
 		{V7, object{"CONTEXT": object{"C": "two\nlines"}}, "roles[1].template_contents.CONTEXT.C: comma"},
@@ -140,6 +144,30 @@ func TestPlaceholderWarnings(t *testing.T) {
 		if got := errors.Join(p.Warnings()...); test.want != "" || got != nil {
 			wantProblem(t, got, test.want)
 		}
+	}
+}
+
+// The template is shaped like those of the marketplace: 7.x's inputs, 6.10's contents, and no VM template.
+func TestPublishedTemplateTakesTemplateIDs(t *testing.T) {
+	body, version, err := ParseBody([]byte(`{"user_inputs": {"CNI": "O|text|Plugin"},
+		"roles": [{"name": "master", "vm_template_contents": "CNI = \"$CNI\"\n"}, {"name": "worker", "vm_template": 1}]}`))
+	if err != nil || version != V6 {
+		t.Fatal(version, err)
+	}
+	p := TemplateProps{Version: V7, Body: body}
+	wantProblem(t, p.Validate(), "roles[0].template_id: template_ids")
+	p.TemplateIDs = map[string]string{"master": "five"}
+	wantProblem(t, p.Validate(), "template_ids.master: not an ID")
+	p.TemplateIDs = map[string]string{"master": "5", "workers": "6"}
+	wantProblem(t, p.Validate(), `template_ids.workers: did you mean "worker"`)
+
+	p.TemplateIDs = map[string]string{"master": "5", "worker": "6"}
+	sent, err := p.JSON()
+	if err != nil || !regexp.MustCompile(`"template_id":5.*"template_id":6`).Match(sent) || p.Warnings() != nil {
+		t.Errorf("sent %s, with the error %v and the warnings %v", sent, err, p.Warnings())
+	}
+	if body.Roles[1].TemplateID != "1" {
+		t.Error("the caller's body was changed")
 	}
 }
 

@@ -22,7 +22,7 @@ const digestLength = 12
 
 // content returns a template's body with a service's values in it, normalised.
 func content(body Body, v values) object {
-	o := body.filled()
+	o := body.withDefaults()
 	request := v.request(V7)
 	delete(o, "name") // a service has its own
 	o["user_inputs_values"] = request["user_inputs_values"]

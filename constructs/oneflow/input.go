@@ -21,9 +21,9 @@ func (s spec) part(i int) string {
 	return ""
 }
 
-func (s spec) optional() bool   { return strings.TrimSpace(s.part(0)) == "O" }
-func (s spec) password() bool   { return strings.TrimSpace(s.part(1)) == "password" }
-func (s spec) fallback() string { return strings.TrimSpace(s.part(4)) }
+func (s spec) optional() bool       { return strings.TrimSpace(s.part(0)) == "O" }
+func (s spec) password() bool       { return strings.TrimSpace(s.part(1)) == "password" }
+func (s spec) defaultValue() string { return strings.TrimSpace(s.part(4)) }
 
 func checkInputs(specs map[string]string, stored object) error {
 	var problems problem.List
@@ -74,7 +74,7 @@ func inputValues(specs map[string]string, stored object, given, inherited map[st
 			value, ok = contents.Scalar(plain(stored[name]))
 		}
 		if !ok {
-			value = spec(declaration).fallback()
+			value = spec(declaration).defaultValue()
 			ok = value != ""
 		}
 		if !ok {
@@ -91,10 +91,10 @@ func inputValues(specs map[string]string, stored object, given, inherited map[st
 // readsInput reports whether OneFlow puts an input between quotes in the role's VM template: 7.x
 // always does, and 6.10 where the contents name it.
 func (p TemplateProps) readsInput(role Role, name string) bool {
-	return p.Version.is7() || role.pastes(name)
+	return p.Version.is7() || role.hasPlaceholder(name)
 }
 
-// 6.10 pastes an input into the contents with Ruby's gsub, which takes \1 and the like for
+// 6.10 hasPlaceholder an input into the contents with Ruby's gsub, which takes \1 and the like for
 // back-references, and leaves the value's quotes to end the attribute. 7.x takes it as text.
 var escapeFor6 = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 

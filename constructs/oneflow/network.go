@@ -137,7 +137,7 @@ func (b Body) network(name string, given map[string]Network, version Version) (N
 	network, ok := given[name]
 	if !ok {
 		if network = networkFrom(stored); network == (Network{}) {
-			source, rest, _ := strings.Cut(spec(b.Networks[name]).fallback(), ":")
+			source, rest, _ := strings.Cut(spec(b.Networks[name]).defaultValue(), ":")
 			id, extra, _ := strings.Cut(rest, ":")
 			network = networkFrom(object{source: id, extraKey: extra})
 		}

@@ -65,8 +65,8 @@ func blank(value any) bool {
 	}
 }
 
-// blankFits reports whether value is blank, and either null or of the JSON type of field.
-func blankFits(value any, field reflect.Value) bool {
+// blankOfType reports whether value is blank, and either null or of the JSON type of field.
+func blankOfType(value any, field reflect.Value) bool {
 	return value == nil || blank(value) && reflect.TypeOf(value).Kind() == field.Kind()
 }
 

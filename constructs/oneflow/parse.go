@@ -19,7 +19,7 @@ import (
 
 // ParseBody reads the JSON of an existing service template: in either dialect, with or without
 // comments, bare or wrapped in DOCUMENT, TEMPLATE and BODY. It also returns the dialect, which is
-// empty if the template has no roles.
+// empty if no role names a VM template.
 //
 // The body means what OneFlow takes the JSON to mean, so a role without a cardinality has no VMs.
 // Keys that are unknown or empty go to Extra: what was read from a server is sent back unchanged.
@@ -35,13 +35,13 @@ func ParseBody(text []byte) (Body, Version, error) {
 		body     Body
 		problems problem.List
 	)
-	version := translate(o, &problems)
+	version := toDialect7(o, &problems)
 	fromObject(o, reflect.ValueOf(&body).Elem(), nil, &problems)
 	if problems != nil {
 		return Body{}, "", problems
 	}
 	for i := range body.Roles {
-		body.Roles[i].tidy()
+		body.Roles[i].simplify()
 	}
 	if body.Deployment == AllAtOnce {
 		body.Deployment = ""
@@ -90,15 +90,15 @@ func unwrap(data []byte) (object, error) {
 // hasNUL also keeps a file from spelling a secret, which is fenced by that character.
 func hasNUL(value any) bool { return strings.ContainsRune(fmt.Sprint(value), 0) }
 
-// translate gives a body the key names of 7.x, fills in or drops what the server has defaults
+// toDialect7 gives a body the key names of 7.x, fills in or drops what the server has defaults
 // for, and returns the dialect that its roles were in.
-func translate(body object, problems *problem.List) Version {
+func toDialect7(body object, problems *problem.List) Version {
 	rename := func(o object, keys6 map[string]string, at problem.Path) {
 		for _, key7 := range sortedKeys(keys6) {
 			if key6 := keys6[key7]; o[key6] != nil && o[key7] != nil {
 				problems.Add(at.At(key6), "%s and %s are the same key in two dialects; remove one", key6, key7)
 			}
-			move(o, keys6[key7], key7)
+			renameKey(o, keys6[key7], key7)
 		}
 	}
 	rename(body, bodyKeys6, nil)
@@ -119,7 +119,7 @@ func translate(body object, problems *problem.List) Version {
 		}
 		switch {
 		case role["vm_template"] == nil && role["template_id"] == nil:
-			problems.Add(at, "this role names no VM template; give it a template_id, or a vm_template in the 6.10 dialect")
+			// A published template leaves that to each cloud.
 		case version == "":
 			version = dialect
 		case version != dialect:
@@ -139,8 +139,8 @@ func translate(body object, problems *problem.List) Version {
 	return version
 }
 
-// tidy leaves out defaults, and types the contents where that loses nothing.
-func (r *Role) tidy() {
+// simplify leaves out defaults, and types the contents where that loses nothing.
+func (r *Role) simplify() {
 	if r.Type == VM {
 		r.Type = ""
 	}
@@ -160,7 +160,7 @@ func (r *Role) tidy() {
 func fromObject(o object, model reflect.Value, at problem.Path, problems *problem.List) {
 	extra := maps.Clone(o)
 	for key, field := range fields(model) {
-		if value := o[key]; !blankFits(value, field) {
+		if value := o[key]; !blankOfType(value, field) {
 			delete(extra, key)
 			fromValue(value, field, at.At(key), problems)
 		}

@@ -67,8 +67,6 @@ func TestParseBodyRefusals(t *testing.T) {
 		`{"roles": [], "name":1}`: "name: write text",
 		`{"roles": [], "name": "\u0000secret key\u0000"}`:                      "OpenNebula cannot store",
 		`{"DOCUMENT": {"TYPE": "100", "TEMPLATE": {"BODY": {"roles": []}}}}`:   "it describes a running service",
-		`{"roles": [{"name": "a", "vm_template_contents": "A=1"}]}`:            "roles[0]: names no VM template",
-		`{"roles": [{"name": "a", "template_id": null}]}`:                      "roles[0]: names no VM template",
 		`{"roles": [{"vm_template": 1}, {"template_id": 1}]}`:                  "roles[1]: one dialect",
 		`{"roles": [{"vm_template": 1, "template_id": 2}]}`:                    "roles[0].vm_template: two dialects",
 		`{"roles": [{"vm_template": 1, "user_inputs_values": {"A": "1"}}]}`:    "roles[0].user_inputs_values: VM attributes",

@@ -55,17 +55,17 @@ func (r Role) lacksFloatingIP() bool {
 	return hasNIC && !floats
 }
 
-// pastes reports whether the role's contents have the placeholder $name.
-func (r Role) pastes(name string) (found bool) {
+// hasPlaceholder reports whether the role's contents have the placeholder $name.
+func (r Role) hasPlaceholder(name string) (found bool) {
 	r.walkContents(func(_ string, single contents.Attribute, _ problem.Path) {
 		found = found || slices.Contains(placeholders(namePlaceholder, single.Value), name)
 	})
 	return found
 }
 
-// pastes reports whether any role's contents have the placeholder $name.
-func (b Body) pastes(name string) bool {
-	return slices.ContainsFunc(b.Roles, func(r Role) bool { return r.pastes(name) })
+// hasPlaceholder reports whether any role's contents have the placeholder $name.
+func (b Body) hasPlaceholder(name string) bool {
+	return slices.ContainsFunc(b.Roles, func(r Role) bool { return r.hasPlaceholder(name) })
 }
 
 func (b Body) checkContents(role Role, version Version) error {
@@ -113,15 +113,18 @@ func (b Body) placeholderWarnings(role Role, version Version) (warnings problem.
 		}
 		for _, name := range placeholders(namePlaceholder, single.Value) {
 			start := slices.IndexFunc(filled, func(other string) bool {
-				return other != name && strings.HasPrefix(name, other) && role.pastes(other)
+				return other != name && strings.HasPrefix(name, other) && role.hasPlaceholder(other)
 			})
 			switch {
 			case version.is6() && start >= 0:
 				warnings.Add(at, "OpenNebula 6.10 may take the start of $%s for $%s; rename one of them", name, filled[start])
 			case version.is7() && slices.Contains(networks, name) && (vector != "NIC" || single.Name != "NETWORK_ID"):
 				warnings.Add(at, "OpenNebula 7 fills in $%s only as the NETWORK_ID of a NIC, both in capitals; write the network's ID here", name)
-			case version.is7() && vector != "CONTEXT" && slices.Contains(inputs, name) && !slices.Contains(networks, name):
-				warnings.Add(at, "OpenNebula 7 fills in $%s only under CONTEXT; move it there, or name the input %s", name, single.Name)
+			case !version.is7() || vector == "CONTEXT" || !slices.Contains(inputs, name) || slices.Contains(networks, name):
+			case vector != "":
+				warnings.Add(at, "OpenNebula 7 does not fill in $%s inside %s; write the value itself here", name, vector)
+			case single.Name != name || single.Value != "$"+name: // in NAME = "$NAME" the input takes the attribute's place
+				warnings.Add(at, "OpenNebula 7 fills in $%s only under CONTEXT; move it there, or remove it and declare an input named %s", name, single.Name)
 			}
 		}
 		if version.is7() && vector != "" && strings.Contains(single.Value, "\n") {

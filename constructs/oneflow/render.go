@@ -12,10 +12,10 @@ import (
 	"github.com/standpat/standpat/internal/model/token"
 )
 
-// filled returns a valid body as JSON in the names of 7.x, with every default that the server
+// withDefaults returns a valid body as JSON in the names of 7.x, with every default that the server
 // would fill in. The provider compares what it sent with what it reads back, so a default that
 // is left out is an update in every plan.
-func (b Body) filled() object {
+func (b Body) withDefaults() object {
 	o := toObject(b)
 	o["description"] = b.Description
 	o["deployment"] = string(cmp.Or(b.Deployment, AllAtOnce))
@@ -48,7 +48,7 @@ func (p TemplateProps) JSON() ([]byte, error) {
 	if err := p.Validate(); err != nil {
 		return nil, err
 	}
-	if !token.Known(fmt.Sprint(p.filled())) {
+	if p = p.withTemplateIDs(); !token.Known(fmt.Sprint(p.withDefaults())) {
 		return nil, errors.New("the body has a secret or a reference, whose value only Terraform knows")
 	}
 	return json.Marshal(p.render(p.Version, nil))
@@ -56,8 +56,8 @@ func (p TemplateProps) JSON() ([]byte, error) {
 
 // render returns a valid body as it is sent to version, and as the server then holds it.
 func (b Body) render(version Version, declare local) object {
-	o := b.filled()
-	version.spell(o, bodyKeys6)
+	o := b.withDefaults()
+	version.renameKeys(o, bodyKeys6)
 	for i, rendered := range objects(o["roles"]) {
 		role := b.Roles[i]
 		declare := func(name string, value any) emit.Expr { return declare(fmt.Sprintf("role%d-%s", i, name), value) }
@@ -71,7 +71,7 @@ func (b Body) render(version Version, declare local) object {
 		} else {
 			role.render7(rendered)
 		}
-		version.spell(rendered, roleKeys6)
+		version.renameKeys(rendered, roleKeys6)
 	}
 	return o
 }

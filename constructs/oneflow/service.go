@@ -63,7 +63,7 @@ func (p ServiceProps) source(stack *emit.Stack, declare local) source {
 	template := p.Template.props
 	values, _ := p.valuesFor(template) // they were checked
 	from := source{request: values.request(template.Version), content: content(template.Body, values)}
-	escapeInputs(from.request, template.pastes, declare)
+	escapeInputs(from.request, template.hasPlaceholder, declare)
 	if p.Template.stack == stack {
 		from.templateID, from.templateKey = p.Template.template.Address().Dot("id"), p.Template.key
 	} else {
@@ -124,7 +124,7 @@ func (v *Service) build(s *emit.Scope, p ServiceProps) {
 	s.Output(outputs(instance))
 	v.outputs = s.Computed("service_outputs_"+s.Object.Key, outputs(instance))
 	s.Warn(p.Warnings()...)
-	if p.adopting() {
+	if p.importApplies() {
 		s.Import(instance, p.Import.ID)
 	}
 	if !token.Known(wanted.Name) {
@@ -137,7 +137,7 @@ func (p ServiceProps) ignored() []string {
 	// A new template_id would replace the service, and an import has none. Any edit of
 	// extra_template would scale its roles by position, and undo OneFlow's own scaling.
 	always := []string{"template_id", "extra_template"}
-	if p.Name == "" || p.adopting() {
+	if p.Name == "" || p.importApplies() {
 		always = append(always, "name")
 	}
 	paths, _ := serviceSchema.Paths(append(always, p.Lifecycle.IgnoreChanges...)) // they were checked

@@ -90,13 +90,13 @@ type ServiceImport struct {
 	Redeploy string `yaml:"redeploy"`
 }
 
-// adopting reports whether the import is current. One that followed the suffix would import the
+// importApplies reports whether the import is current. One that followed the suffix would import the
 // running service and delete it in the same plan.
-func (p ServiceProps) adopting() bool {
+func (p ServiceProps) importApplies() bool {
 	return p.Import != nil && p.Import.Redeploy == p.Lifecycle.Redeploy
 }
 
-var serviceSchema = ignorable(ignore.Schema{"template_id": {}, "extra_template": {}})
+var serviceSchema = sharedAttributesWith(ignore.Schema{"template_id": {}, "extra_template": {}})
 
 // Validate reports every fault in the props.
 func (p ServiceProps) Validate() error {
@@ -156,7 +156,7 @@ func (p ServiceProps) check() (problems problem.List) {
 	if p.Import != nil {
 		problems.Nest(problem.At("import", "id"), checkImportID(p.Import.ID))
 	}
-	if p.adopting() && p.Lifecycle.OnChange == lifecycle.Redeploy {
+	if p.importApplies() && p.Lifecycle.OnChange == lifecycle.Redeploy {
 		problems.Add(problem.At("import"), "what an imported service was made from is not known, so on_change: redeploy cannot apply; "+
 			"import it under hold, and switch when you next change redeploy")
 	}

@@ -26,6 +26,10 @@ type TemplateProps struct {
 	Body   `yaml:",inline"`
 	Access `yaml:",inline"`
 
+	// TemplateIDs has the IDs of VM templates by role, over those in roles or body_file, so that a
+	// published template serves any cloud unedited. Without it each role names its own.
+	TemplateIDs map[string]string `yaml:"template_ids"`
+
 	// Lifecycle takes ignore_changes and prevent_destroy. With name ignored, the template keeps the
 	// name that it has in OpenNebula's lists. Without it every change is made in place.
 	Lifecycle lifecycle.Options `yaml:"lifecycle"`
@@ -40,14 +44,14 @@ type TemplateImport struct {
 	ID string `yaml:"id"`
 }
 
-// ignorable returns the attributes of both resources, and those of one.
-func ignorable(own ignore.Schema) ignore.Schema {
+// sharedAttributesWith returns the attributes of both resources, and those of one.
+func sharedAttributesWith(own ignore.Schema) ignore.Schema {
 	schema := ignore.Schema{"name": {}, "permissions": {}, "uid": {}, "uname": {}, "gid": {}, "gname": {}}
 	maps.Copy(schema, own)
 	return schema
 }
 
-var templateSchema = ignorable(ignore.Schema{
+var templateSchema = sharedAttributesWith(ignore.Schema{
 	"template": {Refuse: "services would start from another body than the one they were checked against; " +
 		"for a template that is managed elsewhere, give its services a template_id"},
 })
@@ -56,7 +60,13 @@ var templateSchema = ignorable(ignore.Schema{
 func (p TemplateProps) Validate() error {
 	var problems problem.List
 	problems.Nest(problem.At("version"), p.Version.Validate())
-	problems.Nest(nil, p.Body.check(p.Version))
+	for _, role := range sortedKeys(p.TemplateIDs) {
+		if names := p.roleNames(); !slices.Contains(names, role) {
+			problems.Add(problem.At("template_ids", role), "the template has no role %q; %s", role, problem.Suggest(role, names))
+		}
+		problems.Nest(problem.At("template_ids", role), checkID(p.TemplateIDs[role]))
+	}
+	problems.Nest(nil, p.withTemplateIDs().Body.check(p.Version))
 	problems.Nest(nil, p.Access.check())
 
 	ignored, err := templateSchema.Paths(p.Lifecycle.IgnoreChanges)
@@ -74,6 +84,20 @@ func (p TemplateProps) Validate() error {
 		problems.Nest(problem.At("import", "id"), checkImportID(p.Import.ID))
 	}
 	return problems.Err()
+}
+
+// withTemplateIDs returns the props with TemplateIDs written into a copy of the roles.
+func (p TemplateProps) withTemplateIDs() TemplateProps {
+	p.Roles = slices.Clone(p.Roles)
+	for i, role := range p.Roles {
+		if id, given := p.TemplateIDs[role.Name]; given {
+			if checkID(id) != nil {
+				id = "0" // Validate reports it where it is written
+			}
+			p.Roles[i].TemplateID = id
+		}
+	}
+	return p
 }
 
 func checkImportID(id string) error {
@@ -101,7 +125,7 @@ func NewTemplate(scope constructs.Construct, id string, props TemplateProps) (*T
 		return nil, fmt.Errorf("%s: %w", object, err)
 	}
 	props.Name = cmp.Or(props.Name, id)
-	t := &Template{key: id, props: props}
+	t := &Template{key: id, props: props.withTemplateIDs()}
 	err := emit.Object(t, scope, object, func(s *emit.Scope) error {
 		t.build(s)
 		return nil

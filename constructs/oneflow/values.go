@@ -49,13 +49,13 @@ func (v values) request(version Version) object {
 		if len(role.Inputs) > 0 {
 			entry["user_inputs_values"] = plain(role.Inputs)
 		}
-		version.spell(entry, roleKeys6)
+		version.renameKeys(entry, roleKeys6)
 		roles = append(roles, entry)
 	}
 	if roles != nil {
 		request["roles"] = roles
 	}
-	version.spell(request, bodyKeys6)
+	version.renameKeys(request, bodyKeys6)
 	return request
 }
 
@@ -87,7 +87,7 @@ func (p ServiceProps) valuesFor(template TemplateProps) (v values, problems prob
 		problems.Add(problem.At("inputs"), "the template's input %s is mandatory and has no default; give it a value under inputs", name)
 	}
 
-	var unquotable []string
+	var reported []string
 	allInputs := sortedKeys(v.inputs)
 	for _, role := range template.Roles {
 		at, given := problem.At("roles", role.Name), p.Roles[role.Name]
@@ -108,8 +108,8 @@ func (p ServiceProps) valuesFor(template TemplateProps) (v values, problems prob
 
 		effective := overlay(v.inputs, given.Inputs)
 		for _, name := range sortedKeys(effective) {
-			if strings.HasSuffix(effective[name], `\`) && template.readsInput(role, name) && !slices.Contains(unquotable, name) {
-				unquotable = append(unquotable, name)
+			if strings.HasSuffix(effective[name], `\`) && template.readsInput(role, name) && !slices.Contains(reported, name) {
+				reported = append(reported, name)
 				problems.Add(problem.At("inputs", name), "OpenNebula takes a backslash at the end for an escaped quote; remove it, or add a space")
 			}
 		}

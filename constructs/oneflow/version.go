@@ -38,17 +38,17 @@ var (
 	roleKeys6 = map[string]string{"user_inputs": "custom_attrs", "user_inputs_values": "custom_attrs_values", "template_id": "vm_template"}
 )
 
-// spell gives the keys of o their names in v's dialect.
-func (v Version) spell(o object, keys6 map[string]string) {
+// renameKeys gives the keys of o their names in v's dialect.
+func (v Version) renameKeys(o object, keys6 map[string]string) {
 	if !v.is6() {
 		return
 	}
 	for key7, key6 := range keys6 {
-		move(o, key7, key6)
+		renameKey(o, key7, key6)
 	}
 }
 
-func move(o object, from, to string) {
+func renameKey(o object, from, to string) {
 	if value, ok := o[from]; ok {
 		delete(o, from)
 		o[to] = value

@@ -43,7 +43,7 @@ func (p ServiceProps) Warnings() []error {
 // WarningsFor is Warnings for a service whose template has not been made yet.
 func (p ServiceProps) WarningsFor(template TemplateProps) []error {
 	var warnings problem.List
-	if p.Import != nil && !p.adopting() {
+	if p.Import != nil && !p.importApplies() {
 		warnings.Add(problem.At("import"), "this import is for another redeploy suffix and is not used; "+
 			"remove it, or set import.redeploy to %q if the service is yet to be taken over", p.Lifecycle.Redeploy)
 	}

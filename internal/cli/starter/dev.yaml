@@ -22,6 +22,7 @@ oneflow:
   version: "7.0"
   templates:
     web: # an edit waits for: standpat redeploy service/web
+      ready_status_gate: true # a redeploy keeps the old service until the new VMs report READY=YES
       roles:
         - {name: frontend, template_id: 1, cardinality: 2}
   services:
