@@ -34,13 +34,13 @@ func (f *Firewall) emitGroup(s *emit.Scope) {
 			"project":        p.Project,
 			"zone":           p.Zone,
 			"instance_group": f.group.Address().Dot("name"),
-			"instance":       f.machine.vm.At("self_link").Expr(),
+			"instance":       f.parts.vm.At("self_link").Expr(),
 		},
 	}
 	// A new VM's self link is unknown in the plan, which replaces the membership. The trigger says
 	// so outright, but cannot reach into a module. On the whole VM it would also fire for a new label.
 	if p.Module == nil {
-		membership.Lifecycle.ReplaceTriggeredBy = []emit.Expr{f.machine.vm.At("instance_id").Expr()}
+		membership.Lifecycle.ReplaceTriggeredBy = []emit.Expr{f.parts.vm.At("instance_id").Expr()}
 	}
 	s.Resource(membership)
 }

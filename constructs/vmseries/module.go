@@ -52,14 +52,15 @@ func (p Props) copyModule(stack *emit.Stack, key string) (err error) {
 }
 
 // emitModule has the module make the VM and its addresses.
-func (p Props) emitModule(s *emit.Scope) machine {
+func (p Props) emitModule(s *emit.Scope) vmParts {
 	inputs := p.moduleInputs()
 	inputs["custom_image"] = p.imageValue(s) // the module would look an official one up, and fail once it is withdrawn
 	inputs["network_interfaces"] = p.moduleInterfaces(s)
 	inputs[vmNameInput], inputs[regionInput], inputs[allowRestartInput] = p.vmName(), p.region(), p.Lifecycle.AllowRestart
+	inputs[recordInput] = p.record(s)
 	call := s.Module(s.Object.Key, inputs)
 
-	m := machine{vm: call.At(vmOutput), addresses: map[slot]emit.Reference{}}
+	m := vmParts{vm: call.At(vmOutput), addresses: map[slot]emit.Reference{}}
 	for _, r := range p.reservations() {
 		m.addresses[r.slot] = call.At(r.output())
 	}

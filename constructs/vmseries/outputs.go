@@ -15,7 +15,7 @@ func (f *Firewall) Name() string { return f.props.vmName() }
 func (f *Firewall) SelfLink() string { return f.Instance("self_link") }
 
 // Instance returns a reference to an attribute of the google_compute_instance, such as instance_id.
-func (f *Firewall) Instance(attribute string) string { return f.machine.vm.At(attribute).Token() }
+func (f *Firewall) Instance(attribute string) string { return f.parts.vm.At(attribute).Token() }
 
 // InstanceGroupSelfLink returns a reference for a backend service, which a redeploy leaves
 // unchanged, or "" if the firewall has no group.
@@ -60,13 +60,13 @@ func (f *Firewall) tokens(r role) map[int]string {
 // ip returns the address in a slot and, for a range, its length; or nil if there is none. It prefers
 // the reservation to the VM, so that what uses the address is left alone by a redeploy.
 func (f *Firewall) ip(s slot) []emit.Reference {
-	if reserved, ok := f.machine.addresses[s]; ok {
+	if reserved, ok := f.parts.addresses[s]; ok {
 		if s.role == publicIPv6 {
 			return []emit.Reference{reserved.At("address"), reserved.At("prefix_length")}
 		}
 		return []emit.Reference{reserved.At("address")}
 	}
-	nic, live := f.props.NetworkInterfaces[s.nic], f.machine.vm.At(fmt.Sprintf("network_interface[%d]", s.nic))
+	nic, live := f.props.NetworkInterfaces[s.nic], f.parts.vm.At(fmt.Sprintf("network_interface[%d]", s.nic))
 	switch {
 	case s.role == publicIPv4 && nic.hasPublicIPv4():
 		return []emit.Reference{live.At("access_config[0].nat_ip")}
@@ -83,9 +83,9 @@ func (f *Firewall) ip(s slot) []emit.Reference {
 func (f *Firewall) output() map[string]any {
 	output := map[string]any{
 		"fleet":                    emit.Text(f.props.Fleet), // the guard reads the old one from state
-		"name":                     f.machine.vm.At("name").Expr(),
-		"self_link":                f.machine.vm.At("self_link").Expr(),
-		"instance":                 attributes(f.machine.vm, "id", "instance_id", "name", "project", "self_link", "zone"),
+		"name":                     f.parts.vm.At("name").Expr(),
+		"self_link":                f.parts.vm.At("self_link").Expr(),
+		"instance":                 attributes(f.parts.vm, "id", "instance_id", "name", "project", "self_link", "zone"),
 		"instance_group":           nil,
 		"instance_group_self_link": nil,
 		"private_ips":              f.expressions(privateIPv4),

@@ -24,6 +24,7 @@ const (
 	vmNameInput       = "standpat_vm_name"
 	regionInput       = "standpat_region"
 	allowRestartInput = "standpat_allow_restart"
+	recordInput       = "standpat_record"
 	vmOutput          = "standpat_instance"
 )
 
@@ -93,6 +94,7 @@ func (p Props) additions() object {
 	return object{
 		"variable": object{
 			vmNameInput:       object{"type": "string"},
+			recordInput:       object{"type": "string"},
 			regionInput:       object{"type": "string"},
 			allowRestartInput: object{"type": "bool"},
 		},
@@ -103,6 +105,7 @@ func (p Props) additions() object {
 func (p Props) overrides(module *tfmodule.Module) (object, error) {
 	resources := object{address.TypeInstance: object{"this": object{
 		"name":                      "${var." + vmNameInput + "}",
+		"description":               "${var." + recordInput + "}",
 		"allow_stopping_for_update": "${var." + allowRestartInput + "}",
 		"lifecycle":                 p.vmLifecycle().JSON(),
 	}}}

@@ -11,9 +11,9 @@ import (
 )
 
 // emitResources makes the VM and its addresses as plain resources.
-func (p Props) emitResources(s *emit.Scope) machine {
+func (p Props) emitResources(s *emit.Scope) vmParts {
 	key := s.Object.Key
-	m := machine{addresses: map[slot]emit.Reference{}}
+	m := vmParts{addresses: map[slot]emit.Reference{}}
 	for _, r := range p.reservations() {
 		m.addresses[r.slot] = s.Resource(emit.Resource{
 			ID:         fmt.Sprintf("%d_%s", r.nic, r.role),
@@ -38,6 +38,7 @@ func (p Props) emitResources(s *emit.Scope) machine {
 		Name: key,
 		Attributes: emit.Block{
 			"name":                      p.vmName(),
+			"description":               p.record(s),
 			"project":                   p.Project,
 			"zone":                      p.Zone,
 			"machine_type":              p.MachineType,
@@ -86,7 +87,7 @@ func (p Props) addressBlock(s *emit.Scope, r reservation) emit.Block {
 	return block
 }
 
-func (p Props) interfaceBlock(s *emit.Scope, i int, m machine) emit.Block {
+func (p Props) interfaceBlock(s *emit.Scope, i int, m vmParts) emit.Block {
 	nic := p.NetworkInterfaces[i]
 	reserved := func(r role, attribute string, otherwise any) any {
 		if ip, ok := m.addresses[slot{i, r}]; ok {

@@ -33,12 +33,12 @@ var (
 func (p Props) Validate() error {
 	c := &checker{Props: p}
 	c.Nest(nil, p.Lifecycle.Validate())
-	c.place()
+	c.projectAndZone()
 	c.names()
 	c.image()
 	c.hardware()
 	c.interfaces()
-	c.decorations()
+	c.tagsLabelsAndPorts()
 	c.bootstrap()
 	c.secrets()
 	_, err := p.ignoreChanges()
@@ -57,7 +57,7 @@ type checker struct {
 	problem.List
 }
 
-func (c *checker) place() {
+func (c *checker) projectAndZone() {
 	switch {
 	case c.Project == "":
 		c.Add(problem.At("project"), "a firewall needs a project; set it to the project's ID")
@@ -240,7 +240,7 @@ func (c *checker) ipv6(at problem.Path, nic NetworkInterface) {
 	}
 }
 
-func (c *checker) decorations() {
+func (c *checker) tagsLabelsAndPorts() {
 	for i, tag := range c.Tags {
 		c.name(problem.At("tags", i), tag)
 	}

@@ -127,7 +127,7 @@ func TestWarnings(t *testing.T) {
 		{"network_interfaces[1]: interfaces 0 and 1 are in one VPC", func(_ *props, n *nic) { n.Subnetwork = "mgmt" }},
 		{"network_interfaces[0]: the instance group has no network", func(p *props, _ *nic) { p.CreateInstanceGroup = true }},
 		{"bootstrap_options.authcodes: authcodes is a secret", func(p *props, _ *nic) { p.BootstrapOptions = map[string]string{"authcodes": "hush"} }},
-		{"bootstrap_options.vm_auth_key: vm_auth_key is a secret", func(p *props, _ *nic) { p.BootstrapOptions = map[string]string{"vm_auth_key": "hush"} }},
+		{"metadata.vm_auth_key: vm_auth_key is a secret", func(p *props, _ *nic) { p.Metadata = map[string]string{"vm_auth_key": "hush"} }},
 		{"metadata.init-cfg: this text has a licence", func(p *props, _ *nic) { p.Metadata = map[string]string{"init-cfg": "type=static\nvm-auth-key=hush"} }},
 		{"metadata_startup_script: this text has a licence", func(p *props, _ *nic) { p.MetadataStartupScript = `{"authcodes": "hush"}` }},
 		{"", func(p *props, _ *nic) { p.MetadataStartupScript = "authcodes=$(fetch)\nauth-key=\ntype=static" }},
@@ -140,6 +140,19 @@ func TestWarnings(t *testing.T) {
 			p.MachineType, p.MinCPUPlatform, p.NetworkInterfaces = "e2-medium", "Automatic", three
 		}},
 		{"machine_type: Google may refuse n2d-standard-4 on Intel", func(p *props, _ *nic) { p.MachineType = "n2d-standard-4" }},
+		{"machine_type: n2-standrd-4 does not have the form", func(p *props, _ *nic) { p.MachineType = "n2-standrd-4" }},
+		{"min_cpu_platform: Google may refuse n2-standard-4 on Intel Icelake", func(p *props, _ *nic) { p.MinCPUPlatform = "Intel Icelake" }},
+		{"disk_type: n4-standard-4 cannot boot from pd-standard", func(p *props, _ *nic) { p.MachineType, p.MinCPUPlatform = "n4-standard-4", "Automatic" }},
+		{"tags: Google allows 64", func(p *props, _ *nic) { p.Tags = make([]string, 65) }},
+		{"bootstrap_options.big: Google allows 256 KB", func(p *props, _ *nic) { p.BootstrapOptions = map[string]string{"big": strings.Repeat("hush", 70_000)} }},
+		{"network_interfaces[1].public_ptr_domain_name: Google allows a PTR name on the first", func(p *props, _ *nic) { p.NetworkInterfaces[1].PublicPTRDomainName = "a." }},
+		{`bootstrap_options.tplnmae: PAN-OS would ignore the key "tplnmae"; did you mean "tplname"?`, func(p *props, _ *nic) { p.BootstrapOptions = map[string]string{"tplnmae": "a"} }},
+		{"", func(p *props, _ *nic) {
+			p.BootstrapOptions = map[string]string{"a-later-key": "a", "mgmt-interface-swap": "enable"}
+		}},
+		{"bootstrap_options.mgmt-interface-swap: PAN-OS would ignore this value", func(p *props, _ *nic) { p.BootstrapOptions = map[string]string{"mgmt-interface-swap": "true"} }},
+		{"ssh_keys: an SSH key has no user", func(p *props, _ *nic) { p.SSHKeys = "admin:ssh-rsa hush\nssh-rsa hush me@host:22\n" }},
+		{"", func(p *props, _ *nic) { p.SSHKeys = "admin:ssh-rsa hush\n\n" }},
 		{"disk_type: pd-sdd is no known type", func(p *props, _ *nic) { p.DiskType = "pd-sdd" }},
 		{"resource_policies: the Google provider supports only one", func(p *props, _ *nic) { p.ResourcePolicies = []string{"a", "b"} }},
 		{"labels.prod: the Google provider shows a label with no value", func(p *props, _ *nic) { p.Labels = map[string]string{"prod": ""} }},

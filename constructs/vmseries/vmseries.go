@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 
 	"github.com/aws/constructs-go/constructs/v10"
 
@@ -30,13 +31,13 @@ import (
 type Firewall struct {
 	constructs.Construct
 
-	props   Props
-	machine machine
-	group   *emit.Emitted // nil if there is none
+	props Props
+	parts vmParts
+	group *emit.Emitted // nil if there is none
 }
 
-// A machine is the part of a firewall that is made in one of two ways.
-type machine struct {
+// vmParts are those of a firewall that are made in one of two ways.
+type vmParts struct {
 	vm        emit.Reference
 	addresses map[slot]emit.Reference
 }
@@ -53,9 +54,9 @@ func New(scope constructs.Construct, id string, props Props) (*Firewall, error) 
 	err := emit.Object(f, scope, object, func(s *emit.Scope) error {
 		s.Warn(props.Warnings()...)
 		if props.Module != nil {
-			f.machine = f.props.emitModule(s)
+			f.parts = f.props.emitModule(s)
 		} else {
-			f.machine = f.props.emitResources(s)
+			f.parts = f.props.emitResources(s)
 		}
 		f.emitGroup(s)
 		f.props.emitMoves(s)
@@ -93,11 +94,13 @@ func (f *Firewall) prepare(scope constructs.Construct, object address.Object) er
 
 func (p Props) intent() intent.Firewall {
 	wanted := intent.Firewall{
-		Fleet:            p.Fleet,
-		Name:             p.Name,
-		Suffix:           p.Lifecycle.Redeploy,
-		RedeployOnChange: p.Lifecycle.OnChange == lifecycle.Redeploy,
-		AllowRestart:     p.Lifecycle.AllowRestart,
+		Fleet:              p.Fleet,
+		Name:               p.Name,
+		Suffix:             p.Lifecycle.Redeploy,
+		RedeployOnChange:   p.Lifecycle.OnChange == lifecycle.Redeploy,
+		AllowRestart:       p.Lifecycle.AllowRestart,
+		CustomAddressNames: !slices.ContainsFunc(p.reservations(), func(r reservation) bool { return r.derived }),
+		IgnoredBootKeys:    p.ignoredBootKeys(),
 	}
 	if url := p.imageURL(); token.Known(url) {
 		wanted.Image, wanted.ImageCheck = url, imagecheck.Address(url)

@@ -2,22 +2,12 @@ package vmseries
 
 import (
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/standpat/standpat/internal/model/machine"
 	"github.com/standpat/standpat/internal/model/sensitive"
 	"github.com/standpat/standpat/internal/model/token"
 	"github.com/standpat/standpat/internal/text/problem"
-)
-
-var (
-	vCPUs       = regexp.MustCompile(`(?:^|-)(?:standard|highcpu|highmem|custom)-(\d+)|-(?:micro|small|medium)`)
-	metadataKey = regexp.MustCompile(`^[\w-]{1,128}$`)
-
-	cascadeLakeSeries = []string{"n2", "c2", "m2", "a2", "g2"}
-	bootDiskTypes     = []string{"pd-standard", "pd-balanced", "pd-ssd", "pd-extreme", "hyperdisk-balanced"}
 )
 
 const (
@@ -28,7 +18,8 @@ const (
 // Warnings reports what is unwise, or what Google refuses today and may allow tomorrow.
 func (p Props) Warnings() []error {
 	var found problem.List
-	p.warnOfHardware(&found)
+	p.warnOfMachine(&found)
+	p.warnOfBootstrap(&found)
 	p.warnOfInterfaces(&found)
 	p.warnOfLabels(&found)
 	warnOfMetadata(&found, "bootstrap_options", p.BootstrapOptions)
@@ -53,20 +44,38 @@ func (p Props) Warnings() []error {
 	return warnings
 }
 
-// warnOfHardware matters most before a redeploy, which deletes the VM before Google judges the new one.
-func (p Props) warnOfHardware(found *problem.List) {
+// machineSettings leaves out what is secret or a reference.
+func (p Props) machineSettings() machine.Settings {
+	plain := func(text string) string {
+		if token.Known(text) {
+			return text
+		}
+		return ""
+	}
 	full := p.withDefaults()
-	series, _, _ := strings.Cut(full.MachineType, "-")
-	if p.MinCPUPlatform == "" && token.Known(full.MachineType) && !slices.Contains(cascadeLakeSeries, series) {
-		found.Add(problem.At("machine_type"), "Google may refuse %s on %s, which is the default; set min_cpu_platform, to Automatic for any",
-			full.MachineType, defaultMinCPUPlatform)
+	settings := machine.Settings{
+		MachineType: plain(full.MachineType), MinCPUPlatform: plain(full.MinCPUPlatform), DiskType: plain(full.DiskType),
+		Tags: len(p.Tags), Labels: len(p.Labels) + 1, ResourcePolicies: len(p.ResourcePolicies), // the provider adds a label
+		MetadataSizes: map[string]int{startupScriptKey: len(p.MetadataStartupScript)},
 	}
-	if token.Known(full.DiskType) && !slices.Contains(bootDiskTypes, full.DiskType) {
-		found.Add(problem.At("disk_type"), "%s is no known type of boot disk, and a VM cannot be made on a wrong one; %s",
-			full.DiskType, problem.Suggest(full.DiskType, bootDiskTypes))
+	for _, nic := range p.NetworkInterfaces {
+		settings.HasPTR = append(settings.HasPTR, nic.PublicPTRDomainName != "")
 	}
-	if len(p.ResourcePolicies) > 1 {
-		found.Add(problem.At("resource_policies"), "the Google provider supports only one resource policy on a VM; keep one")
+	for key, value := range p.metadata() {
+		if token.Known(key) {
+			settings.MetadataSizes[key] = len(value)
+		}
+	}
+	return settings
+}
+
+// warnOfMachine matters most before a redeploy, which deletes the VM before Google judges the new one.
+func (p Props) warnOfMachine(found *problem.List) {
+	for _, fault := range p.machineSettings().Faults() {
+		if key, ok := fault.Path[len(fault.Path)-1].(string); ok && fault.Path[0] == "metadata" && p.BootstrapOptions[key] != "" {
+			fault.Path = problem.At("bootstrap_options", key)
+		}
+		*found = append(*found, fault)
 	}
 }
 
@@ -82,15 +91,6 @@ func (p Props) warnOfLabels(found *problem.List) {
 }
 
 func (p Props) warnOfInterfaces(found *problem.List) {
-	machine := p.withDefaults().MachineType
-	if match := vCPUs.FindStringSubmatch(machine); match != nil {
-		cpus, _ := strconv.Atoi(match[1]) // 0 for a shared core, and the largest int on overflow
-		if limit := min(max(cpus, 2), 10); len(p.NetworkInterfaces) > limit {
-			found.Add(problem.At("network_interfaces"), "%s allows about %d interfaces and this firewall has %d; choose a machine_type with more vCPUs",
-				machine, limit, len(p.NetworkInterfaces))
-		}
-	}
-
 	first := map[string]int{}
 	for i := range p.NetworkInterfaces {
 		subnetwork, _ := p.subnetwork(i)
@@ -120,9 +120,6 @@ func warnOfMetadata(found *problem.List, field string, metadata map[string]strin
 			found.Add(problem.At(field, key), licenceInText)
 		case key == "secret":
 			found.Add(problem.At(field, key), "this sets a metadata key called secret, as %s cannot be a secret as a whole; write KEY: {secret: NAME} for each value", field)
-		}
-		if token.Known(key) && !metadataKey.MatchString(key) {
-			found.Add(problem.At(field, key), "Google documents only letters, digits, _ and - for a metadata key, and may refuse %q; rename it", key)
 		}
 	}
 }

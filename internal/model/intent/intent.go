@@ -55,6 +55,12 @@ type Firewall struct {
 
 	RedeployOnChange bool `json:"redeploy_on_change,omitempty"`
 	AllowRestart     bool `json:"allow_restart,omitempty"`
+
+	// CustomAddressNames says that no reserved address takes its name from Name.
+	CustomAddressNames bool `json:"custom_address_names,omitempty"`
+
+	// IgnoredBootKeys are the metadata keys of PAN-OS whose changes are ignored, and so never held.
+	IgnoredBootKeys []string `json:"ignored_boot_keys,omitempty"`
 }
 
 // A Template is one OneFlow service template.

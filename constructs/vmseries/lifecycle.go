@@ -21,6 +21,7 @@ func (p Props) vmLifecycle() emit.Lifecycle {
 
 func (p Props) ignoreChanges() ([]string, error) {
 	paths := slices.Clone(p.Lifecycle.IgnoreChanges) // first, so that an error has the user's position
+	paths = append(paths, "description")             // it records how the VM was made
 	if p.Lifecycle.OnChange != lifecycle.Redeploy {
 		paths = append(paths, "boot_disk[0].initialize_params[0].image", "boot_disk[0].initialize_params[0].type", "metadata_startup_script")
 		if p.MetadataStartupScript != "" {

@@ -10,15 +10,15 @@ import (
 
 // Where a prop takes a name or a link and only Terraform knows which, Terraform makes the link.
 
-// link returns text if it has a slash, and else folder followed by text.
-func link(s *emit.Scope, id, folder, text string) emit.Expr {
+// linkAtApply returns text if it has a slash, and else folder followed by text.
+func linkAtApply(s *emit.Scope, id, folder, text string) emit.Expr {
 	parts := s.Local(id+"_"+s.Object.Key, []string{folder, text})
 	return emit.Expr(fmt.Sprintf(`format("%%s%%s", strcontains(%[1]s[1], "/") ? "" : %[1]s[0], %[1]s[1])`, parts))
 }
 
 func (p Props) imageValue(s *emit.Scope) any {
 	if text, key, _ := p.bootImage(); key == "image" && !token.Known(text) {
-		return link(s, "image", image.Ref{Project: image.VendorProject}.URL(), text)
+		return linkAtApply(s, "image", image.Ref{Project: image.VendorProject}.URL(), text)
 	}
 	return p.imageURL()
 }
@@ -27,7 +27,7 @@ func (p Props) imageValue(s *emit.Scope) any {
 func (p Props) subnetworkValue(s *emit.Scope, nic int) any {
 	text, _ := p.subnetwork(nic)
 	if token.HasSecret(text) {
-		return link(s, fmt.Sprintf("subnetwork_%d", nic), p.regional("subnetworks/"), text)
+		return linkAtApply(s, fmt.Sprintf("subnetwork_%d", nic), p.regional("subnetworks/"), text)
 	}
 	return text
 }
