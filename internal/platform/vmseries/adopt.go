@@ -2,11 +2,13 @@ package vmseries
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/standpat/standpat/internal/adopt"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/prose"
 )
 
 // Adopt takes over the firewalls that the vendor's module made.
@@ -32,6 +34,7 @@ func adoptFirewalls(a *adopt.Adoption) adopt.Mapping {
 		return nil
 	}
 	sortMetadata(a, firewalls)
+	warnOfFollowers(a)
 
 	var section, fleets adopt.Mapping
 	if project := firewalls[0].props.Project; !slices.ContainsFunc(firewalls, func(f *oldFirewall) bool { return f.props.Project != project }) {
@@ -47,6 +50,31 @@ func adoptFirewalls(a *adopt.Adoption) adopt.Mapping {
 	}
 	section.Set("fleets", fleets)
 	return section
+}
+
+// warnOfFollowers tells of what finds a VM by its name, which a redeploy changes.
+func warnOfFollowers(a *adopt.Adoption) {
+	var found []string
+	for _, resourceType := range slices.Sorted(maps.Keys(followers)) {
+		for _, r := range a.OfType(resourceType) {
+			if r.IsSet(followers[resourceType]) {
+				found = append(found, r.Address())
+			}
+		}
+	}
+	note := "Before the first redeploy, look for routes with next_hop_instance and for target instances.\n" +
+		"They follow a VM by its name, which a redeploy changes. Point them at its IP or at a load balancer."
+	if len(found) > 0 {
+		note += "\nThis state has " + prose.Some(found) + "."
+	}
+	a.Note("%s", note)
+}
+
+// followers has the attribute by which each of these resource types names a VM.
+var followers = map[string]string{
+	"google_compute_route":           "next_hop_instance",
+	"google_compute_target_instance": "instance",
+	"google_compute_target_pool":     "instances",
 }
 
 // groupIntoFleets puts firewalls together that come from one module block or share a network. A state does

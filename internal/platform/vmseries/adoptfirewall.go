@@ -16,6 +16,7 @@ import (
 	"github.com/standpat/standpat/internal/adopt"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/image"
+	"github.com/standpat/standpat/internal/model/intent"
 )
 
 // The defaults of the vendor's module, which are those of a config for good.
@@ -35,6 +36,7 @@ var defaultScopes = []string{
 
 type storedInstance struct {
 	Name, Project, Zone string
+	Description         string
 	SelfLink            string            `json:"self_link"`
 	MachineType         string            `json:"machine_type"`
 	MinCPUPlatform      string            `json:"min_cpu_platform"`
@@ -179,9 +181,12 @@ func (f *oldFirewall) read() error {
 // checkExpressible refuses what the vendor's module does not set either. It comes from a changed
 // copy of the module or from a change by hand, and the first apply or a redeploy would undo it.
 func (f *oldFirewall) checkExpressible(live storedInstance) error {
-	faults := []error{f.vm.CheckUnset("advanced_machine_features", "attached_disk", "boot_disk.*.kms_key_self_link", "description", "enable_display",
+	faults := []error{f.vm.CheckUnset("advanced_machine_features", "attached_disk", "boot_disk.*.kms_key_self_link", "enable_display",
 		"guest_accelerator", "hostname", "network_interface.*.nic_type", "network_interface.*.queue_count", "network_performance_config",
 		"scheduling.*.preemptible", "scheduling.*.node_affinities", "scratch_disk", "shielded_instance_config.*.enable_secure_boot")}
+	if _, isRecord := intent.ParseRecord(live.Description, live.Name); !isRecord {
+		faults = append(faults, f.vm.CheckUnset("description"))
+	}
 	if !live.CanIPForward {
 		faults = append(faults, errors.New("the VM may not forward packets, and a config always lets it; set can_ip_forward first"))
 	}
