@@ -1,9 +1,6 @@
 package address
 
-import (
-	"regexp"
-	"slices"
-)
+import "slices"
 
 // A Kind is a kind of object.
 type Kind string
@@ -41,17 +38,19 @@ type KindInfo struct {
 type Part struct {
 	Type string
 
-	// Name matches the resource's name, and its first group is the object's key. Without it the name is the key.
-	Name *regexp.Regexp
+	// Names has every name that such a resource can have, with * for the object's key. Without them
+	// the name is the key. They are listed, as an object that is forgotten is known by its key alone.
+	Names []string
 
-	Indexed bool // it has for_each
+	Indexed    bool // it has for_each
+	KeyInIndex bool // the for_each key starts with the object's key
 }
 
 // kinds is in the order in which reports list objects.
 var kinds = []KindInfo{
 	{
 		Kind: Firewall, Platform: VMSeries, Main: TypeInstance, InModule: true, PlainKey: true, Redeploys: true,
-		Parts:      []Part{{Type: TypeInstance}, {Type: TypeIP, Name: ipName}, {Type: TypeInstanceGroup}, {Type: TypeMembership}},
+		Parts:      []Part{{Type: TypeInstance}, {Type: TypeIP, Names: ipNames()}, {Type: TypeInstanceGroup}, {Type: TypeMembership}},
 		ConfigPath: []string{"vmseries", "fleets", "*", "firewalls"},
 	},
 	{
@@ -61,7 +60,7 @@ var kinds = []KindInfo{
 	},
 	{
 		Kind: Service, Platform: OneFlow, Main: TypeService, Redeploys: true,
-		Parts:      []Part{{Type: TypeService, Indexed: true}},
+		Parts:      []Part{{Type: TypeService, Indexed: true, KeyInIndex: true}},
 		ConfigPath: []string{"oneflow", "services"},
 	},
 	{

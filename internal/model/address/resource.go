@@ -2,7 +2,6 @@ package address
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -30,7 +29,18 @@ func IPName(firewall string, nic int, role string) string {
 	return fmt.Sprintf("%s_%d_%s", firewall, nic, role)
 }
 
-var ipName = regexp.MustCompile(`^([^_]+)_\d+_(?:private|public)(?:_ipv6)?$`)
+// maxInterfaces is the most that Google gives a VM.
+const maxInterfaces = 16
+
+func ipNames() []string {
+	var names []string
+	for nic := range maxInterfaces {
+		for _, role := range []string{"private", "public", "private_ipv6", "public_ipv6"} {
+			names = append(names, IPName("*", nic, role))
+		}
+	}
+	return names
+}
 
 // Suffixed returns the name that a firewall or service has under a redeploy suffix.
 func Suffixed(name, suffix string) string {
@@ -100,11 +110,15 @@ func (info KindInfo) claims(part Part, module, resourceType, name string) (key s
 		return strings.TrimPrefix(module, "module."), info.InModule && (resourceType == part.Type || resourceType == TypeNull)
 	case resourceType != part.Type:
 		return "", false
-	case part.Name == nil:
+	case part.Names == nil:
 		return name, true
 	}
-	if match := part.Name.FindStringSubmatch(name); match != nil {
-		return match[1], true
+	for _, pattern := range part.Names {
+		start, end, _ := strings.Cut(pattern, "*")
+		rest, starts := strings.CutPrefix(name, start)
+		if key, ends := strings.CutSuffix(rest, end); starts && ends {
+			return key, true
+		}
 	}
 	return "", false
 }
