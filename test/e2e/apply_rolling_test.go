@@ -40,6 +40,7 @@ vmseries:
 const applyHealthScript = `#!/bin/sh
 echo "$STANDPAT_FIREWALL $STANDPAT_INSTANCE [$STANDPAT_PRIVATE_IPS] [$STANDPAT_PUBLIC_IPS] $#" >>asked.log
 if [ -e "sick/$STANDPAT_INSTANCE" ]; then echo "no answer with the key $TF_VAR_vm_auth_key"; exit 1; fi
+exec firewall-health
 `
 
 const applySecret = `s3cret "auth" <key>`
@@ -60,6 +61,8 @@ func applyVMLeaves(name string) journal.Match {
 
 // applyDeployFleet deploys applyFleet, after the given edits.
 func applyDeployFleet(sb *sandbox.Sandbox, oldNew ...string) {
+	sb.Compute.AddSubnetwork("acme-net", "us-east1", "untrust", "untrust", "127.0.0.0/24")
+	sb.Compute.AddSubnetwork("acme-net", "us-east1", "mgmt", "mgmt", "127.0.1.0/24")
 	sb.Write("dev.yaml", applyFleet)
 	sb.Edit("dev.yaml", oldNew...)
 	sb.Write("healthy.sh", applyHealthScript)

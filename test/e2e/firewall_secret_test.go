@@ -50,6 +50,8 @@ func TestFirewallSecretsInEveryPlace(t *testing.T) {
 			t.Parallel()
 			s := newFirewallSite(t, sandbox.NewExtended(t), firewallSecretConfig, way == "module")
 			s.Compute.AddImage("acme-net", "hush-image", "")
+			subnetwork := s.Compute.AddSubnetwork("acme-net", "us-east1", "hush-net", "hush-net", "10.8.0.0/24")
+			s.Compute.AddSecondaryRange(subnetwork, "hush-word", "10.9.0.0/24")
 			for name, value := range map[string]string{
 				"image": compute.NewImage, "url": "projects/acme-net/global/images/hush-image", "machine": "n2-standard-8", "cpu": "Intel Ice Lake",
 				"disk": "pd-ssd", "account": "hush@acme-net.iam.gserviceaccount.com", "scope": "https://www.googleapis.com/auth/hush", "word": "hush-word",

@@ -61,6 +61,7 @@ func (c *Command) Start() *Process {
 			Journal: c.sb.Journal.Since(mark), CPU: state.UserTime() + state.SystemTime(),
 			wall: time.Since(started), command: p.String(), owner: c.sb.owner,
 		}
+		c.sb.Compute.Idle()
 	}()
 	return p
 }

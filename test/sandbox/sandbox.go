@@ -74,15 +74,28 @@ func Open(owner Owner) *Sandbox {
 	sb.Compute, sb.OneFlow = compute.New(sb.Journal), oneflow.New(sb.Journal)
 	sb.Neutron, err = neutron.Open(sb.Journal, filepath.Join(sb.tools.dir, "neutron"))
 	sb.check(err)
+	computeURL := sb.serve(sb.Compute)
+	sb.Write(filepath.Join(base, "bin", "firewall-health"), healthScript(computeURL))
 	sb.env.vars = slices.Concat(
 		sb.isolate(base),
-		sb.Compute.Env(sb.serve(sb.Compute)),
+		sb.Compute.Env(computeURL),
 		sb.OneFlow.Env(sb.serve(sb.OneFlow)),
 		sb.Neutron.Env(sb.serve(sb.Neutron)),
 	)
 	// Closing a server waits for its calls, so the held ones are released first.
 	owner.Cleanup(sb.Journal.ClearFaults)
 	return sb
+}
+
+// healthScript returns the program firewall-health, a fleet's health command that probes the simulated VM.
+func healthScript(computeURL string) string {
+	socket := strings.NewReplacer("http://", "/dev/tcp/", ":", "/").Replace(computeURL)
+	return fmt.Sprintf(`#!/usr/bin/env bash
+exec 3<>%s
+printf 'GET %s%%s HTTP/1.0\r\n\r\n' "$STANDPAT_INSTANCE" >&3
+read -r _ status _ <&3
+[ "$status" = 200 ] || { echo "$STANDPAT_INSTANCE does not answer"; exit 1; }
+`, socket, compute.ProbePath)
 }
 
 // With returns the same sandbox reporting to another owner, such as a subtest.

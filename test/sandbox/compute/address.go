@@ -114,9 +114,14 @@ func (s *Sim) createAddress(r *request) error {
 		a.Address, a.PrefixLength = cmp.Or(a.Address, s.allocateIPv6(subnet, a.SelfLink, public)), ipv6PrefixLength
 	case public && a.Address == "":
 		a.Address, err = s.allocateIPv4(publicRange, a.SelfLink, s.takenIn(""))
-	case !public:
+	case public:
+		// Naming the ephemeral address that a VM has promotes it. No other can be chosen.
+		if vm := s.holder(a.slot()); s.reservation(a.slot()) == nil && (vm == "" || regionOf(vm) != r.scope) {
+			err = invalid("Invalid value for field 'resource.address': '%s'. Specified IP address is not allocated to the project or does not belong to the specified scope.", a.Address)
+		}
+	default:
 		if err = subnet.check(r.scope, a.Address, false); err == nil && a.Address == "" {
-			a.Address, err = s.allocateIPv4(subnet.ipv4, a.SelfLink, s.takenIn(a.Subnetwork))
+			a.Address, err = s.allocateIPv4(subnet.pool, a.SelfLink, s.takenIn(a.Subnetwork))
 		}
 	}
 	if err != nil {

@@ -2,10 +2,13 @@
 // provider calls for firewalls and their load balancers. Its refusals follow
 // Google's documentation; they were not recorded from a live project.
 //
-// Every project and zone exists. So does every subnetwork: one that nobody
-// created is dual stack, takes any address, and is in the network of its own
-// name. Images and reserved public addresses exist only once they are added.
-// Every operation is done by the time it is answered.
+// Every project exists. So does every network, subnetwork, resource policy and
+// service account, unless its name starts with [Missing]. A subnetwork that nobody
+// created is dual stack and is in the network of its own name. Its range is
+// 10.0.0.0/8, or for untrust, mgmt and trust 10.10.0.0/24, 10.10.1.0/24 and
+// 10.10.2.0/24, and its secondary range pods is 10.20.0.0/16. Images and reserved
+// public addresses exist only once they are added. Every operation is done by
+// the time it is answered.
 package compute
 
 import (
@@ -21,12 +24,18 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/standpat/standpat/test/sandbox/journal"
 )
 
 // Service is the simulator's name in the journal, where paths start with /compute/v1/projects/.
 const Service = "compute"
+
+// Missing starts the name of a resource that does not exist unless it is created.
+const Missing = "no-such"
+
+func missing(link string) bool { return strings.HasPrefix(path.Base(link), Missing) }
 
 const (
 	apiRoot  = "/compute/v1/"
@@ -46,6 +55,11 @@ type Sim struct {
 	documents map[string]document
 	allocated map[netip.Addr]bool // every address ever handed out
 	serial    int
+
+	bootProbes   int
+	bootsHeld    bool
+	brokenImages map[string]bool // by name
+	stockouts    map[string]bool // by machine type
 }
 
 // New returns a simulator that holds OldImage, NewImage and NewestImage.
@@ -57,10 +71,17 @@ func New(j *journal.Journal) *Sim {
 		groups:    map[string]*group{},
 		documents: map[string]document{},
 		allocated: map[netip.Addr]bool{},
+
+		bootProbes:   1,
+		brokenImages: map[string]bool{},
+		stockouts:    map[string]bool{},
 	}
-	s.Handler = j.Handler(Service, http.HandlerFunc(s.serve), func(e *journal.Entry) {
+	mux := http.NewServeMux()
+	mux.HandleFunc(ProbePath, s.serveProbe)
+	mux.Handle("/", j.Handler(Service, http.HandlerFunc(s.serve), func(e *journal.Entry) {
 		e.Read = e.Read || strings.HasSuffix(e.Path, "/listInstances")
-	})
+	}))
+	s.Handler = mux
 	for _, name := range []string{OldImage, NewImage, NewestImage} {
 		s.AddImage(VendorProject, name, "")
 	}
@@ -84,11 +105,15 @@ type request struct {
 
 var route = regexp.MustCompile(`^` + apiRoot + `(projects/[^/]+/(?:global|regions/[^/]+|zones/[^/]+))(?:/([^/]+)(?:/([^/]+)(?:/([^/]+))?)?)?$`)
 
+var zoneList = regexp.MustCompile(`^` + apiRoot + `(projects/[^/]+)/zones$`)
+
 func (r *request) link() string { return r.linkTo(r.name) }
 
 func (r *request) linkTo(name string) string { return r.scope + "/" + r.collection + "/" + name }
 
 func (r *request) creates() bool { return r.method == http.MethodPost && r.name == "" }
+
+func (r *request) lists() bool { return r.method == http.MethodGet && r.name == "" }
 
 // action is the verb in the URL, or else the HTTP method.
 func (r *request) action() string {
@@ -123,6 +148,9 @@ func (s *Sim) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Sim) answer(hr *http.Request) (any, error) {
+	if parts := zoneList.FindStringSubmatch(hr.URL.Path); parts != nil {
+		return list(zones(linkRoot+parts[1]), hr.URL.Query().Get("filter"))
+	}
 	parts := route.FindStringSubmatch(hr.URL.Path)
 	if parts == nil {
 		return nil, invalid("The simulator has no %s", hr.URL.Path)
@@ -132,12 +160,17 @@ func (s *Sim) answer(hr *http.Request) (any, error) {
 		return nil, err
 	}
 	r := &request{hr.Method, linkRoot + parts[1], parts[2], parts[3], parts[4], hr.URL.Query(), body}
+	if zone := segment(r.scope, "zones"); zone != "" && !zoneExists(r.scope) {
+		return nil, invalid("Invalid value for field 'zone': '%s'. Unknown zone.", zone)
+	}
 
 	// A handler returns no result for a write, whose answer is an operation.
 	var result any
 	switch r.collection {
 	case "":
-		result = document{"name": path.Base(r.scope), "selfLink": r.scope, "region": regionOf(r.scope), "status": "UP"}
+		result = serveScope(r.scope)
+	case "machineTypes":
+		result, err = serveMachineType(r)
 	case "instances":
 		result, err = s.serveInstance(r)
 	case "disks":
@@ -149,11 +182,25 @@ func (s *Sim) answer(hr *http.Request) (any, error) {
 	default:
 		result, err = s.serveDocument(r)
 	}
-	if result == nil && err == nil {
-		name := "operation-" + s.nextID()
-		result = document{"kind": "compute#operation", "name": name, "status": "DONE", "selfLink": r.scope + "/operations/" + name}
+	if failure, failed := errors.AsType[*operationError](err); failed || result == nil && err == nil {
+		return s.operation(r, failure), nil
 	}
 	return result, err
+}
+
+// operation is the answer to a write that was accepted, and then succeeded unless there is a failure.
+func (s *Sim) operation(r *request, failure *operationError) document {
+	name := "operation-" + s.nextID()
+	op := document{"kind": "compute#operation", "name": name, "status": "DONE", "selfLink": r.scope + "/operations/" + name}
+	if failure != nil {
+		op["error"] = document{"errors": []document{{"code": failure.code, "message": failure.message}}}
+	}
+	return op
+}
+
+// timestamp returns the present as Google writes it, which is in Pacific time.
+func timestamp() string {
+	return time.Now().In(time.FixedZone("", -8*60*60)).Format("2006-01-02T15:04:05.000-07:00")
 }
 
 // identity is what every resource has.
@@ -172,7 +219,7 @@ func identify[T any](s *Sim, r *request, id *identity, collection map[string]T) 
 	if !validName.MatchString(id.Name) {
 		return invalid("Invalid value for field 'resource.name': '%s'. Must be a match of regex '%s'", id.Name, validName)
 	}
-	id.ID, id.SelfLink, id.Created = s.nextID(), r.linkTo(id.Name), "2025-01-01T00:00:00.000-00:00"
+	id.ID, id.SelfLink, id.Created = s.nextID(), r.linkTo(id.Name), timestamp()
 	if _, exists := collection[id.SelfLink]; exists {
 		return &apiError{http.StatusConflict, "alreadyExists", fmt.Sprintf("The resource '%s' already exists", relative(id.SelfLink))}
 	}
@@ -219,6 +266,11 @@ type apiError struct {
 }
 
 func (e *apiError) Error() string { return e.message }
+
+// An operationError is a failure that comes after Google has answered a write with 200.
+type operationError struct{ code, message string }
+
+func (e *operationError) Error() string { return e.message }
 
 func invalid(format string, args ...any) error {
 	return &apiError{http.StatusBadRequest, "invalid", fmt.Sprintf(format, args...)}

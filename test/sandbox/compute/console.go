@@ -131,11 +131,27 @@ func (s *Sim) DeleteImage(project, name string) {
 	delete(s.documents, linkRoot+"projects/"+project+"/global/images/"+name)
 }
 
+// DeprecateImage marks an image DEPRECATED, which keeps it out of its family, or OBSOLETE or
+// DELETED, which no new disk may use. It can still be read, and its status stays READY.
+func (s *Sim) DeprecateImage(project, name, state string) {
+	s.locked(func() {
+		s.documents[linkRoot+"projects/"+project+"/global/images/"+name]["deprecated"] = map[string]any{"state": state}
+	})
+}
+
 // AddSubnetwork creates a dual-stack subnetwork whose network and range are enforced, and returns its URL.
 func (s *Sim) AddSubnetwork(project, region, name, network, cidr string) string {
 	return s.add("projects/"+project+"/regions/"+region+"/subnetworks/"+name, document{
 		"region": linkRoot + "projects/" + project + "/regions/" + region, "ipCidrRange": cidr, "stackType": "IPV4_IPV6",
 		"network": linkRoot + "projects/" + project + "/global/networks/" + network,
+	})
+}
+
+// AddSecondaryRange gives a range for aliases to the subnetwork whose URL AddSubnetwork returned.
+func (s *Sim) AddSecondaryRange(subnetwork, name, cidr string) {
+	s.locked(func() {
+		ranges, _ := s.documents[subnetwork]["secondaryIpRanges"].([]any)
+		s.documents[subnetwork]["secondaryIpRanges"] = append(ranges, map[string]any{"rangeName": name, "ipCidrRange": cidr})
 	})
 }
 
@@ -145,7 +161,7 @@ func (s *Sim) AddPublicAddress(project, region, name, ip string) {
 	defer s.mu.Unlock()
 	a := &address{Address: ip, AddressType: "EXTERNAL", NetworkTier: "PREMIUM", Status: "RESERVED"}
 	a.Region = linkRoot + "projects/" + project + "/regions/" + region
-	a.identity = identity{ID: s.nextID(), Name: name, SelfLink: a.Region + "/addresses/" + name}
+	a.identity = identity{ID: s.nextID(), Name: name, SelfLink: a.Region + "/addresses/" + name, Created: timestamp()}
 	s.addresses[a.SelfLink] = a
 }
 
@@ -153,9 +169,16 @@ func (s *Sim) AddPublicAddress(project, region, name, ip string) {
 func (s *Sim) DeleteInstance(name string) bool { return s.byHand(name, s.deleteInstance) }
 
 // StopInstance stops the VM of that name, and reports whether there was one.
-func (s *Sim) StopInstance(name string) bool {
-	return s.byHand(name, func(vm *instance) { vm.Status = stopped })
+func (s *Sim) StopInstance(name string) bool { return s.byHand(name, s.stop) }
+
+// StartInstance starts the VM of that name, and reports whether it runs.
+func (s *Sim) StartInstance(name string) (started bool) {
+	s.byHand(name, func(vm *instance) { started = s.start(vm) == nil })
+	return started
 }
+
+// RemoveFromGroup takes the VM of that name out of every instance group, and reports whether there was one.
+func (s *Sim) RemoveFromGroup(name string) bool { return s.byHand(name, s.leaveGroups) }
 
 // SetLabel labels the VM of that name, and reports whether there was one.
 func (s *Sim) SetLabel(name, key, value string) bool {
@@ -184,6 +207,7 @@ func (s *Sim) add(ref string, doc document) string {
 	defer s.mu.Unlock()
 	link := selfLink(ref)
 	doc["id"], doc["name"], doc["selfLink"] = s.nextID(), base(link), link
+	doc["creationTimestamp"] = timestamp()
 	s.documents[link] = doc
 	return link
 }

@@ -3,6 +3,7 @@ package compute
 import (
 	"cmp"
 	"net/http"
+	"strings"
 )
 
 type attachedDisk struct {
@@ -37,6 +38,9 @@ func (s *Sim) createBootDisk(vm *instance) error {
 	if err != nil {
 		return err
 	}
+	if state := image.at("deprecated.state"); state == "OBSOLETE" || state == "DELETED" {
+		return invalid("The resource '%s' is %s. New uses are not allowed.", relative(image.text("selfLink")), strings.ToLower(state))
+	}
 	d := &disk{
 		identity:    identity{ID: s.nextID(), Name: vm.Name, SelfLink: vm.Zone + "/disks/" + vm.Name, Created: vm.Created},
 		labelSet:    labelSet{params.Labels, s.nextID()},
@@ -44,6 +48,9 @@ func (s *Sim) createBootDisk(vm *instance) error {
 		Type:        cmp.Or(selfLink(params.DiskType), vm.Zone+"/diskTypes/pd-standard"),
 		SizeGB:      cmp.Or(params.DiskSizeGb, "60"),
 		SourceImage: image.text("selfLink"),
+	}
+	if err := checkHardware(vm, d.Type); err != nil {
+		return err
 	}
 	s.disks[d.SelfLink] = d
 	attached.Source, attached.Type, attached.InitializeParams = d.SelfLink, "PERSISTENT", nil

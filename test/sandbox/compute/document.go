@@ -30,14 +30,19 @@ func (s *Sim) serveDocument(r *request) (any, error) {
 	if r.creates() {
 		return nil, s.createDocument(r)
 	}
+	if r.lists() {
+		return s.listDocuments(r)
+	}
 	if r.collection == "images" && r.name == "family" {
 		return s.image(r.link() + "/" + r.verb)
 	}
 	doc, ok := s.documents[r.link()]
 	switch {
+	case !ok && missing(r.link()):
+		return nil, notFound(r.link())
 	case !ok && r.action() == http.MethodGet && r.collection == "subnetworks":
 		return s.subnetwork(r.link()).document(), nil
-	case !ok && r.action() == http.MethodGet && r.collection == "networks":
+	case !ok && r.action() == http.MethodGet && (r.collection == "networks" || r.collection == "resourcePolicies"):
 		return document{"name": r.name, "selfLink": r.link()}, nil
 	case !ok:
 		return nil, notFound(r.link())
@@ -61,6 +66,16 @@ func (s *Sim) serveDocument(r *request) (any, error) {
 		return nil, s.storeDocument(r, maps.Clone(doc))
 	}
 	return nil, unsupported(r)
+}
+
+func (s *Sim) listDocuments(r *request) (any, error) {
+	var all []document
+	for link, doc := range s.documents {
+		if link == r.linkTo(path.Base(link)) {
+			all = append(all, doc)
+		}
+	}
+	return list(all, r.query.Get("filter"))
 }
 
 func (s *Sim) createDocument(r *request) error {
@@ -101,14 +116,17 @@ func (s *Sim) storeDocument(r *request, doc document) error {
 	return nil
 }
 
-func (d document) backends() (backends []document) {
-	list, _ := d["backends"].([]any)
-	for _, item := range list {
-		if backend, ok := item.(map[string]any); ok {
-			backends = append(backends, backend)
+func (d document) backends() []document { return d.objects("backends") }
+
+// objects returns the list of objects under a key.
+func (d document) objects(key string) (objects []document) {
+	items, _ := d[key].([]any)
+	for _, item := range items {
+		if object, ok := item.(map[string]any); ok {
+			objects = append(objects, object)
 		}
 	}
-	return backends
+	return objects
 }
 
 // userOf returns a resource that refers to link, or "". Disks are left out, as an image may be deleted under them.
@@ -138,12 +156,12 @@ func (s *Sim) userOf(link string) string {
 	return slices.Min(users)
 }
 
-// image finds an image by its link, or the newest of a family by the family's.
+// image finds an image by its link, or by a family's the newest of it that is not deprecated.
 func (s *Sim) image(link string) (document, error) {
 	found := s.documents[link]
 	if images, family, ok := strings.Cut(link, "/family/"); ok {
 		for self, doc := range s.documents {
-			if self == images+"/"+path.Base(self) && doc.text("family") == family && doc.text("id") > found.text("id") {
+			if self == images+"/"+path.Base(self) && doc.text("family") == family && doc["deprecated"] == nil && doc.text("id") > found.text("id") {
 				found = doc
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 )
 
 const (
@@ -33,6 +32,8 @@ type instance struct {
 	Disks              []attachedDisk   `json:"disks"`
 	Scheduling         document         `json:"scheduling"`
 	Shielded           json.RawMessage  `json:"shieldedInstanceConfig,omitempty"`
+	LastStart          string           `json:"lastStartTimestamp"`
+	guest              guest
 }
 
 type metadata struct {
@@ -43,14 +44,39 @@ type metadata struct {
 	} `json:"items,omitempty"`
 }
 
+func (m metadata) check() error {
+	total := 0
+	for _, item := range m.Items {
+		total += len(item.Key) + len(item.Value)
+		if len(item.Key) > 128 || len(item.Value) > 256<<10 || total > 512<<10 {
+			return &apiError{http.StatusRequestEntityTooLarge, "fieldSizeTooLarge", fmt.Sprintf("Metadata is too large at the key '%s'", item.Key)}
+		}
+	}
+	return nil
+}
+
 type tags struct {
 	Fingerprint string   `json:"fingerprint"`
 	Items       []string `json:"items,omitempty"`
 }
 
+func (t tags) check() error {
+	if len(t.Items) > 64 || slices.ContainsFunc(t.Items, func(tag string) bool { return !validName.MatchString(tag) }) {
+		return invalid("Invalid value for field 'resource.tags.items': at most 64 tags, each a match of regex '%s'", validName)
+	}
+	return nil
+}
+
 type serviceAccount struct {
 	Email  string   `json:"email"`
 	Scopes []string `json:"scopes"`
+}
+
+func (a serviceAccount) check() error {
+	if missing(a.Email) {
+		return &operationError{"SERVICE_ACCOUNT_ACCESS_DENIED", fmt.Sprintf("The user does not have access to service account '%s'.", a.Email)}
+	}
+	return nil
 }
 
 // resolved names the project's default account, as the API does for "default" or no email.
@@ -78,9 +104,9 @@ func (s *Sim) serveInstance(r *request) (any, error) {
 		}
 		s.deleteInstance(vm)
 	case "stop":
-		vm.Status = stopped
+		s.stop(vm)
 	case "start":
-		vm.Status = running
+		return nil, s.start(vm)
 	case "setDeletionProtection":
 		vm.DeletionProtection = r.query.Get("deletionProtection") != "false"
 	case "setLabels":
@@ -100,18 +126,24 @@ func (s *Sim) createInstance(r *request) error {
 	if err := r.decode(vm); err != nil {
 		return err
 	}
-	if err := cmp.Or(identify(s, r, &vm.identity, s.instances), vm.checkLabels()); err != nil {
+	if err := cmp.Or(identify(s, r, &vm.identity, s.instances), vm.checkLabels(), vm.Metadata.check(), vm.Tags.check()); err != nil {
 		return err
 	}
 	if len(vm.NetworkInterfaces) == 0 || len(vm.Disks) != 1 {
 		return invalid("The simulator needs an instance to have a network interface and exactly one disk")
 	}
-	vm.Zone, vm.Status, vm.MachineType = r.scope, running, selfLink(vm.MachineType)
+	vm.Zone, vm.MachineType, vm.MinCPUPlatform = r.scope, selfLink(vm.MachineType), cpuPlatform(vm.MinCPUPlatform)
 	vm.Fingerprint, vm.LabelFingerprint, vm.Metadata.Fingerprint, vm.Tags.Fingerprint = vm.ID, vm.ID, vm.ID, vm.ID
 	for i, account := range vm.ServiceAccounts {
+		if err := account.check(); err != nil {
+			return err
+		}
 		vm.ServiceAccounts[i] = account.resolved()
 	}
 	for i, policy := range vm.ResourcePolicies {
+		if missing(policy) {
+			return notFound(selfLink(policy))
+		}
 		vm.ResourcePolicies[i] = selfLink(policy)
 	}
 	for i, n := range vm.NetworkInterfaces {
@@ -123,13 +155,51 @@ func (s *Sim) createInstance(r *request) error {
 	if err := s.createBootDisk(vm); err != nil {
 		return err
 	}
+	if err := s.boot(vm); err != nil {
+		delete(s.disks, vm.Disks[0].Source)
+		return err
+	}
 	s.instances[vm.SelfLink] = vm
+	return nil
+}
+
+// stop also releases the public addresses that nobody has reserved.
+func (s *Sim) stop(vm *instance) {
+	vm.Status = stopped
+	for _, n := range vm.NetworkInterfaces {
+		for i, c := range n.AccessConfigs {
+			if s.reservation(slot{ip: c.NatIP}) == nil {
+				n.AccessConfigs[i].NatIP = ""
+			}
+		}
+	}
+}
+
+func (s *Sim) start(vm *instance) error {
+	if vm.Status == running {
+		return nil
+	}
+	if err := checkHardware(vm, s.disks[vm.Disks[0].Source].Type); err != nil {
+		return err
+	}
+	if err := s.boot(vm); err != nil {
+		return err
+	}
+	for _, n := range vm.NetworkInterfaces {
+		if err := s.assignIPv4(n, s.subnetwork(n.Subnetwork), vm.SelfLink+"/"+n.Name); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
 func (s *Sim) deleteInstance(vm *instance) {
 	delete(s.instances, vm.SelfLink)
 	delete(s.disks, vm.Disks[0].Source)
+	s.leaveGroups(vm)
+}
+
+func (s *Sim) leaveGroups(vm *instance) {
 	for _, g := range s.groups {
 		g.remove(vm.SelfLink)
 	}
@@ -152,13 +222,20 @@ func changeStopped(r *request, vm *instance) error {
 	}
 	switch r.verb {
 	case "setMachineType":
+		if _, err := findMachineType(selfLink(body.MachineType)); err != nil {
+			return err
+		}
 		vm.MachineType = selfLink(body.MachineType)
 	case "setMinCpuPlatform":
-		vm.MinCPUPlatform = body.MinCPUPlatform
-		if strings.EqualFold(body.MinCPUPlatform, "automatic") {
-			vm.MinCPUPlatform = ""
+		platform := cpuPlatform(body.MinCPUPlatform)
+		if platform != "" && !slices.Contains(cpuPlatforms(), platform) {
+			return invalid("Invalid value for field 'minCpuPlatform': '%s'", platform)
 		}
+		vm.MinCPUPlatform = platform
 	case "setServiceAccount":
+		if err := body.check(); err != nil {
+			return err
+		}
 		vm.ServiceAccounts = nil
 		if body.Email != "" || len(body.Scopes) > 0 {
 			vm.ServiceAccounts = []serviceAccount{body.resolved()}
@@ -174,7 +251,7 @@ func (s *Sim) changeLive(r *request, vm *instance) error {
 		if err := r.decode(&next); err != nil {
 			return err
 		}
-		if err := checkFingerprint(next.Fingerprint, vm.Metadata.Fingerprint); err != nil {
+		if err := cmp.Or(checkFingerprint(next.Fingerprint, vm.Metadata.Fingerprint), next.check()); err != nil {
 			return err
 		}
 		vm.Metadata = metadata{s.nextID(), next.Items}
@@ -183,7 +260,7 @@ func (s *Sim) changeLive(r *request, vm *instance) error {
 		if err := r.decode(&next); err != nil {
 			return err
 		}
-		if err := checkFingerprint(next.Fingerprint, vm.Tags.Fingerprint); err != nil {
+		if err := cmp.Or(checkFingerprint(next.Fingerprint, vm.Tags.Fingerprint), next.check()); err != nil {
 			return err
 		}
 		vm.Tags = tags{s.nextID(), next.Items}
@@ -195,6 +272,9 @@ func (s *Sim) changeLive(r *request, vm *instance) error {
 			return err
 		}
 		for _, policy := range body.ResourcePolicies {
+			if missing(policy) {
+				return notFound(selfLink(policy))
+			}
 			vm.ResourcePolicies = slices.DeleteFunc(vm.ResourcePolicies, func(p string) bool { return p == selfLink(policy) })
 			if r.verb == "addResourcePolicies" {
 				vm.ResourcePolicies = append(vm.ResourcePolicies, selfLink(policy))

@@ -17,6 +17,9 @@ var (
 )
 
 func (l labelSet) checkLabels() error {
+	if len(l.Labels) > 64 {
+		return invalid("Invalid value for field 'resource.labels': at most 64 labels are allowed")
+	}
 	for key, value := range l.Labels {
 		if !labelKey.MatchString(key) || !labelValue.MatchString(value) {
 			return invalid("Invalid value for field 'resource.labels': '%s: %s' violates format constraints", key, value)

@@ -33,12 +33,6 @@ type accessConfig struct {
 	PublicPTRDomainName      string `json:"publicPtrDomainName,omitempty"`
 }
 
-// An AliasRange is a range of further addresses on an interface.
-type AliasRange struct {
-	CIDR      string `json:"ipCidrRange"`
-	RangeName string `json:"subnetworkRangeName,omitempty"`
-}
-
 // slots lists the addresses that the interface holds.
 func (n *nic) slots() []slot {
 	slots := []slot{{n.Subnetwork, n.NetworkIP}, {n.Subnetwork, n.IPv6Address}}
@@ -59,11 +53,20 @@ func (s *Sim) connect(vm *instance, n *nic) error {
 	if n.Network != subnet.network && !subnet.assumed {
 		return invalid("Subnetwork '%s' does not belong to the network '%s'", relative(n.Subnetwork), relative(n.Network))
 	}
-	if err := cmp.Or(subnet.check(vm.Zone, n.NetworkIP, n.StackType == "IPV4_IPV6"), s.checkSlots(vm, n)); err != nil {
+	if err := cmp.Or(subnet.check(vm.Zone, n.NetworkIP, n.StackType == "IPV4_IPV6"), s.checkSlots(vm, n), n.checkPTR(), s.assignAliases(vm, n, subnet)); err != nil {
 		return err
 	}
 	owner := vm.SelfLink + "/" + n.Name
 	return cmp.Or(s.assignIPv4(n, subnet, owner), s.assignIPv6(n, subnet, owner))
+}
+
+func (n *nic) checkPTR() error {
+	for _, c := range slices.Concat(n.AccessConfigs, n.IPv6AccessConfigs) {
+		if c.PublicPTRDomainName != "" && n.Name != "nic0" {
+			return invalid("A public PTR record is supported only on the first network interface, and not on '%s'", n.Name)
+		}
+	}
+	return nil
 }
 
 // checkSlots refuses an address that another interface holds, and a public one that nobody reserved.
@@ -85,7 +88,7 @@ func (s *Sim) checkSlots(vm *instance, n *nic) error {
 
 func (s *Sim) assignIPv4(n *nic, subnet subnetwork, owner string) (err error) {
 	if n.NetworkIP == "" {
-		if n.NetworkIP, err = s.allocateIPv4(subnet.ipv4, owner, s.takenIn(n.Subnetwork)); err != nil {
+		if n.NetworkIP, err = s.allocateIPv4(subnet.pool, owner, s.takenIn(n.Subnetwork)); err != nil {
 			return err
 		}
 	}
@@ -128,6 +131,7 @@ func (s *Sim) changeNIC(r *request, vm *instance) error {
 	}
 	n := *vm.NetworkInterfaces[i]
 	n.AccessConfigs, n.IPv6AccessConfigs = slices.Clone(n.AccessConfigs), slices.Clone(n.IPv6AccessConfigs)
+	n.AliasIPRanges = slices.Clone(n.AliasIPRanges)
 
 	var err error
 	var config accessConfig
@@ -165,12 +169,15 @@ func patchNIC(r *request, vm *instance, n *nic) error {
 		if err := mustBeStopped(vm, "a change of subnetwork"); err != nil {
 			return err
 		}
-		n.Network, n.NetworkIP, n.IPv6Address = "", "", ""
+		n.Network, n.NetworkIP, n.IPv6Address, n.AliasIPRanges = "", "", "", nil
 	}
 	if patch.StackType == "IPV4_ONLY" {
 		n.IPv6Address, n.IPv6AccessType, n.InternalIPv6PrefixLength, n.IPv6AccessConfigs = "", "", 0, nil
 	}
 	if patch.AliasIPRanges != nil {
+		if err := checkAliasUpdate(n.AliasIPRanges, patch.AliasIPRanges); err != nil {
+			return err
+		}
 		n.AliasIPRanges = nil // Decoding would merge into the old elements.
 	}
 	return r.decode(n)

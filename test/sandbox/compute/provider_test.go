@@ -18,6 +18,8 @@ func TestRealProviderCreatesUpdatesAndDestroys(t *testing.T) {
 	sb := sandbox.NewExtended(t)
 	sb.Compute.AddImage("p", "hardened-1", "hardened")
 	sb.Compute.AddImage("p", "hardened-2", "hardened")
+	sb.Compute.AddImage("p", "hardened-3", "hardened")
+	sb.Compute.DeprecateImage("p", "hardened-3", "OBSOLETE")
 	sb.Write("main.tf", everyFeature)
 	root := sb.Root(".")
 
@@ -26,8 +28,19 @@ func TestRealProviderCreatesUpdatesAndDestroys(t *testing.T) {
 	root.AssertNoChanges()
 	created, _ := sb.Compute.Instance("vm")
 
+	if got, want := root.Outputs()["found"], "hardened-1 hardened-2 n2-standard-8:8 us-east1-b us-east1-c us-east1-d 10.10.2.0/24 pods"; got != want {
+		t.Errorf("the data sources found %q, want %q", got, want)
+	}
+
+	// The provider makes every change, and then cannot start the VM. It never tries again.
 	sb.Setenv("TF_VAR_step", "2")
+	sb.Compute.SetStockout("n2-standard-8", true)
+	root.TryApply().Want(1, "does not have enough resources")
+	sb.Compute.SetStockout("n2-standard-8", false)
 	root.Apply()
+	if vm, _ := sb.Compute.Instance("vm"); vm.Running || !sb.Compute.StartInstance("vm") {
+		t.Error("want the VM stopped until it is started by hand")
+	}
 	root.AssertNoChanges()
 
 	ip := func(name string) string {

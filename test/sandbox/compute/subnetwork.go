@@ -16,27 +16,43 @@ var exampleRanges = map[string]string{"untrust": "10.10.0.0/24", "mgmt": "10.10.
 type subnetwork struct {
 	link, network string
 	ipv4          netip.Prefix
+	pool          netip.Prefix // the part of it that addresses are picked from
+	secondary     map[string]netip.Prefix
 	dualStack     bool
-	assumed       bool // nobody created it, so nothing can contradict it
+	assumed       bool // nobody created it, so its network is not enforced
 }
 
 func (s *Sim) subnetwork(link string) subnetwork {
 	if doc, ok := s.documents[link]; ok {
 		ipv4, _ := netip.ParsePrefix(doc.text("ipCidrRange")) // An invalid range holds no address.
-		return subnetwork{link: link, network: doc.text("network"), ipv4: ipv4, dualStack: doc.text("stackType") == "IPV4_IPV6"}
+		secondary := map[string]netip.Prefix{}
+		for _, r := range doc.objects("secondaryIpRanges") {
+			secondary[r.text("rangeName")], _ = netip.ParsePrefix(r.text("ipCidrRange"))
+		}
+		return subnetwork{link: link, network: doc.text("network"), ipv4: ipv4, pool: ipv4, secondary: secondary, dualStack: doc.text("stackType") == "IPV4_IPV6"}
 	}
 	name, h := path.Base(link), hash(link)
-	ipv4 := netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 128 | byte(h>>8), byte(h), 0}), 24)
-	if cidr, ok := exampleRanges[name]; ok {
-		ipv4 = netip.MustParsePrefix(cidr)
+	n := subnetwork{
+		link: link, network: projectLink(link) + "/global/networks/" + name, dualStack: true, assumed: true,
+		ipv4:      netip.MustParsePrefix("10.0.0.0/8"),
+		pool:      netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 128 | byte(h>>8), byte(h), 0}), 24),
+		secondary: map[string]netip.Prefix{"pods": netip.MustParsePrefix("10.20.0.0/16")},
 	}
-	return subnetwork{link: link, network: projectLink(link) + "/global/networks/" + name, ipv4: ipv4, dualStack: true, assumed: true}
+	if cidr, ok := exampleRanges[name]; ok {
+		n.ipv4 = netip.MustParsePrefix(cidr)
+		n.pool = n.ipv4
+	}
+	return n
 }
 
 func (n subnetwork) document() document {
+	var secondary []document
+	for name, prefix := range n.secondary {
+		secondary = append(secondary, document{"rangeName": name, "ipCidrRange": prefix.String()})
+	}
 	return document{
 		"id": "1", "name": path.Base(n.link), "selfLink": n.link, "region": regionOf(n.link), "network": n.network,
-		"ipCidrRange": n.ipv4.String(), "gatewayAddress": n.ipv4.Addr().Next().String(), "stackType": "IPV4_IPV6",
+		"ipCidrRange": n.ipv4.String(), "gatewayAddress": n.ipv4.Addr().Next().String(), "stackType": "IPV4_IPV6", "secondaryIpRanges": secondary,
 	}
 }
 
@@ -44,14 +60,23 @@ func (n subnetwork) document() document {
 func (n subnetwork) check(scope, ip string, ipv6 bool) error {
 	addr, err := netip.ParseAddr(ip)
 	switch {
+	case n.assumed && missing(n.link):
+		return notFound(n.link)
 	case segment(n.link, "regions") != path.Base(regionOf(scope)):
 		return invalid("Subnetwork '%s' must be in region '%s'", relative(n.link), path.Base(regionOf(scope)))
-	case ip != "" && (err != nil || !n.assumed && !n.ipv4.Contains(addr)):
+	case ip != "" && (err != nil || !n.ipv4.Contains(addr)):
 		return invalid("Requested internal IP address '%s' is outside the range of subnetwork '%s'", ip, relative(n.link))
+	case ip != "" && n.keptByGoogle(addr):
+		return invalid("Requested internal IP address '%s' is reserved in subnetwork '%s'", ip, relative(n.link))
 	case ipv6 && !n.dualStack:
 		return invalid("Subnetwork '%s' does not support IPv6", relative(n.link))
 	}
 	return nil
+}
+
+// keptByGoogle reports whether an address is among the first two or the last two of the range.
+func (n subnetwork) keptByGoogle(addr netip.Addr) bool {
+	return !n.ipv4.Contains(addr.Prev().Prev()) || !n.ipv4.Contains(addr.Next().Next())
 }
 
 // allocateIPv4 picks an address of the range that is not taken. The search starts
@@ -67,7 +92,7 @@ func (s *Sim) allocateIPv4(within netip.Prefix, owner string, taken func(ip stri
 	start := size/2 + hash(owner)%(size/2)
 	for _, reuse := range []bool{false, true} {
 		for i := range size {
-			addr := netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, first+(start+i)%size)))
+			addr := addrOf(first + (start+i)%size)
 			if (reuse || !s.allocated[addr]) && !taken(addr.String()) {
 				s.allocated[addr] = true
 				return addr.String(), nil
@@ -75,6 +100,10 @@ func (s *Sim) allocateIPv4(within netip.Prefix, owner string, taken func(ip stri
 		}
 	}
 	return "", invalid("IP space of '%s' is exhausted", within)
+}
+
+func addrOf(n uint32) netip.Addr {
+	return netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, n)))
 }
 
 // ipv6PrefixLength is the size of the range that an interface or an address gets.

@@ -177,6 +177,32 @@ func (s *Sim) SetState(service int, state State) error {
 	return err
 }
 
+// FinishDeploying lets a service that met DeploymentHangs come up after all.
+func (s *Sim) FinishDeploying(service int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	d, err := s.find(serviceType, service)
+	if err == nil {
+		s.deploy(d, NoFault)
+	}
+	return err
+}
+
+// LoseVMInfo leaves a service as a failed scale-up can: its first role has a node whose vm_info is null.
+func (s *Sim) LoseVMInfo(service int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	d, err := s.find(serviceType, service)
+	if err != nil {
+		return err
+	}
+	role := d.roles()[0]
+	role["nodes"], role["state"] = append(as[[]any](role["nodes"]), object{"deploy_id": s.nextVM, "vm_info": nil}), FailedScaling
+	s.nextVM++
+	s.enter(d, FailedScaling, nil)
+	return nil
+}
+
 // UpdateTemplate replaces a template's body with a bare JSON one.
 func (s *Sim) UpdateTemplate(template int, body string) error {
 	s.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -94,7 +95,7 @@ func (s *Sim) deploy(d *document, fault Fault) {
 	for ready := d.ready(); len(ready) > 0 && !failed; ready = d.ready() {
 		role := ready[0]
 		switch cardinality := as[int](role["cardinality"]); {
-		case fault == DeploymentFails || !s.resize(d, role, cardinality):
+		case fault == DeploymentFails || s.addressInUse(d, role) || !s.resize(d, role, cardinality):
 			role["state"], failed = FailedDeploying, true
 		case d.body["on_hold"] == true || role["on_hold"] == true:
 			role["state"] = roleOnHold
@@ -116,6 +117,29 @@ func (s *Sim) deploy(d *document, fault Fault) {
 		s.enter(d, Running, nil)
 		s.announce(d, eventRunning)
 	}
+}
+
+// fixedAddress finds the IP of a NIC in a role's contents, as the text of 6.10 or as 7.x's printed by fmt.
+var fixedAddress = regexp.MustCompile(`\bIP(?:\s*=\s*"?|:)(\d+\.\d+\.\d+\.\d+)`)
+
+func fixedAddresses(role object) (ips []string) {
+	for _, match := range fixedAddress.FindAllStringSubmatch(fmt.Sprint(role[contents6], role[contents7]), -1) {
+		ips = append(ips, match[1])
+	}
+	return ips
+}
+
+// addressInUse reports whether a VM of another service has leased an address that the role asks for.
+func (s *Sim) addressInUse(d *document, role object) bool {
+	var leased []string
+	for _, other := range s.all(serviceType) {
+		for _, theirs := range other.roles() {
+			if other != d && len(as[[]any](theirs["nodes"])) > 0 {
+				leased = append(leased, fixedAddresses(theirs)...)
+			}
+		}
+	}
+	return slices.ContainsFunc(fixedAddresses(role), func(ip string) bool { return slices.Contains(leased, ip) })
 }
 
 // fillRoles adds what the server writes into every role once it takes a service up.

@@ -43,6 +43,20 @@ func TestServiceLife(t *testing.T) {
 	})
 }
 
+func TestAFixedAddressServesOneServiceAtATime(t *testing.T) {
+	onBoth(t, "a second copy fails", func(c *cloud, vm string) {
+		contents := `"template_contents": {"NIC": [{"IP": "10.0.1.5"}]}`
+		if strings.Contains(vm, "vm_template") {
+			contents = `"vm_template_contents": "NIC = [ IP = \"10.0.1.5\" ]"`
+		}
+		c.create(201, `{"name": "t", "roles": [{"name": "web", "cardinality": 1, `+contents+", "+vm+`}]}`)
+		first := c.instantiate(201, "{}")
+		c.equal("the second", c.instantiate(201, "{}").State, oneflow.FailedDeploying)
+		c.equal("deleting the first", c.Delete(first.ID), nil)
+		c.equal("the third", c.instantiate(201, "{}").State, oneflow.Running)
+	})
+}
+
 func TestDeploymentsThatNeverRun(t *testing.T) {
 	for name, tc := range map[string]struct {
 		top, role string

@@ -28,6 +28,32 @@ data "google_compute_image" "custom" {
   family = "hardened"
 }
 
+data "google_compute_images" "usable" {
+  filter = "(family = \"hardened\") AND (deprecated.state != \"OBSOLETE\")"
+}
+
+data "google_compute_machine_types" "wanted" {
+  zone   = "us-east1-b"
+  filter = "name = \"n2-standard-8\""
+}
+
+data "google_compute_zones" "up" {
+  status = "UP"
+}
+
+data "google_compute_subnetwork" "trust" {
+  name = "trust"
+}
+
+output "found" {
+  value = join(" ", concat(
+    data.google_compute_images.usable.images[*].name,
+    [for type in data.google_compute_machine_types.wanted.machine_types : "${type.name}:${type.guest_cpus}"],
+    data.google_compute_zones.up.names,
+    [data.google_compute_subnetwork.trust.ip_cidr_range, data.google_compute_subnetwork.trust.secondary_ip_range[0].range_name],
+  ))
+}
+
 resource "google_compute_address" "private" {
   name         = "private"
   address_type = "INTERNAL"
@@ -98,7 +124,7 @@ resource "google_compute_instance" "vm" {
     stack_type   = "IPV4_IPV6"
     ipv6_address = google_compute_address.private_ipv6.address
     alias_ip_range {
-      ip_cidr_range         = "10.2.${var.step}.0/24"
+      ip_cidr_range         = local.first ? "10.20.1.0/24" : "10.2.2.0/24"
       subnetwork_range_name = local.first ? "pods" : null
     }
   }
