@@ -83,6 +83,7 @@ func TestApplyAfterAKillAndByHandChanges(t *testing.T) {
 
 	t.Log("A peer that was stopped by hand blocks a redeploy, whatever its health check says.")
 	sb.Compute.StopInstance("fw-b-r3")
+	sb.Write("healthy.sh", "#!/bin/sh\n")
 	sb.Edit("dev.yaml", "zone: us-east1-b", "zone: us-east1-b, redeploy: r4")
 	applyWantNoWrites(t, applyCommand(sb, "--rolling").Run().Want(3, "firewall/fw-b is not running"))
 
@@ -93,6 +94,8 @@ func TestApplyAfterAKillAndByHandChanges(t *testing.T) {
 		"      health: {command: [./healthy.sh], timeout: 1s}\n", "")
 	sb.Standpat("apply", "-f", "solo.yaml", "--auto-approve").Want(0)
 	sb.Edit("solo.yaml", "redeploy: r1", "redeploy: r2")
+	sb.Watch.Fleet("solo", "solo")
+	sb.Watch.Expect("fleet/solo")
 	sb.Standpat("apply", "-f", "solo.yaml", "--auto-approve", "--rolling").Want(0, "firewall/solo has no peer")
 	if _, ok := sb.Compute.Instance("solo-r2"); !ok {
 		t.Error("solo was not redeployed")

@@ -60,6 +60,7 @@ func TestApplyWithStateInPostgreSQL(t *testing.T) {
 
 	t.Log("The remedy for the dropped platform works, and the entries can go afterwards.")
 	bare.Write("dev.yaml", "version: 1\n"+backend+"retire: [group/edge, policy/in, policy/out]\n")
+	sb.Watch.Expect("port/" + sb.Neutron.Group("edge").Ports[0])
 	applyCommand(bare, "--stack", "fwaas").Run().Want(0)
 	if left := len(sb.Neutron.Groups()) + len(sb.Neutron.Policies()) + len(sb.Neutron.Rules()); left > 0 {
 		t.Errorf("%d objects are left", left)

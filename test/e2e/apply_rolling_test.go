@@ -139,7 +139,7 @@ func TestApplyRolling(t *testing.T) {
 func TestApplyRollingInTheModuleWithProbes(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.NewExtended(t)
-	port, unready := applyListenAsFleet(t)
+	port, unready := applyListenAsFleet(t, sb)
 	applyDeployFleet(sb,
 		"  fleets:", fmt.Sprintf("  module: {source: %q}\n  fleets:", firewallModule(sb)),
 		"      health: {command: [./healthy.sh], timeout: 1s}\n", "      # health\n")
@@ -183,7 +183,7 @@ func TestApplyRollingInTheModuleWithProbes(t *testing.T) {
 }
 
 // applyListenAsFleet answers HTTPS on one port of both firewalls' addresses. While unready is set, fw-a answers 503.
-func applyListenAsFleet(t *testing.T) (port int, unready *atomic.Bool) {
+func applyListenAsFleet(t *testing.T, sb *sandbox.Sandbox) (port int, unready *atomic.Bool) {
 	t.Helper()
 	unready = new(atomic.Bool)
 	for _, host := range []string{"127.0.0.2", "127.0.0.3"} {
@@ -198,6 +198,13 @@ func applyListenAsFleet(t *testing.T) (port int, unready *atomic.Bool) {
 			}
 		})
 		server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler, ErrorLog: log.New(io.Discard, "", 0)}}
+		server.Config.ConnState = func(net.Conn, http.ConnState) {
+			for _, vm := range sb.Compute.Instances() {
+				if vm.PrivateIPs[0] == host {
+					sb.Compute.Probe(vm.Name)
+				}
+			}
+		}
 		server.StartTLS()
 		t.Cleanup(server.Close)
 	}

@@ -117,6 +117,7 @@ func TestFirewallModuleUnderTheCommands(t *testing.T) {
 	refused := apply(compute.OldImage, "vmseries-flex-byol-mistyped", "fw-a: {", "fw-a: {redeploy: r2, ").Want(3, "vmseries-flex-byol-mistyped")
 	firewallWantCalls(t, "a bump onto a missing image", refused.Journal)
 
+	s.Watch.Expect("fleet") // It has no peer.
 	apply("vmseries-flex-byol-mistyped", compute.NewImage, "{subnetwork: mgmt}", "{subnetwork: mgmt, stack_type: IPV4_IPV6}").Want(0)
 	vm := s.vm("fw-a-r2")
 	reserved, _ := s.Compute.Address("fw-a-0-private-ipv6")
@@ -150,6 +151,7 @@ func TestFirewallModuleInAMovedCheckout(t *testing.T) {
 	firewallWant(t, "the copies", copies, []string{moved.Path("cdktf.out/stacks/dev-vmseries/modules/fw-a")})
 
 	moved.Write("dev.yaml", "version: 1\nretire: [firewall/fw-a]\n")
+	sb.Watch.Expect("fleet")
 	firewallWantCalls(t, "retiring the last", moved.Standpat("apply", "-f", "dev.yaml", "--auto-approve").Want(0).Journal,
 		"DELETE instances/fw-a", "DELETE addresses/fw-a-0-private")
 	copies, _ = filepath.Glob(moved.Path("cdktf.out/stacks/dev-vmseries/modules"))

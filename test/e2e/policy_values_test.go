@@ -85,6 +85,7 @@ func TestPolicyValues(t *testing.T) {
 		t.Errorf("the group has the ports %q", got)
 	}
 	sb.Edit("dev.yaml", "{ingress: edge}", "{ingress: edge, ports: []}")
+	sb.Watch.Expect("port/" + port)
 	sb.Synth("dev.yaml")
 	stack.Apply()
 	if got := sb.Neutron.Group("edge").Ports; len(got) > 0 {

@@ -39,6 +39,8 @@ func TestServiceImport(t *testing.T) {
 		s.must(s.OneFlow.Scale(s.OneFlow.Services()[0].ID, "web", 4))
 		template, old := s.OneFlow.Template("Listed name"), s.OneFlow.Services()
 		s.writeJSON("shop.json", template.Body)
+		s.Watch.Service("Europe", old[0].ID)
+		s.Watch.Service("us", old[1].ID)
 
 		imports := []string{
 			fmt.Sprintf(", import: {id: %d}", template.ID),

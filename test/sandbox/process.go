@@ -7,6 +7,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -50,6 +51,7 @@ func (c *Command) Start() *Process {
 	p.cmd.WaitDelay = 2 * time.Second // An orphan may keep the pipes open.
 
 	mark, started := c.sb.Journal.Mark(), time.Now()
+	c.sb.Watch.Begin(slices.Contains(c.args, "destroy") || slices.Contains(c.args, "-destroy"))
 	c.sb.check(p.cmd.Start())
 	c.sb.owner.Cleanup(p.Kill)
 	go func() {
@@ -61,7 +63,9 @@ func (c *Command) Start() *Process {
 			Journal: c.sb.Journal.Since(mark), CPU: state.UserTime() + state.SystemTime(),
 			wall: time.Since(started), command: p.String(), owner: c.sb.owner,
 		}
-		c.sb.Compute.Idle()
+		if c.sb.Watch.End(state.Success()) {
+			c.sb.Compute.Idle()
+		}
 	}()
 	return p
 }
@@ -82,7 +86,7 @@ func (p *Process) String() string {
 // Output returns what the process has printed so far: standard output, then standard error.
 func (p *Process) Output() string { return p.stdout.String() + p.stderr.String() }
 
-// Wait returns once the process has ended.
+// Wait returns once the process has ended, having caused no outage that the scenario did not name.
 func (p *Process) Wait() Result {
 	p.sb.owner.Helper()
 	select {
@@ -91,6 +95,9 @@ func (p *Process) Wait() Result {
 		p.sb.owner.Fatalf("%s still runs after %s:\n%s", p, patience, p.Output())
 	}
 	p.sb.owner.Logf("%s: exit %d, %.1f s CPU in %.1f s", p, p.result.Code, p.result.CPU.Seconds(), p.result.wall.Seconds())
+	if err := p.sb.Watch.Err(); err != nil {
+		p.sb.owner.Fatalf("%v\n%s", err, p.result)
+	}
 	return p.result
 }
 

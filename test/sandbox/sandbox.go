@@ -26,6 +26,7 @@ import (
 	"github.com/standpat/standpat/test/sandbox/journal"
 	"github.com/standpat/standpat/test/sandbox/neutron"
 	"github.com/standpat/standpat/test/sandbox/oneflow"
+	"github.com/standpat/standpat/test/sandbox/watch"
 )
 
 // An Owner is told what a sandbox runs and what goes wrong in it, and ends it. A *testing.T is one.
@@ -43,6 +44,7 @@ type Sandbox struct {
 	Compute *compute.Sim
 	OneFlow *oneflow.Sim
 	Neutron *neutron.Cloud
+	Watch   *watch.Watch // an outage that it was not told to expect is fatal
 
 	owner Owner
 	tools *tools
@@ -74,6 +76,12 @@ func Open(owner Owner) *Sandbox {
 	sb.Compute, sb.OneFlow = compute.New(sb.Journal), oneflow.New(sb.Journal)
 	sb.Neutron, err = neutron.Open(sb.Journal, filepath.Join(sb.tools.dir, "neutron"))
 	sb.check(err)
+	sb.Watch = watch.New(sb.Journal)
+	sb.Watch.Fleets(sb.Compute)
+	sb.Watch.Services(sb.OneFlow)
+	sb.Watch.Ports(sb.Neutron)
+	owner.Cleanup(func() { sb.check(sb.Watch.Close()) })
+
 	computeURL := sb.serve(sb.Compute)
 	sb.Write(filepath.Join(base, "bin", "firewall-health"), healthScript(computeURL))
 	sb.env.vars = slices.Concat(

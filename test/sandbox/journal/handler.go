@@ -59,6 +59,10 @@ func (j *Journal) Handler(service string, next http.Handler, describe func(*Entr
 func (j *Journal) serve(e Entry, h http.Handler, r *http.Request) *httptest.ResponseRecorder {
 	response := httptest.NewRecorder()
 	if !e.Read {
+		j.turn.Lock()
+		defer j.turn.Unlock()
+		j.notify(e.Service, true)
+		defer j.notify(e.Service, false)
 		index := j.add(e)
 		defer func() { j.setStatus(index, response.Code) }()
 	}

@@ -98,11 +98,32 @@ type Journal struct {
 	mu      sync.Mutex
 	entries Entries
 	faults  []*Fault
+
+	turn      sync.Mutex // held while a write is served and observed
+	observers []func(service string, beforeWrite bool)
+}
+
+// Observe has f called before and after each write, with no other write under way, and soon after each event.
+func (j *Journal) Observe(f func(service string, beforeWrite bool)) {
+	j.turn.Lock()
+	defer j.turn.Unlock()
+	j.observers = append(j.observers, f)
+}
+
+func (j *Journal) notify(service string, beforeWrite bool) {
+	for _, f := range j.observers {
+		f(service, beforeWrite)
+	}
 }
 
 // Event records something that happened inside a simulator, such as a push to an agent.
 func (j *Journal) Event(service, what, detail string) {
 	j.add(Entry{Service: service, Method: Event, Path: what, Body: detail})
+	go func() { // The simulator is still locked, and an observer will look at it.
+		j.turn.Lock()
+		defer j.turn.Unlock()
+		j.notify(service, false)
+	}()
 }
 
 // Mark returns the present position.
