@@ -216,6 +216,11 @@ func (d *Dir) Apply(ctx context.Context, plan *Plan) error {
 	if d.tool.Parallelism > 0 {
 		options = append(options, tfexec.Parallelism(d.tool.Parallelism))
 	}
+	done, err := d.keepStatePrivate()
+	if err != nil {
+		return err
+	}
+	defer done()
 	defer plan.maskEnvironment()()
 	return d.run(ctx, "apply", func(ctx context.Context, log io.Writer) error { return d.tf.ApplyJSON(ctx, log, options...) })
 }

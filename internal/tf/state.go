@@ -78,6 +78,7 @@ func ReadState(file string) (*State, error) {
 
 // State returns the stack's state.
 func (d *Dir) State(ctx context.Context) (*State, error) {
+	d.hideStateFromOthers()
 	if backend := d.Config.Backend(); backend.Type == "local" {
 		// One that cannot be read may be encrypted, and is left to Terraform.
 		if state, err := ReadState(backend.file(d.Path)); err == nil {

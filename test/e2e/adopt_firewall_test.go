@@ -82,7 +82,7 @@ func TestAdoptFirewall(t *testing.T) {
 	s := newAdoptSite(t, sb, fmt.Sprintf(adoptFirewallHCL, firewallModule(sb)), adoptFirewallRest)
 	before := sb.Compute.Instances()
 
-	run := s.adopt().Want(0, "firewall/edge-a", "firewall/lab", "google_compute_address.vip", "TF_VAR_vm_auth_key")
+	run := s.adopt().Want(0, "firewall/edge-a", "firewall/lab", "google_compute_address.vip", "TF_VAR_vm_auth_key", "next_hop_instance")
 	if config := s.Read("dev.yaml"); strings.Contains(run.Output()+config, "hunter2") || strings.Contains(config, "n2-standard-4") || strings.Count(config, "dhcp-client") != 1 {
 		t.Fatal("the config has a secret, a default, or a shared setting twice")
 	}
