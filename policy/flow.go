@@ -95,9 +95,15 @@ func (f Flow) Validate() error {
 
 // String returns the flow in the form that [ParseFlow] reads.
 func (f Flow) String() string {
+	from, to := f.ends()
+	return f.format(from, to, join(f.DestinationPorts))
+}
+
+// ends returns the text of the sources and of the destinations.
+func (f Flow) ends() (from, to string) {
 	families := f.Families()
 	sources, destinations := hosts(f.Sources, families), hosts(f.Destinations, families)
-	from, to := join(sources), join(destinations)
+	from, to = join(sources), join(destinations)
 	// The word any means both families, unless the other end rules one out.
 	if isEverything(destinations, families) {
 		to = "any"
@@ -105,17 +111,21 @@ func (f Flow) String() string {
 	if isEverything(sources, families) && (to != "any" || families == BothFamilies) {
 		from = "any"
 	}
-	return fmt.Sprintf("%v %s -> %s", f.Protocol, f.endpoint(from, f.SourcePorts), f.endpoint(to, f.DestinationPorts))
+	return from, to
 }
 
-func (f Flow) endpoint(hosts string, ports []PortRange) string {
-	if f.Protocol.hasPorts() && strings.Contains(hosts, ":") || len(ports) > 0 && strings.Contains(hosts, ",") {
+func (f Flow) format(from, to, destinationPorts string) string {
+	return fmt.Sprintf("%v %s -> %s", f.Protocol, f.endpoint(from, join(f.SourcePorts)), f.endpoint(to, destinationPorts))
+}
+
+func (f Flow) endpoint(hosts, ports string) string {
+	if f.Protocol.hasPorts() && strings.Contains(hosts, ":") || ports != "" && strings.Contains(hosts, ",") {
 		hosts = "[" + hosts + "]"
 	}
-	if len(ports) == 0 {
+	if ports == "" {
 		return hosts
 	}
-	return hosts + ":" + join(ports)
+	return hosts + ":" + ports
 }
 
 // hosts returns the prefixes of one end of a flow that are in families,

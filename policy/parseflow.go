@@ -22,38 +22,58 @@ var errFlowSyntax = errors.New(`write PROTOCOL SOURCE -> DESTINATION, such as "t
 // Each end is a list of addresses, CIDRs and keys of networks, or the word any,
 // which covers both IP families. An end without ports means every port.
 func ParseFlow(s string, networks map[string][]netip.Prefix) (Flow, error) {
-	f, err := parseFlow(s, networks)
+	f, _, err := Names{Networks: networks}.parseFlow(s)
+	if err == nil {
+		err = f.Validate()
+	}
 	if err != nil {
 		return Flow{}, fmt.Errorf("flow %q: %w", s, err)
 	}
 	return f, nil
 }
 
-func parseFlow(s string, networks map[string][]netip.Prefix) (f Flow, err error) {
+// parseFlow also returns the services among the destination's ports.
+func (n Names) parseFlow(s string) (f Flow, services []string, err error) {
 	left, to, _ := strings.Cut(s, "->")
 	left, to = strings.TrimSpace(left), strings.TrimSpace(to)
 	gap := strings.IndexFunc(left, unicode.IsSpace)
 	if gap < 0 || to == "" || strings.Contains(to, "->") {
-		return f, errFlowSyntax
+		return f, nil, errFlowSyntax
 	}
 	if f.Protocol, err = ParseProtocol(left[:gap]); err != nil {
-		return f, err
+		return f, nil, err
 	}
-	if f.Sources, f.SourcePorts, err = parseEndpoint(strings.TrimSpace(left[gap:]), networks); err != nil {
-		return f, err
+	source, err := Names{Networks: n.Networks}.parseEndpoint(strings.TrimSpace(left[gap:]))
+	if err != nil {
+		return f, nil, err
 	}
 	if f.Protocol.hasPorts() && !strings.HasPrefix(to, "[") {
 		for item := range strings.SplitSeq(to, ",") {
 			item = strings.TrimSpace(item)
 			if addr, port, ok := hidesPort(item); ok {
-				return f, fmt.Errorf("%s may end in a port, so it needs brackets: write [%s]:%s, or [%s] for an address alone", item, addr, port, item)
+				return f, nil, fmt.Errorf("%s may end in a port, so it needs brackets: write [%s]:%s, or [%s] for an address alone", item, addr, port, item)
 			}
 		}
 	}
-	if f.Destinations, f.DestinationPorts, err = parseEndpoint(to, networks); err != nil {
-		return f, err
+	destination, err := n.parseEndpoint(to)
+	if err != nil {
+		return f, nil, err
 	}
-	return f, f.Validate()
+	for _, end := range [...]endpoint{source, destination} {
+		if len(end.prefixes) == 0 {
+			return f, nil, emptyNetwork(end.hosts)
+		}
+	}
+	f.Sources, f.SourcePorts = source.prefixes, source.ports
+	f.Destinations, f.DestinationPorts = destination.prefixes, destination.ports
+	return f, destination.services, nil
+}
+
+// An emptyNetwork leaves an end without addresses, which in a Flow would mean every address.
+type emptyNetwork string
+
+func (name emptyNetwork) Error() string {
+	return fmt.Sprintf("network %q is empty: give it an address", string(name))
 }
 
 // hidesPort reports whether s is an IPv6 address that also reads as a shorter
@@ -67,31 +87,42 @@ func hidesPort(s string) (addr, port string, ok bool) {
 	return s[:i], s[i+1:], err == nil && a.Is6()
 }
 
-func parseEndpoint(s string, networks map[string][]netip.Prefix) ([]netip.Prefix, []PortRange, error) {
-	hostList, portList, hasPorts, err := splitEndpoint(s, networks)
+// An endpoint is one end of a flow.
+type endpoint struct {
+	hosts    string // as written
+	prefixes []netip.Prefix
+	ports    []PortRange
+	services []string
+}
+
+func (n Names) parseEndpoint(s string) (endpoint, error) {
+	hostList, portList, hasPorts, err := splitEndpoint(s, n.Networks)
+	end := endpoint{hosts: hostList}
 	if err != nil {
-		return nil, nil, err
+		return end, err
 	}
-	var prefixes []netip.Prefix
 	for name := range strings.SplitSeq(hostList, ",") {
-		found, err := resolve(strings.TrimSpace(name), networks)
+		found, err := resolve(strings.TrimSpace(name), n.Networks)
 		if err != nil {
-			return nil, nil, err
+			return end, err
 		}
-		prefixes = append(prefixes, found...)
+		end.prefixes = append(end.prefixes, found...)
 	}
 	if !hasPorts || strings.EqualFold(portList, "any") {
-		return prefixes, nil, nil
+		return end, nil
 	}
-	var ports []PortRange
 	for text := range strings.SplitSeq(portList, ",") {
+		if _, named := n.Services[strings.TrimSpace(text)]; named {
+			end.services = append(end.services, strings.TrimSpace(text))
+			continue
+		}
 		r, err := ParsePortRange(text)
 		if err != nil {
-			return nil, nil, err
+			return end, err
 		}
-		ports = append(ports, r)
+		end.ports = append(end.ports, r)
 	}
-	return prefixes, ports, nil
+	return end, nil
 }
 
 // splitEndpoint finds the colon, if any, that parts the hosts from the ports.
@@ -136,10 +167,6 @@ func portColon(item string, networks map[string][]netip.Prefix) int {
 
 func resolve(name string, networks map[string][]netip.Prefix) ([]netip.Prefix, error) {
 	if prefixes, ok := networks[name]; ok {
-		if len(prefixes) == 0 {
-			// An empty list would match everything.
-			return nil, fmt.Errorf("network %q is empty: give it an address", name)
-		}
 		return prefixes, nil
 	}
 	if strings.EqualFold(name, "any") {

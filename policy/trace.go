@@ -2,6 +2,7 @@ package policy
 
 import (
 	"maps"
+	"math"
 	"net/netip"
 	"slices"
 )
@@ -17,38 +18,55 @@ type Match struct {
 // rules, and last the default deny if any packet is left for it.
 // A budget of 0 means [DefaultBudget].
 func Trace(rules []Rule, flow Flow, budget int64) ([]Match, error) {
-	return trace(rules, flow, budget, func(Verdict) bool { return true })
+	return TraceTraffic(rules, Traffic{Flows: []Flow{flow}}, budget)
 }
 
 // Check returns the counterexamples to the claim that every packet of flow gets
 // the verdict want: the matches of [Trace] that have another verdict. The claim
 // holds if there is none and the error is nil.
 func Check(rules []Rule, flow Flow, want Verdict, budget int64) ([]Match, error) {
-	return trace(rules, flow, budget, func(v Verdict) bool { return v != want })
+	return trace(rules, Traffic{Flows: []Flow{flow}}, budget, func(v Verdict) bool { return v != want })
 }
 
-func trace(rules []Rule, flow Flow, budget int64, wanted func(Verdict) bool) ([]Match, error) {
-	if err := flow.Validate(); err != nil {
-		return nil, err
+// TraceTraffic is [Trace] for the packets of traffic's flows that are in none of
+// its exceptions. If verdicts are given, it returns only the matches that have one.
+func TraceTraffic(rules []Rule, traffic Traffic, budget int64, only ...Verdict) ([]Match, error) {
+	return trace(rules, traffic, budget, func(v Verdict) bool { return len(only) == 0 || slices.Contains(only, v) })
+}
+
+// excepted is the verdict of the rules by which exceptions take their packets before any other rule.
+const excepted Verdict = math.MaxUint8
+
+func trace(rules []Rule, traffic Traffic, budget int64, wanted func(Verdict) bool) ([]Match, error) {
+	var asked []Rule
+	for _, flow := range slices.Concat(traffic.Flows, traffic.Except) {
+		if err := flow.Validate(); err != nil {
+			return nil, err
+		}
+		asked = append(asked, Rule{Verdict: excepted, Match: flow})
 	}
 	if err := validate(rules); err != nil {
 		return nil, err
 	}
-	rules = near(rules, &flow)
-	s, err := newSolver(budget, rules, []Rule{{Match: flow}})
+	if len(traffic.Flows) == 1 {
+		rules = near(rules, &traffic.Flows[0])
+	}
+	s, err := newSolver(budget, rules, asked)
 	if err != nil {
 		return nil, err
 	}
-	t, err := newTable(s.space, rules)
+	t, err := newTable(s.space, slices.Concat(asked[len(traffic.Flows):], rules))
 	if err != nil {
 		return nil, err
 	}
-	boxes, err := s.appendBoxes(nil, &flow, new(product))
-	if err != nil {
-		return nil, err
+	var boxes []box
+	for i := range traffic.Flows {
+		if boxes, err = s.appendBoxes(boxes, &traffic.Flows[i], new(product)); err != nil {
+			return nil, err
+		}
 	}
 
-	regions := s.deciders(t, boxes, 0, wanted)
+	regions := s.deciders(t, boxes, 0, func(v Verdict) bool { return v != excepted && wanted(v) })
 	if err := s.err(); err != nil {
 		return nil, err
 	}

@@ -17,11 +17,13 @@ type Traffic struct {
 }
 
 // String returns text such as "tcp any -> 10.0.1.0/24:80,443".
-func (t Traffic) String() string {
+func (t Traffic) String() string { return t.format(Flow.String) }
+
+func (t Traffic) format(flow func(Flow) string) string {
 	list := func(flows []Flow) string {
 		texts := make([]string, len(flows))
 		for i, f := range flows {
-			texts[i] = f.String()
+			texts[i] = flow(f)
 		}
 		return strings.Join(texts, " and ")
 	}
@@ -64,6 +66,10 @@ func (s *solver) add(r *region, b box, p point) {
 	s.spend(boxCost)
 	if len(r.boxes) == 0 {
 		r.example = s.example(&b, p)
+	} else if !r.example.isForwarded() {
+		if better := s.example(&b, p); better.isForwarded() {
+			r.example = better
+		}
 	}
 	if len(s.blockers) > maxBlockers {
 		r.boxes, r.partial = append(r.boxes, b), true
