@@ -78,6 +78,14 @@ type endpoint struct {
 	written string
 }
 
+// limit returns the endpoint's prefix, or the zero one for /0, which is the same as no address.
+func (e endpoint) limit() netip.Prefix {
+	if e.prefix.Bits() == 0 {
+		return netip.Prefix{}
+	}
+	return e.prefix
+}
+
 // endpoints is one end of a rule. Empty, it matches every address.
 type endpoints []endpoint
 

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strconv"
 
@@ -46,109 +47,47 @@ func (a attributes) hash() string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// versions lists each IP family, in the order in which a rule expands.
-var versions = [...]struct {
-	family  policy.Family
-	written IPVersion
-}{{policy.IPv4, IPv4}, {policy.IPv6, IPv6}}
-
-// size returns how many Neutron rules the rule expands to. As a float it cannot overflow.
-func (r parsedRule) size() float64 {
-	var pairs float64
-	for _, v := range versions {
-		if r.match.Families()&v.family != 0 {
-			pairs += float64(len(r.sources.in(v.family))) * float64(len(r.destinations.in(v.family)))
-		}
-	}
-	return pairs * float64(max(len(r.match.SourcePorts), 1)) * float64(max(len(r.match.DestinationPorts), 1))
-}
-
 // expand returns the Neutron rules of the policy, in order.
 func (p PolicyProps) expand(rules []parsedRule) []neutronRule {
 	expanded := make([]neutronRule, 0, len(rules))
-	for _, r := range rules {
-		for _, v := range versions {
-			if r.match.Families()&v.family == 0 {
-				continue
-			}
-			for _, set := range p.combinations(r, v.family, v.written) {
-				expanded = append(expanded, neutronRule{key: address.RuleKey(r.Name, set.hash()), attributes: set})
-			}
+	for one := range partsToSend(rules) {
+		set := attributes{
+			"name":                   nameOr(one.NeutronName, one.Name),
+			"description":            one.Description,
+			"action":                 one.verdict.String(),
+			"protocol":               one.protocol.String(),
+			"ip_version":             string(one.version),
+			"source_ip_address":      p.spellAddress(one.from, one.source),
+			"source_port":            spellPorts(one.fromPort),
+			"destination_ip_address": p.spellAddress(one.to, one.destination),
+			"destination_port":       spellPorts(one.toPort),
+			"shared":                 strconv.FormatBool(one.Shared || p.Shared),
 		}
+		maps.DeleteFunc(set, func(name, value string) bool { return value == ruleDefaults[name] })
+		expanded = append(expanded, neutronRule{key: address.RuleKey(one.Name, set.hash()), attributes: set})
 	}
 	return expanded
 }
 
-// combinations goes through each of a rule's lists in the order written, for one IP family.
-func (p PolicyProps) combinations(r parsedRule, family policy.Family, version IPVersion) []attributes {
-	common := attributes{}.
-		with("name", nameOr(r.NeutronName, r.Name)).
-		with("description", r.Description).
-		with("action", r.verdict.String()).
-		with("protocol", r.match.Protocol.String()).
-		with("ip_version", string(version)).
-		with("shared", strconv.FormatBool(r.Shared || p.Shared))
-	return cross(common,
-		column{"source_ip_address", p.spellAddresses(r.sources.in(family))},
-		column{"destination_ip_address", p.spellAddresses(r.destinations.in(family))},
-		column{"source_port", spellPorts(r.match.SourcePorts)},
-		column{"destination_port", spellPorts(r.match.DestinationPorts)},
-	)
-}
-
-// with sets an attribute that a lacks, unless value is its default, and returns a.
-func (a attributes) with(name, value string) attributes {
-	if value != ruleDefaults[name] {
-		a[name] = value
+func (p PolicyProps) spellAddress(prefix netip.Prefix, written string) string {
+	switch {
+	case p.VerbatimAddresses:
+		return written
+	case prefix.IsValid():
+		return prefix.String()
 	}
-	return a
-}
-
-// A column is the values that one attribute takes in turn.
-type column struct {
-	name   string
-	values []string
-}
-
-// cross returns base with each combination of the columns' values. The last column turns fastest.
-func cross(base attributes, columns ...column) []attributes {
-	if len(columns) == 0 {
-		return []attributes{base}
-	}
-	first, rest := columns[0], columns[1:]
-	if len(first.values) == 1 {
-		return cross(base.with(first.name, first.values[0]), rest...)
-	}
-	var sets []attributes
-	for _, value := range first.values {
-		sets = append(sets, cross(maps.Clone(base).with(first.name, value), rest...)...)
-	}
-	return sets
-}
-
-func (p PolicyProps) spellAddresses(addresses endpoints) []string {
-	spelled := make([]string, len(addresses))
-	for i, one := range addresses {
-		switch {
-		case p.VerbatimAddresses:
-			spelled[i] = one.written
-		case one.prefix.Bits() > 0: // /0 is the same as no address
-			spelled[i] = one.prefix.String()
-		}
-	}
-	return spelled
+	return ""
 }
 
 // spellPorts writes ports as Neutron gives them back. Any other spelling differs in every plan.
-func spellPorts(ranges []policy.PortRange) []string {
-	spelled := make([]string, max(len(ranges), 1))
-	for i, ports := range ranges {
-		spelled[i] = strconv.Itoa(int(ports.First))
-		if ports.Last != ports.First {
-			spelled[i] += ":" + strconv.Itoa(int(ports.Last))
-		}
+func spellPorts(ports policy.PortRange) string {
+	switch ports.Last {
+	case 0:
+		return ""
+	case ports.First:
+		return strconv.Itoa(int(ports.First))
 	}
-	return spelled
+	return fmt.Sprintf("%d:%d", ports.First, ports.Last)
 }
 
 func nameOr(name *string, fallback string) string {

@@ -92,8 +92,8 @@ func (p PolicyProps) RuleCount() (int, error) {
 		return 0, err
 	}
 	count := 0
-	for _, rule := range rules {
-		count += int(rule.size())
+	for range partsToSend(rules) {
+		count++
 	}
 	return count, nil
 }

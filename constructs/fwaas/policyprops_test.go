@@ -1,12 +1,14 @@
 package fwaas
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"github.com/standpat/standpat/constructs/secret"
 	"github.com/standpat/standpat/policy"
@@ -135,6 +137,61 @@ func TestTwoSpellingsOfAnAddressAreOneRule(t *testing.T) {
 	if keys := mustKeys(t, props); len(keys) != 5*2 {
 		t.Errorf("verbatim, got the keys %v", keys)
 	}
+}
+
+func TestARepeatThatWouldChangeAVerdictIsNotSent(t *testing.T) {
+	props := PolicyProps{Rules: []Rule{
+		{Name: "ssh", Protocol: TCP, DestinationPort: list("22")},
+		{Name: "tcp", Action: Allow, Protocol: TCP},
+		{Name: "admin", Description: "other text", Protocol: TCP, Source: list("0.0.0.0/0"), DestinationPort: list("22:22", "3389")},
+		{Name: "told", Action: Reject, Protocol: TCP, DestinationPort: list("22")},
+		{Name: "both", Protocol: TCP, DestinationPort: list("22"), IPVersion: BothVersions},
+		{Name: "again", Action: Allow, Protocol: TCP},
+		{Name: "dns", Action: Allow, Protocol: UDP},
+		{Name: "harmless", Protocol: TCP, DestinationPort: list("3389")},
+	}}
+	if diff := cmp.Diff(list("ssh v >:22", "tcp v >:", "admin v >:3389", "told v >:22", "both v6 >:22", "dns v >:", "harmless v >:3389"), sent(t, props)); diff != "" {
+		t.Error(diff)
+	}
+	mustKeys(t, props)
+}
+
+func TestKeepingOnlyTheLastOfEqualRulesChangesNoVerdict(t *testing.T) {
+	some := func(t *rapid.T, values ...string) []string {
+		return append([]string(nil), rapid.SliceOfN(rapid.SampledFrom(values), 0, 2).Draw(t, "values")...)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		var props PolicyProps
+		for i := range 12 {
+			rule := Rule{Name: fmt.Sprint("r", i), Source: some(t, "10.0.0.0/8", "10.1.0.0/16", "192.0.2.1", "::/0")}
+			rule.Action = rapid.SampledFrom([]Action{Allow, Deny, Reject}).Draw(t, "action")
+			if rule.Protocol = rapid.SampledFrom([]Protocol{TCP, TCP, AnyProtocol, ICMP}).Draw(t, "protocol"); rule.Protocol == TCP {
+				rule.DestinationPort = some(t, "22", "20-80", "443")
+			}
+			props.Rules = append(props.Rules, rule)
+		}
+		rules, _ := props.check()
+		var lines []string
+		for _, rule := range props.expand(rules) {
+			delete(rule.attributes, "name")
+			line, _ := json.Marshal(rule.attributes)
+			lines = append(slices.DeleteFunc(lines, func(earlier string) bool { return earlier == string(line) }), string(line))
+		}
+		var enforced PolicyProps
+		for i, line := range lines {
+			var a attributes
+			_ = json.Unmarshal([]byte(line), &a)
+			one := func(name string) []string { return append([]string(nil), strings.Fields(a[name])...) }
+			enforced.Rules = append(enforced.Rules, Rule{
+				Name: fmt.Sprint("r", i), Action: Action(a["action"]), Protocol: Protocol(a["protocol"]), IPVersion: IPVersion(a["ip_version"]),
+				Source: one("source_ip_address"), DestinationPort: one("destination_port"),
+			})
+		}
+		real, err := enforced.PolicyRules()
+		if changes, diffErr := policy.Diff(analysable(rules), real, 0); len(changes) > 0 || err != nil || diffErr != nil {
+			t.Fatal(changes, err, diffErr)
+		}
+	})
 }
 
 func TestAddingAPortKeepsTheOtherRules(t *testing.T) {

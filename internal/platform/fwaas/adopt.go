@@ -173,8 +173,12 @@ func (n *oldNeutron) policy(r *adopt.Resource) (fwaas.PolicyProps, []*adopt.Reso
 	props.VerbatimAddresses = !slices.Equal(keys, normalised)
 
 	props.Import = &fwaas.PolicyImport{ID: live.ID, Rules: map[string]string{}}
-	for i, key := range keys { // a rule with single values has one key
-		props.Import.Rules[key] = live.Rules[i]
+	for i, rule := range props.Rules { // a rule with single values has one key, unless it repeats another
+		if i == len(keys) || !strings.HasPrefix(keys[i], rule.Name+"@") {
+			return props, resources, fmt.Errorf("the rule %s repeats an earlier one, and of equal rules Neutron's iptables driver enforces only the last; "+
+				"take one of them out of the policy, and apply the old root", resources[i].Address())
+		}
+		props.Import.Rules[keys[i]] = live.Rules[i]
 	}
 	return props, resources, n.checkPlace(live.neutronPlace)
 }
