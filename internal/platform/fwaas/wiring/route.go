@@ -1,0 +1,157 @@
+package wiring
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Way is how a group is brought to its new binding.
+type Way int
+
+// The ways.
+const (
+	Direct   Way = iota // by the change's own write, if it has one
+	Repush              // by that, and then a write to one of its policies
+	Reattach            // it gives up all its ports, and then takes the new ones in one write
+)
+
+// A Route is the way for one group, with what is wrong until its last write.
+type Route struct {
+	Way       Way
+	Open      []string // its ports that have no firewall meanwhile
+	Spilled   []string // ports that are not to be its own, and get its rules meanwhile
+	NoDefault bool     // it has no default deny meanwhile, because another group leaves its router
+
+	carrier string // the policy that is written to, for Repush
+}
+
+// Harmless reports whether every port has its old rules or its new ones throughout.
+func (r Route) Harmless() bool { return len(r.Open)+len(r.Spilled) == 0 && !r.NoDefault }
+
+// Route returns the way for one of the change's groups.
+func (c Change) Route(g Group) Route {
+	route := c.ownRoute(g)
+	if route.Way != Reattach && !g.installsWhole() && len(c.leavers(g)) > 0 {
+		route.Way, route.NoDefault = Repush, true
+	}
+	if route.Way == Repush {
+		route.carrier = c.carrier(g)
+	}
+	// Groups that wait for each other's ports get nowhere unless they let go first.
+	inTheMiddle := len(c.predecessors(g)) > 0 && slices.ContainsFunc(c.Groups, func(other Group) bool { return c.precedes(g, other) })
+	if route.Way == Reattach || route.Way == Repush && route.carrier == "" || inTheMiddle {
+		route = Route{Way: Reattach}
+		if g.Before.HasPolicy() {
+			route.Open = g.kept()
+		}
+	}
+	return route
+}
+
+// installsWhole reports whether the group's own write tells the agent of all its ports.
+func (g Group) installsWhole() bool { return len(g.kept()) == 0 }
+
+// ownRoute is Route with no thought of other groups.
+func (c Change) ownRoute(g Group) Route {
+	switch {
+	case len(g.Before.Ports) == 0:
+		return Route{}
+	case g.takesTwoWrites():
+		return Route{Way: Reattach}
+	case c.Exact || g.installsWhole():
+		return Route{}
+	case !g.Rewired() && g.Revived && g.After.HasPolicy():
+		return Route{Way: Repush}
+	case !g.Rewired():
+		return Route{}
+	case !g.After.HasPolicy():
+		return Route{Way: Reattach} // or else every router of the project would drop everything, for good
+	case len(g.added()) > 0:
+		return c.adding(g)
+	}
+	return c.spilling(g)
+}
+
+// takesTwoWrites reports whether the provider would write twice without waiting for the agent, as
+// it takes a policy away in a write of its own.
+func (g Group) takesTwoWrites() bool {
+	cleared, others := 0, g.OtherEdits || len(g.added())+len(g.removed()) > 0
+	for d, after := range g.After.Policies {
+		switch {
+		case after == g.Before.Policies[d]:
+		case after == "":
+			cleared++
+		default:
+			others = true
+		}
+	}
+	return cleared > 0 && others && !g.Deleted
+}
+
+// adding is the route of a write that adds ports. It takes the group off its other ports on the routers that it touches.
+func (c Change) adding(g Group) Route {
+	open := c.Routers.beside(g.kept(), slices.Concat(g.added(), g.removed()))
+	switch {
+	case !g.Before.HasPolicy():
+		return Route{Way: Repush}
+	case len(open) > 0 || g.Before.Policies != g.After.Policies || g.Revived:
+		return Route{Way: Repush, Open: open}
+	}
+	return Route{}
+}
+
+// spilling is the route of a write that adds no port, and so puts the group on every port of the project.
+func (c Change) spilling(g Group) Route {
+	others := without(slices.Sorted(maps.Keys(c.Routers)), g.After.Ports)
+	switch {
+	case c.Routers == nil || len(c.Routers.beside(others, g.kept())) < len(others):
+		return Route{Way: Reattach} // no write would take the group off those routers again
+	case len(others) == 0:
+		return Route{}
+	}
+	route := Route{Way: Repush, Spilled: others}
+	if g.Before.HasPolicy() {
+		route.Open = c.Routers.beside(g.kept(), g.removed())
+	}
+	return route
+}
+
+// carrier picks the policy whose write puts the group right, or returns "" if it has none that may be written to.
+func (c Change) carrier(g Group) (carrier string) {
+	for _, policy := range g.After.Policies {
+		if _, writable := c.Policies[policy]; writable && (carrier == "" || c.writtenAnyway(g, policy)) {
+			carrier = policy
+		}
+	}
+	return carrier
+}
+
+// writtenAnyway reports whether the change has a write to policy that can follow the group's.
+func (c Change) writtenAnyway(g Group, policy string) bool {
+	return c.Policies[policy] && !slices.ContainsFunc(c.Groups, func(other Group) bool { return other.gains(policy) }) && g.Before.uses(policy)
+}
+
+// leavers returns the groups that take g's default deny away as they leave one of its routers.
+func (c Change) leavers(g Group) []Group {
+	return c.others(g, func(other Group) bool { return c.takesDefaultFrom(other, g) })
+}
+
+func (c Change) takesDefaultFrom(leaver, g Group) bool {
+	stays := c.Routers.beside(leaver.Before.Ports, leaver.After.Ports)
+	return !c.Exact && g.NeedsDefault && g.After.Filters() && leaver.Before.Filters() &&
+		c.Routers.Shared(without(leaver.Before.Ports, stays), g.After.Ports)
+}
+
+// precedes reports whether first must let go of its ports before g is written.
+func (c Change) precedes(first, g Group) bool {
+	handsOver := len(without(first.removed(), g.added())) < len(first.removed())
+	return first.Key != g.Key && (handsOver || c.takesDefaultFrom(first, g))
+}
+
+func (c Change) predecessors(g Group) []Group {
+	return c.others(g, func(other Group) bool { return c.precedes(other, g) })
+}
+
+func (c Change) others(g Group, wanted func(Group) bool) []Group {
+	return slices.DeleteFunc(slices.Clone(c.Groups), func(other Group) bool { return other.Key == g.Key || !wanted(other) })
+}
