@@ -15,7 +15,8 @@ type Change struct {
 	Packet  Packet   `json:"packet"` // one of Traffic
 	Traffic Traffic  `json:"traffic"`
 	// OrderOnly means that the two rules merely swapped places: each is in both
-	// lists with the same name and verdict, and matches the same packets.
+	// lists with the same verdict, and matches the same packets. It may have been
+	// renamed, if neither name is in both lists.
 	OrderOnly bool `json:"order_only"`
 }
 
@@ -123,25 +124,39 @@ func (d *differ) changes() []Change {
 	return changes
 }
 
-// unchanged returns a function that reports whether a rule of one side is on the other too.
+// unchanged returns a function that reports whether a rule of one side is on the other too, under
+// its own name or renamed.
 func (d *differ) unchanged(side int) func(rule int32) bool {
 	here, there := d.tables[side], d.tables[1-side]
-	namesakes := make(map[Decision][]int32, len(there.rules))
-	for r := range there.rules {
-		namesakes[there.rules[r].Decision] = append(namesakes[there.rules[r].Decision], int32(r))
+	namedHere, namedThere := here.nameSet(), there.nameSet()
+	hasTwin := func(r int32) bool {
+		rule := &here.rules[r]
+		sample := here.boxes[rule.start].middle()
+		for j := range d.overlapping(there, sample.box(), 0, len(there.boxes)) {
+			other := there.ruleOf(j)
+			renamed := !namedThere[rule.Rule] && !namedHere[other.Rule]
+			if other.Verdict == rule.Verdict && (other.Rule == rule.Rule || renamed) &&
+				d.coveredBy(there, here.boxesOf(rule), there.owner[j]) && d.coveredBy(here, there.boxesOf(other), r) {
+				return true
+			}
+		}
+		return false
 	}
 	known := map[int32]bool{}
 	return func(r int32) bool {
-		same, ok := known[r]
-		if !ok {
-			rule := &here.rules[r]
-			same = slices.ContainsFunc(namesakes[rule.Decision], func(other int32) bool {
-				return d.coveredBy(there, here.boxesOf(rule), other) && d.coveredBy(here, there.boxesOf(&there.rules[other]), r)
-			})
-			known[r] = same
+		if _, ok := known[r]; !ok {
+			known[r] = hasTwin(r)
 		}
-		return same
+		return known[r]
 	}
+}
+
+func (t *table) nameSet() map[string]bool {
+	names := make(map[string]bool, len(t.rules))
+	for r := range t.rules {
+		names[t.rules[r].Rule] = true
+	}
+	return names
 }
 
 // keptInOrder marks in each table a long sequence of boxes that the other has

@@ -134,9 +134,13 @@ func checkDiff(before, after []policy.Rule, changes []policy.Change, seen map[st
 		was, is := decide(before, p), decide(after, p)
 		return pair{was, is}, was.Verdict != is.Verdict
 	})
-	unchanged := func(name string) bool {
-		was, is := named(before, name), named(after, name)
-		return len(was) == len(is) && everyPacket(func(p *policy.Packet) bool { return decide(was, p) == decide(is, p) })
+	unchanged := func(name string, here, there []policy.Rule) bool {
+		own := named(here, name)
+		return name == "" || slices.ContainsFunc(there, func(r policy.Rule) bool {
+			other, renamed := named(there, r.Name), len(named(there, name))+len(named(here, r.Name)) == 0
+			return (r.Name == name || renamed) && r.Verdict == own[0].Verdict &&
+				everyPacket(func(p *policy.Packet) bool { return (decide(own, p).Rule == "") == (decide(other, p).Rule == "") })
+		})
 	}
 	if len(want) == 0 {
 		seen["no change"]++
@@ -149,7 +153,7 @@ func checkDiff(before, after []policy.Rule, changes []policy.Change, seen map[st
 		if err := checkTraffic(c.Traffic, want[key], seen); err != nil {
 			return fmt.Errorf("%v: %w", key, err)
 		}
-		if c.OrderOnly != (unchanged(c.Before.Rule) && unchanged(c.After.Rule)) {
+		if c.OrderOnly != (unchanged(c.Before.Rule, before, after) && unchanged(c.After.Rule, after, before)) {
 			return fmt.Errorf("wrong OrderOnly in %+v", c)
 		}
 		seen[fmt.Sprint("order only ", c.OrderOnly)]++
@@ -270,5 +274,16 @@ func TestAnyBudgetGivesTheWholeAnswerOrNone(t *testing.T) {
 				break
 			}
 		}
+	}
+}
+
+func TestDiffTakesAMoveWithARenameForAReorder(t *testing.T) {
+	block := policy.Rule{Name: "block", Verdict: policy.Deny, Match: policy.Flow{Protocol: policy.TCP}}
+	rest := policy.Rule{Name: "rest", Verdict: policy.Allow}
+	renamed := block
+	renamed.Name = "no-tcp"
+	changes, err := policy.Diff([]policy.Rule{block, rest}, []policy.Rule{rest, renamed}, 0)
+	if err != nil || len(changes) != 1 || !changes[0].OrderOnly {
+		t.Errorf("got %+v, %v", changes, err)
 	}
 }
