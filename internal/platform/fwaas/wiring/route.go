@@ -48,6 +48,12 @@ func (c Change) Route(g Group) Route {
 	return route
 }
 
+// NeedsSteps reports whether the group would end up wrong, or be refused a port, if its write were
+// made together with the rest of the change.
+func (c Change) NeedsSteps(g Group) bool {
+	return c.Route(g).Way != Direct || len(c.predecessors(g)) > 0
+}
+
 // installsWhole reports whether the group's own write tells the agent of all its ports.
 func (g Group) installsWhole() bool { return len(g.kept()) == 0 }
 
@@ -64,6 +70,8 @@ func (c Change) ownRoute(g Group) Route {
 		return Route{Way: Repush}
 	case !g.Rewired():
 		return Route{}
+	case !g.Before.HasPolicy():
+		return Route{Way: Reattach} // its ports have no firewall to lose
 	case !g.After.HasPolicy():
 		return Route{Way: Reattach} // or else every router of the project would drop everything, for good
 	case len(g.added()) > 0:
@@ -91,10 +99,7 @@ func (g Group) takesTwoWrites() bool {
 // adding is the route of a write that adds ports. It takes the group off its other ports on the routers that it touches.
 func (c Change) adding(g Group) Route {
 	open := c.Routers.beside(g.kept(), slices.Concat(g.added(), g.removed()))
-	switch {
-	case !g.Before.HasPolicy():
-		return Route{Way: Repush}
-	case len(open) > 0 || g.Before.Policies != g.After.Policies || g.Revived:
+	if len(open) > 0 || g.Before.Policies != g.After.Policies || g.Revived {
 		return Route{Way: Repush, Open: open}
 	}
 	return Route{}
@@ -109,11 +114,7 @@ func (c Change) spilling(g Group) Route {
 	case len(others) == 0:
 		return Route{}
 	}
-	route := Route{Way: Repush, Spilled: others}
-	if g.Before.HasPolicy() {
-		route.Open = c.Routers.beside(g.kept(), g.removed())
-	}
-	return route
+	return Route{Way: Repush, Spilled: others, Open: c.Routers.beside(g.kept(), g.removed())}
 }
 
 // carrier picks the policy whose write puts the group right, or returns "" if it has none that may be written to.

@@ -36,6 +36,7 @@ func TestSchedules(t *testing.T) {
 		"a switch on the only port":  {[]Group{edit("g", bind("p", "", "a"), bind("q", "", "a"))}, "", Routers{"a": "r"}, "[[g]]"},
 		"a switch":                   {[]Group{edit("g", bind("p", "", "a"), bind("q", "", "a"))}, "", one, "[[g] [unmark q]]"},
 		"a switch, with two routers": {[]Group{edit("g", bind("p", "", "a"), bind("q", "", "a"))}, "", two, "[[detach g] [g]]"},
+		"a first policy":             {[]Group{edit("g", bind("", "", "a"), bind("p", "", "a"))}, "", one, "[[detach g] [g]]"},
 		"unknown routers":            {[]Group{edit("g", bind("p", "", "a b"), bind("p", "", "a"))}, "", nil, "[[detach g] [g]]"},
 		"a policy from elsewhere":    {[]Group{edit("g", bind("z", "", "a"), bind("z", "", "a b"))}, "", one, "[[detach g] [g]]"},
 		"egress gets its own policy": {[]Group{edit("g", bind("p", "p", "a"), bind("p", "q", "a"))}, "p q", one, "[[g] [p]]"},
