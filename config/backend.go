@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -54,6 +55,16 @@ type S3Backend struct {
 	DynamoDBTable string `yaml:"dynamodb_table"`
 	// Endpoint is the URL of a store other than Amazon's, such as Ceph. Without it the store is Amazon's.
 	Endpoint string `yaml:"endpoint"`
+	// SkipS3Checksum leaves out the checksums that Ceph and some other stores refuse. Without it they are sent.
+	SkipS3Checksum bool `yaml:"skip_s3_checksum"`
+	// UsePathStyle puts the bucket in the URL's path, and false puts it in the host name. Without it
+	// that is true with an endpoint, and false for Amazon's store.
+	UsePathStyle *bool `yaml:"use_path_style"`
+	// UseLockfile keeps a lock file beside the state, and false suits a store without conditional
+	// writes. Without it there is one unless dynamodb_table is set.
+	UseLockfile *bool `yaml:"use_lockfile"`
+	// Encrypt asks the store to encrypt the state and its lock file. Without it the bucket's own setting decides.
+	Encrypt bool `yaml:"encrypt"`
 }
 
 // An HTTPBackend keeps a stack's state at a URL. In each URL {stack} stands for the stack's name,
@@ -100,12 +111,11 @@ func (b Backend) Block(stack string) (backendType string, arguments map[string]a
 		set("key", path.Join(strings.Trim(b.S3.Prefix, "/"), stack+".tfstate"))
 		set("region", b.S3.Region)
 		set("dynamodb_table", b.S3.DynamoDBTable)
-		if b.S3.DynamoDBTable == "" {
-			arguments["use_lockfile"] = true
-		}
 		if b.S3.Endpoint != "" {
 			arguments["endpoints"] = map[string]any{"s3": b.S3.Endpoint}
-			for _, name := range []string{"use_path_style", "skip_credentials_validation", "skip_region_validation", "skip_requesting_account_id", "skip_metadata_api_check"} {
+		}
+		for name, on := range b.S3.switches() {
+			if on {
 				arguments[name] = true
 			}
 		}
@@ -125,6 +135,23 @@ func (b Backend) Block(stack string) (backendType string, arguments map[string]a
 		folder := cmp.Or(cmp.Or(b.Local, &LocalBackend{}).Path, "state")
 		set("path", filepath.Join(folder, stack+".tfstate"))
 		return "local", arguments
+	}
+}
+
+// switches returns the backend's boolean arguments. Terraform takes any change to them for a changed backend.
+func (b *S3Backend) switches() map[string]bool {
+	otherStore := b.Endpoint != ""
+	return map[string]bool{
+		"encrypt":          b.Encrypt,
+		"skip_s3_checksum": b.SkipS3Checksum,
+		"use_lockfile":     *cmp.Or(b.UseLockfile, new(b.DynamoDBTable == "")),
+		"use_path_style":   *cmp.Or(b.UsePathStyle, &otherStore),
+
+		// These would ask Amazon.
+		"skip_credentials_validation": otherStore,
+		"skip_metadata_api_check":     otherStore,
+		"skip_region_validation":      otherStore,
+		"skip_requesting_account_id":  otherStore,
 	}
 }
 
@@ -167,6 +194,9 @@ func (b Backend) check(at document.Value, environment string) {
 		checkBucket(at.Get("s3"), b.S3.Bucket)
 		if b.S3.Endpoint != "" {
 			checkURL(at.Get("s3", "endpoint"), b.S3.Endpoint, "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+		}
+		if !b.S3.switches()["use_lockfile"] && b.S3.DynamoDBTable == "" {
+			at.Get("s3", "use_lockfile").Warn(errors.New("nothing locks the state, so two applies at once can damage it; have your pipeline run one at a time"))
 		}
 	}
 	if b.HTTP != nil {

@@ -33,6 +33,9 @@ type Environment struct {
 	// working directory.
 	Backend Backend `yaml:"backend"`
 
+	// Providers pins the versions of Terraform's providers. Without it each may be any later release of the same major version.
+	Providers Providers `yaml:"providers"`
+
 	// Protect makes each stack refuse the commonest harm by itself, under any runner, and makes the
 	// guard refuse what it would otherwise only warn of. Without it plain cdktf deploy checks nothing.
 	Protect bool `yaml:"protect"`
@@ -138,6 +141,7 @@ func (e *Environment) check(at document.Value) {
 		at.Get("version").Errorf("the file must name its format; write version: %d", formatVersion)
 	}
 	e.Backend.check(at.Get("backend"), e.Name)
+	checkProviders(at.Get("providers"))
 	if e.VMSeries != nil {
 		e.VMSeries.check(at.Get("vmseries"))
 	}

@@ -42,6 +42,13 @@ func addBackend(stack cdktf.TerraformStack, name string, configured config.Backe
 		}
 		arguments["path"] = relative
 	}
+	// These arguments are younger than anything else in a stack, in Terraform and in OpenTofu alike.
+	switch {
+	case arguments["use_lockfile"] != nil:
+		stack.AddOverride(jsii.String("terraform.required_version"), ">= 1.10.0")
+	case arguments["endpoints"] != nil || arguments["skip_s3_checksum"] != nil:
+		stack.AddOverride(jsii.String("terraform.required_version"), ">= 1.7.0")
+	}
 	cdktf.NewTerraformBackend_Override(&backend{backendType: backendType, arguments: arguments}, stack, jsii.String("standpat:backend"), &backendType)
 	return nil
 }

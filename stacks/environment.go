@@ -68,6 +68,7 @@ func (e *Environment) addStack(app cdktf.App, env *config.Environment, platform 
 	}
 	name := platform.Stack(env.Name)
 	*stack, e.names = cdktf.NewTerraformStack(app, &name), append(e.names, name)
+	pinProviders(*stack, env.Providers)
 	if err := addBackend(*stack, name, env.Backend, *app.Outdir()); err != nil {
 		return err
 	}

@@ -56,6 +56,15 @@ func Synth(outdir string, environments ...*config.Environment) ([]Stack, error) 
 	return stacks, nil
 }
 
+// pinProviders must be called before the stack has any children.
+func pinProviders(stack cdktf.TerraformStack, pins config.Providers) {
+	for name, pin := range map[string]string{"google": pins.Google, "opennebula": pins.OpenNebula, "openstack": pins.OpenStack} {
+		if pin != "" {
+			stack.Node().SetContext(jsii.String(token.PinContext+name), pin)
+		}
+	}
+}
+
 func retired(env *config.Environment, platform address.Platform) []string {
 	return slices.DeleteFunc(slices.Clone(env.Retire), func(retired string) bool {
 		object, err := address.Parse(retired)

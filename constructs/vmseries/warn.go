@@ -84,7 +84,7 @@ func (p Props) warnOfLabels(found *problem.List) {
 		switch value := p.Labels[key]; {
 		case value == "":
 			found.Add(problem.At("labels", key), "the Google provider shows a label with no value as a change in every plan; give it a value")
-		case token.HasSecret(value):
+		case token.Hidden(value):
 			found.Add(problem.At("labels", key), "the Google provider copies labels to where Terraform's own plan shows them; keep a real secret in metadata")
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/model/sensitive"
-	"github.com/standpat/standpat/internal/model/token"
 )
 
 // Decode stores the value in what out points to, and reports all that does not fit. What does not
@@ -67,17 +66,10 @@ func (v Value) text(field Field, wanted string) (text string, ok bool) {
 		return v.node.text, true
 	case v.node.kind == list && len(v.node.items) > 1:
 		v.misfit("this is a list, and only one value can stand here; write %s%s", wanted, quoteHint(v.node))
-	case !v.node.isSecret():
+	case !v.node.isVariable():
 		v.misfit("this is %s; write %s%s", v.node.kind, wanted, quoteHint(v.node))
-	case !field.Secret:
-		v.misfit("this cannot be a secret, as it is needed before Terraform runs or stands in what Terraform prints; write the value itself")
 	default:
-		name := v.node.entries[0].value.text
-		if err := token.CheckSecretName(name); err != nil {
-			v.misfit("a secret is named after its Terraform variable; start with a letter, use letters, digits, _ and -, and avoid Terraform's own words")
-			break
-		}
-		return token.Secret(name), true
+		return v.variable(field)
 	}
 	return "", false
 }
@@ -219,7 +211,7 @@ func (v Value) decodeAny(out reflect.Value, field Field) {
 	case v.node.kind == scalar:
 		out.Set(reflect.ValueOf(v.node.typed()))
 		return
-	case v.node.isSecret():
+	case v.node.isSecret(), v.node.isVariable() && field.Secret:
 		value = reflect.New(reflect.TypeFor[string]()).Elem()
 	case v.node.kind == list:
 		value = reflect.New(reflect.TypeFor[[]any]()).Elem()

@@ -18,6 +18,7 @@ type Diagnostics struct {
 	seen             map[finding]bool
 	unread           map[*node]bool      // values that did not decode, about which nothing more is worth saying
 	meant            map[Position]string // for each unknown key, the one that it is read as, or ""
+	variables        map[string]*node    // the first use of each Terraform variable
 	shared           int                 // see [Value.Share]
 }
 

@@ -116,7 +116,7 @@ func (v Value) Over(base Value) Value {
 }
 
 func (d *Diagnostics) merge(base, over *node) *node {
-	if base.kind != mapping || over.kind != mapping {
+	if base.kind != mapping || over.kind != mapping || base.isVariable() && over.isVariable() && over.entries[0].value.kind != null {
 		return over
 	}
 	merged := &node{kind: mapping, at: over.at, flow: over.flow && base.flow}
@@ -172,8 +172,6 @@ func (n *node) weight() int {
 	}
 	return weight
 }
-
-func (n *node) isSecret() bool { return len(n.entries) == 1 && n.entries[0].key == "secret" }
 
 // Resolve returns the file that name means here: a relative name starts at the file that holds it.
 func (v Value) Resolve(name string) string {

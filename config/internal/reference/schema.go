@@ -13,15 +13,18 @@ type object = map[string]any
 
 // Schema returns the JSON Schema.
 func (r *Reference) Schema() ([]byte, error) {
-	definitions := object{"secret": object{
-		"type":                 "object",
-		"required":             []string{"secret"},
-		"additionalProperties": false,
-		"properties": object{"secret": object{
-			"type":        "string",
-			"description": "The name of a sensitive Terraform variable, set with TF_VAR_NAME.",
-		}},
-	}}
+	definitions := object{}
+	for key, description := range map[string]string{
+		"secret": "The name of a sensitive Terraform variable, set with TF_VAR_NAME.",
+		"var":    "The name of a Terraform variable whose value reports show, set with TF_VAR_NAME.",
+	} {
+		definitions[key] = object{
+			"type":                 "object",
+			"required":             []string{key},
+			"additionalProperties": false,
+			"properties":           object{key: object{"type": "string", "description": description}},
+		}
+	}
 	root := r.structSchema(r.root, false, definitions)
 	root["$schema"] = "http://json-schema.org/draft-07/schema#"
 	root["title"] = "standpat environment"
@@ -48,7 +51,7 @@ func (r *Reference) schema(t reflect.Type, field document.Field, definitions obj
 			text["examples"] = choices
 		}
 		if field.Secret {
-			return object{"anyOf": []any{text, object{"$ref": "#/definitions/secret"}}}
+			return object{"anyOf": []any{text, object{"$ref": "#/definitions/secret"}, object{"$ref": "#/definitions/var"}}}
 		}
 		return text
 	case reflect.Bool:

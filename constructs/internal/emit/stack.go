@@ -202,6 +202,7 @@ func (e *element) ToTerraform() any {
 		"description": "What was asked for, for standpat's guard. Do not set it.",
 	})
 
+	s.put(s.requiredVersion(), "terraform", "required_version")
 	if required := s.requiredProviders(); len(required) > 0 {
 		s.put(required, "terraform", "required_providers")
 	}
@@ -215,25 +216,4 @@ func (e *element) ToTerraform() any {
 		}
 	}
 	return s.fragment
-}
-
-var providers = map[address.Platform]struct{ name, source, version string }{
-	address.VMSeries: {"google", "hashicorp/google", "~> 7.33"},
-	address.OneFlow:  {"opennebula", "OpenNebula/opennebula", "~> 1.5"}, // earlier ones replace or corrupt an edited template
-	address.FWaaS:    {"openstack", "terraform-provider-openstack/openstack", "~> 3.4"},
-}
-
-// requiredProviders leaves out a provider that the user has declared, whose version is theirs to choose.
-func (s *Stack) requiredProviders() map[string]any {
-	required := map[string]any{}
-	for platform := range s.platforms {
-		provider := providers[platform]
-		required[provider.name] = map[string]any{"source": provider.source, "version": provider.version}
-	}
-	if !s.literal {
-		for _, declared := range *s.stack.AllProviders() {
-			delete(required, *declared.TerraformResourceType())
-		}
-	}
-	return required
 }

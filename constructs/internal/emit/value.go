@@ -135,7 +135,7 @@ func (s *Stack) template(text string) string {
 			b.WriteString("${" + part.Expression + "}")
 		case part.Text == "":
 			s.err = cmp.Or(s.err, token.CheckSecretName(part.Secret))
-			s.Declare("variable", part.Secret, map[string]any{"type": "string", "sensitive": true, "nullable": false})
+			s.declareVariable(part)
 			b.WriteString("${var." + part.Secret + "}")
 		case strings.ContainsAny(part.Text, "$%{}\r") || escape.LooksLikeToken(part.Text):
 			b.WriteString(escape.Opaque(part.Text)) // CDKTF counts the braces around a token, escaped or not
@@ -144,6 +144,14 @@ func (s *Stack) template(text string) string {
 		}
 	}
 	return b.String()
+}
+
+// declareVariable keeps a variable sensitive once any part of the stack has used it as a secret.
+func (s *Stack) declareVariable(part token.Part) {
+	declared, _ := s.fragment["variable"].(map[string]any)
+	if !part.Shown || declared[part.Secret] == nil {
+		s.Declare("variable", part.Secret, map[string]any{"type": "string", "sensitive": !part.Shown, "nullable": false})
+	}
 }
 
 // trapKey reports whether a map key means something to JavaScript, jsii or CDKTF.

@@ -19,21 +19,29 @@ const LiteralContext = "standpat:literal"
 // have others. Under it too, text that looks like a reference stays text.
 const FilesContext = "standpat:files"
 
+// PinContext, followed by a provider's name, is the context key of the versions of it that a stack allows.
+const PinContext = "standpat:provider:"
+
 // Secrets and expressions are fenced by NUL, which no config file may hold, so text cannot forge one.
 const (
 	fence          = "\x00"
 	secretOpen     = fence + "secret "
+	variableOpen   = fence + "variable "
 	expressionOpen = fence + "expression "
 )
 
 var (
-	fenced     = regexp.MustCompile("\x00(secret|expression) ([^\x00]*)\x00")
+	fenced     = regexp.MustCompile("\x00(secret|variable|expression) ([^\x00]*)\x00")
 	references = regexp.MustCompile(`[$#&]\{TfToken\[[\w:.-]+\]\}`)
 	variable   = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
 )
 
 // Secret returns the string that stands for the sensitive Terraform variable name.
 func Secret(name string) string { return secretOpen + name + fence }
+
+// Variable is [Secret] for a value that plans and reports may show. Until it is declared to
+// Terraform it is handled as a secret is.
+func Variable(name string) string { return variableOpen + name + fence }
 
 // Expression returns the string that stands for a Terraform expression, such as
 // google_compute_network.trust.self_link. It is how one object of a config refers to another in
@@ -65,8 +73,11 @@ func Inherited(name string) bool {
 	return strings.HasPrefix(name, "__")
 }
 
-// HasSecret reports whether s holds a secret.
-func HasSecret(s string) bool { return strings.Contains(s, secretOpen) }
+// HasSecret reports whether s holds a [Secret] or a [Variable].
+func HasSecret(s string) bool { return Hidden(s) || strings.Contains(s, variableOpen) }
+
+// Hidden reports whether s holds a [Secret].
+func Hidden(s string) bool { return strings.Contains(s, secretOpen) }
 
 // HasExpression reports whether s holds an [Expression].
 func HasExpression(s string) bool { return strings.Contains(s, expressionOpen) }
@@ -79,10 +90,11 @@ func HasReference(s string) bool {
 // Known reports whether s is plain text, whose form can be checked before Terraform runs.
 func Known(s string) bool { return !HasSecret(s) && !HasExpression(s) && !HasReference(s) }
 
-// A Part is a piece of a string. Exactly one of its fields is set, unless a secret has no name.
+// A Part is a piece of a string. Exactly one of its strings is set, unless a secret has no name.
 type Part struct {
 	Text       string
 	Secret     string // the variable's name
+	Shown      bool   // the Secret is only a [Variable]
 	Reference  string // the token, whole
 	Expression string
 }
@@ -109,10 +121,10 @@ func Split(s string, withReferences bool) []Part {
 			break
 		}
 		text(s[:at[0]])
-		if content := s[at[4]:at[5]]; strings.HasPrefix(s[at[0]:], secretOpen) {
-			parts = append(parts, Part{Secret: content})
-		} else {
+		if content := s[at[4]:at[5]]; strings.HasPrefix(s[at[0]:], expressionOpen) {
 			parts = append(parts, Part{Expression: content})
+		} else {
+			parts = append(parts, Part{Secret: content, Shown: strings.HasPrefix(s[at[0]:], variableOpen)})
 		}
 		s = s[at[1]:]
 	}
