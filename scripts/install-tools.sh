@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs pinned tools into .tools/: programs in bin/, providers in the mirror providers/.
 #
-# usage: install-tools.sh [terraform|tofu|cdktf|providers|golangci-lint|apidiff|actionlint|postgres|bindings]...
+# usage: install-tools.sh [terraform|tofu|cdktf|providers|golangci-lint|apidiff|actionlint|postgres|minio|bindings]...
 #
 # Each tool is prepared in a staging folder and renamed to pkg/NAME-VERSION when
 # it is whole, so an interrupted run leaves nothing that a later run would trust.
@@ -17,6 +17,7 @@ GOLANGCI_LINT=2.12.2
 APIDIFF=0.0.0-20261211212107-2c960c75c82f
 ACTIONLINT=1.7.12
 POSTGRES=18
+MINIO=2025.01.20.14.49.07
 GOOGLE_BINDINGS=16.12.1
 
 die() {
@@ -196,6 +197,14 @@ install() {
 			echo "install-tools: there is no PostgreSQL, so its scenario will be skipped" >&2
 		fi
 		;;
+	minio)
+		if has micromamba || has mamba || has conda; then
+			package minio $MINIO "from_conda minio-server=$MINIO minio"
+			program minio $MINIO
+		else
+			echo "install-tools: there is no micromamba, mamba or conda to install MinIO with, so the s3 scenario will be skipped" >&2
+		fi
+		;;
 	bindings)
 		package bindings $GOOGLE_BINDINGS bindings_from_npm
 		ln -sfn pkg/bindings-$GOOGLE_BINDINGS "$tools/bindings"
@@ -204,7 +213,7 @@ install() {
 	esac
 }
 
-[ $# -gt 0 ] || set -- tofu cdktf providers golangci-lint apidiff actionlint postgres
+[ $# -gt 0 ] || set -- tofu cdktf providers golangci-lint apidiff actionlint postgres minio
 for tool in "$@"; do
 	install "$tool"
 done
