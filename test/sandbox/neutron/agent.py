@@ -64,8 +64,11 @@ class Agent(FWaaSL3AgentExtension):
         handle(None, group, "sandbox")
         return self.status
 
-    def send(self, project, router, enter, leave, packets):
-        return self.routers[router].namespace.send(device(enter), device(leave), packets or [])
+    def send(self, project, router, enter, leave, packets, keep):
+        return self.routers[router].namespace.send(device(enter), device(leave), packets or [], keep)
+
+    def tracked(self, project, router):
+        return self.routers[router].namespace.tracked()
 
 
 agents = collections.defaultdict(Agent)

@@ -1,9 +1,12 @@
 package neutron
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 )
 
@@ -48,7 +51,23 @@ func (a *realAgent) push(project string, m *message) (status string) {
 	return status
 }
 
-func (a *realAgent) send(project, router, from, to string, packets []Packet) (verdicts []Verdict) {
-	a.call("send", object{"project": project, "router": router, "enter": from, "leave": to, "packets": packets}, &verdicts)
+func (a *realAgent) send(project, router, from, to string, packets []Packet, keep bool) (verdicts []Verdict) {
+	a.call("send", object{"project": project, "router": router, "enter": from, "leave": to, "packets": packets, "keep": keep}, &verdicts)
 	return verdicts
+}
+
+// Connect is Send for TCP connections that stay open, and needs the real agent. The function that it
+// returns says which of them the router has forgotten since. The next Send makes it forget all.
+func (c *Cloud) Connect(from, to string, packets ...Packet) (forgotten func() []Packet) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	router := c.routerOf(cmp.Or(from, to)).ID
+	c.realAgent.send(c.project, router, from, to, packets, true)
+	return func() []Packet {
+		var table string
+		c.realAgent.call("tracked", object{"project": c.project, "router": router}, &table)
+		return slices.DeleteFunc(slices.Clone(packets), func(p Packet) bool {
+			return strings.Contains(table, fmt.Sprintf("src=%s dst=%s sport=%d dport=%d ", p.Source.Addr(), p.Destination.Addr(), p.Source.Port(), p.Destination.Port()))
+		})
+	}
 }

@@ -66,7 +66,7 @@ func (c *Cloud) Send(from, to string, packets ...Packet) []Verdict {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.realAgent.send(c.project, c.routerOf(cmp.Or(from, to)).ID, from, to, packets)
+	return c.realAgent.send(c.project, c.routerOf(cmp.Or(from, to)).ID, from, to, packets, false)
 }
 
 // Predict is Send by the model of the agent, even where the real one runs.

@@ -54,7 +54,7 @@ class Namespace:
         self.in_both_families("rule add priority 1 iif lo table main", "rule add priority 2 table 2")
 
     def run(self, *command):
-        subprocess.run(["ip", "netns", "exec", self.name, *command], check=True)
+        return subprocess.run(["ip", "netns", "exec", self.name, *command], check=True, stdout=subprocess.PIPE, text=True).stdout
 
     def in_both_families(self, *commands):
         for family in "-4", "-6":
@@ -67,8 +67,11 @@ class Namespace:
         self.wires[device] = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
         self.wires[device].bind((wire, socket.ETH_P_ALL))
 
-    def send(self, enter, leave, packets):
-        """Returns allow for a packet that comes out, reject for one that an ICMP error brings back, or else deny."""
+    def send(self, enter, leave, packets, keep):
+        """Returns allow for a packet that comes out, reject for one that an ICMP error brings back, or else deny.
+
+        The router then forgets their connections, unless keep is set.
+        """
         self.in_both_families(f"route replace default dev {leave} table 2", f"route replace default dev {enter}")
         meaning = {self.wires[leave]: "allow", self.wires[enter]: "reject"}
         heard, tags, tracked = {}, [], set()
@@ -88,8 +91,13 @@ class Namespace:
             self.wires[enter].send(frame(packet["protocol"], source, destination, TAG + tags[-1]))
             listen(0)
         listen(0.05)  # The kernel forwards within send, unless it is very busy.
-        self.run("conntrack", "--flush")
+        if not keep:
+            self.run("conntrack", "--flush")
         return [heard.get(tag, "deny") for tag in tags]
+
+    def tracked(self):
+        """Returns conntrack's list of the connections that the router remembers."""
+        return "".join(self.run("conntrack", "--dump", "--family", family) for family in ("ipv4", "ipv6"))
 
 
 def end(text):
