@@ -45,7 +45,7 @@ type Firewall struct {
 	// settings, and keeps its addresses and its instance group. Without it the VM has its plain name.
 	Redeploy string `yaml:"redeploy"`
 
-	// Health tells apply --rolling whether a firewall works. Without it that command asks.
+	// Health tells whether a firewall works, before a peer of it goes down. Without it apply --rolling asks.
 	Health *Health `yaml:"health"`
 }
 
@@ -98,10 +98,12 @@ func (v *VMSeries) firewall(at document.Value, fleet, key string) Firewall {
 	at.Decode(&f)
 	f.Name, f.Project = cmp.Or(f.Name, key), cmp.Or(f.Project, v.Project)
 	f.Fleet, f.Lifecycle.Redeploy = fleet, f.Redeploy
-	at.Report(f.Validate())
+	checked := f.Props
+	checked.Health = f.Health
+	at.Report(checked.Validate())
 	at.Warn(f.Warnings()...)
 	if f.Health != nil {
-		f.Health.check(at.Get("health"), f.NetworkInterfaces)
+		completeHealth(at.Get("health"), f.Health)
 	}
 	f.Module = v.Module // only now, as its faults are reported where it is written
 	return f

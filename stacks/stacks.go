@@ -4,8 +4,6 @@
 package stacks
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -29,15 +27,7 @@ type Stack struct {
 // there alone. It needs Node, and is not safe for concurrent use.
 func Synth(outdir string, environments ...*config.Environment) ([]Stack, error) {
 	var stacks []Stack
-	err := node.Call(func() error {
-		if err := os.MkdirAll(outdir, 0o777); err != nil {
-			return fmt.Errorf("cannot make the output folder: %w; choose another", err)
-		}
-		app := cdktf.NewApp(&cdktf.AppConfig{
-			Outdir:      &outdir,
-			StackTraces: jsii.Bool(false),
-			Context:     &map[string]any{token.LiteralContext: true},
-		})
+	err := node.Synth(outdir, "", func(app cdktf.App) error {
 		for _, env := range environments {
 			added, err := Add(app, env)
 			if err != nil {
@@ -47,7 +37,6 @@ func Synth(outdir string, environments ...*config.Environment) ([]Stack, error) 
 				stacks = append(stacks, Stack{Name: name, Dir: filepath.Join(outdir, "stacks", name)})
 			}
 		}
-		app.Synth()
 		return nil
 	})
 	if err != nil {

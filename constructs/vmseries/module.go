@@ -18,7 +18,7 @@ func (m Module) Validate() error {
 	if err := m.source().Validate(); err != nil || !m.source().IsFolder() {
 		return err
 	}
-	loaded, err := m.source().Load()
+	loaded, err := m.source().Load("")
 	if err == nil {
 		err = require(loaded, essentialBlocks)
 	}
@@ -36,7 +36,7 @@ func (p Props) copyModule(stack *emit.Stack, key string) (err error) {
 	source, read := p.Module.source(), emit.Shared[modules](stack)
 	loaded := read[source]
 	if loaded == nil {
-		if loaded, err = source.Load(); err != nil {
+		if loaded, err = source.Load(stack.Terraform()); err != nil {
 			return err
 		}
 		read[source] = loaded

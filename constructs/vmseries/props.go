@@ -98,6 +98,10 @@ type Props struct {
 	// Lifecycle says what an edit may do to the running firewall. Without it nothing replaces or restarts it.
 	Lifecycle lifecycle.Options `yaml:"lifecycle"`
 
+	// Health tells standpat's commands whether the firewall works, before a peer of it goes down.
+	// Without it apply --rolling asks.
+	Health *Health `yaml:"-"`
+
 	// Import takes over a firewall that already runs under these names. Without it the firewall is created.
 	Import *Import `yaml:"import"`
 

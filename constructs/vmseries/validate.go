@@ -41,6 +41,7 @@ func (p Props) Validate() error {
 	c.tagsLabelsAndPorts()
 	c.bootstrap()
 	c.secrets()
+	c.health()
 	_, err := p.ignoreChanges()
 	c.Nest(nil, err)
 	if p.Import != nil {

@@ -18,8 +18,8 @@ import (
 
 	"github.com/standpat/standpat/constructs/internal/emit"
 	"github.com/standpat/standpat/constructs/lifecycle"
-	"github.com/standpat/standpat/internal/imagecheck"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/image"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/model/token"
 )
@@ -101,9 +101,10 @@ func (p Props) intent() intent.Firewall {
 		AllowRestart:       p.Lifecycle.AllowRestart,
 		CustomAddressNames: !slices.ContainsFunc(p.reservations(), func(r reservation) bool { return r.derived }),
 		IgnoredBootKeys:    p.ignoredBootKeys(),
+		Health:             p.Health.intent(),
 	}
 	if url := p.imageURL(); token.Known(url) {
-		wanted.Image, wanted.ImageCheck = url, imagecheck.Address(url)
+		wanted.Image, wanted.ImageCheck = url, "check."+image.CheckName(url)
 	}
 	if token.Known(p.DiskType) {
 		wanted.DiskType = p.DiskType

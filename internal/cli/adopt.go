@@ -12,9 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/standpat/standpat/internal/adopt"
-	"github.com/standpat/standpat/internal/platform/fwaas"
-	"github.com/standpat/standpat/internal/platform/oneflow"
-	"github.com/standpat/standpat/internal/platform/vmseries"
+	"github.com/standpat/standpat/internal/platform"
 )
 
 func adoptCommand() *cobra.Command {
@@ -42,7 +40,7 @@ It calls no API, never writes to the old state and never overwrites a file.`,
 			if err != nil {
 				return err
 			}
-			adoption := adopt.New(resources, []adopt.Platform{vmseries.Adopt, oneflow.Adopt, fwaas.Adopt})
+			adoption := adopt.New(resources, platform.Adopters())
 			cmd.PrintErr(adoption.Refusals())
 			switch {
 			case len(adoption.Adopted) == 0 && len(adoption.Refused) == 0:
@@ -74,8 +72,7 @@ It calls no API, never writes to the old state and never overwrites a file.`,
 
 // newFile returns the file of an environment that is yet to be written.
 func newFile(cmd *cobra.Command) (string, error) {
-	file, _ := cmd.Flags().GetString("file")
-	name, _ := cmd.Flags().GetString("env")
+	file, name := typed(cmd, "file"), typed(cmd, "env")
 	switch {
 	case (file == "") == (name == ""):
 		return "", errors.New("adopt writes one new environment; name it with either -f NEW.yaml or --env NAME")

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/rollout"
+	"github.com/standpat/standpat/internal/deploy"
 	"github.com/standpat/standpat/internal/tf"
 )
 
@@ -21,136 +19,64 @@ func applyCommand() *cobra.Command {
 it judges that plan again, and applies it unless it has gone stale.`,
 		Example: `  standpat apply --env dev
   standpat apply --env prod --rolling
+  standpat apply --app 'go run .' --rolling
   standpat apply --auto-approve plan`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	p := newPlanner(cmd, tf.Normal)
-	p.options.Settle = true
+	f := addJobFlags(cmd, tf.Normal)
 	approved := cmd.Flags().Bool("auto-approve", false, "apply without asking")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx, stop, err := p.start()
-		if err != nil {
-			return err
+		stacks := f.synthesize
+		if len(args) > 0 {
+			stacks = func(context.Context) (deploy.Stacks, error) { return savedStacks(cmd, args[0]) }
 		}
-		defer stop()
-		saved := len(args) > 0
-		var (
-			run *rollout.Run
-			env *config.Environment
-		)
-		if saved {
-			run, env, err = p.open(ctx, args[0])
-		} else if env, err = loadEnvironment(cmd); err == nil {
-			run, err = p.plan(ctx, env)
-		}
-		if err != nil {
-			return err
-		}
-		defer run.Close()
-
-		user := userAt(cmd)
-		gate := &rollout.Gate{Checks: healthChecks(env)}
-		if user.present && !*approved {
-			gate.Ask = user.confirm
-		}
-		if err := gate.Vet(ctx, run); err != nil {
-			return err
-		}
-		if err := p.show(run); err != nil {
-			return err
-		}
-
-		if run.Changes() && !*approved {
-			err = user.approve(ctx, "Apply this plan?", run, gate)
-		} else if saved {
-			err = run.Verify(ctx)
-		}
-		if err == nil {
-			if err = run.Apply(ctx, gate); err != nil && saved {
-				err = fmt.Errorf("%w.\nA saved plan is spent once any of it is applied, so plan again first", err)
+		return f.run(stacks, func(ctx context.Context, job deploy.Job) error {
+			if !*approved {
+				job = userAt(cmd).attend(job, "Apply this plan?")
 			}
-		}
-		return withRefusal(cmd.ErrOrStderr(), err)
+			return job.Apply(ctx)
+		})
 	}
 	return cmd
 }
 
-// open returns the run that was saved in dir. The environment is nil unless its health checks are needed.
-func (p *planner) open(ctx context.Context, dir string) (run *rollout.Run, env *config.Environment, err error) {
-	if p.cmd.Flags().Changed("stack") {
-		return nil, nil, errors.New("a saved plan is applied whole; give --stack to standpat plan")
+// savedStacks returns those of a saved plan, unless the flags pick something else.
+func savedStacks(cmd *cobra.Command, dir string) (deploy.Stacks, error) {
+	if cmd.Flags().Changed("stack") {
+		return deploy.Stacks{}, errors.New("a saved plan is applied whole; give --stack to standpat plan")
 	}
-	saved, err := rollout.ReadSaved(dir)
-	if err != nil {
-		return nil, nil, err
+	stacks, err := deploy.Saved(dir)
+	if err != nil || !picksEnvironment(cmd) && !cmd.Flags().Changed("file") && !cmd.Flags().Changed("env") {
+		return stacks, err
 	}
-	if v := settings(p.cmd); v.IsSet("file") || v.IsSet("env") {
-		env, err = loadEnvironment(p.cmd)
-	} else if p.options.Rolling {
-		env, err = loadFile(p.cmd, saved.File)
+	env, err := loadEnvironment(cmd)
+	if err == nil && env.Name != stacks.Name {
+		err = fmt.Errorf("%s holds a plan for the environment %s and not for %s; pick that one, or plan again", dir, stacks.Name, env.Name)
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	if env != nil && env.Name != saved.Environment {
-		return nil, nil, fmt.Errorf("%s holds a plan for the environment %s and not for %s; pick that one, or plan again", dir, saved.Environment, env.Name)
-	}
-	if run, err = saved.Open(ctx, stacksDir, p.options); err != nil || env != nil || !run.TakesDown() {
-		return run, env, err
-	}
-	if _, err := os.Stat(saved.File); err != nil {
-		p.cmd.PrintErrf("warning: %s is not here, so no health check is run\n", saved.File)
-		return run, nil, nil
-	}
-	if env, err = loadFile(p.cmd, saved.File); err != nil {
-		run.Close()
-		return nil, nil, err
-	}
-	return run, env, nil
-}
-
-func healthChecks(env *config.Environment) map[string]*config.Health {
-	checks := map[string]*config.Health{}
-	if env != nil && env.VMSeries != nil {
-		for key, firewall := range env.VMSeries.Firewalls() {
-			checks[key] = firewall.Health
-		}
-	}
-	return checks
+	return stacks, err
 }
 
 func destroyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "destroy",
 		Short: "Destroy an environment, once its name is typed or passed",
+		Long:  "Destroy deletes all that an environment runs. An app goes by the names of its stacks, in alphabetical order with commas between them.",
 		Example: `  standpat destroy --env dev
-  standpat destroy --env dev --confirm dev`,
+  standpat destroy --env dev --confirm dev
+  standpat destroy --app 'go run .' --confirm edge`,
 		Args: noArgs,
 	}
-	p := newPlanner(cmd, tf.Destroy)
-	p.options.Settle = true
+	f := addJobFlags(cmd, tf.Destroy)
 	name := cmd.Flags().String("confirm", "", "the environment's `NAME`, in place of typing it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		env, err := loadEnvironment(cmd)
-		if err != nil {
-			return err
-		}
-		passed := cmd.Flags().Changed("confirm")
-		if passed && *name != env.Name {
-			return fmt.Errorf("--confirm names %q, but the environment is %s, so nothing was destroyed", *name, env.Name)
-		}
-		return p.withPlan(env, func(ctx context.Context, run *rollout.Run) error {
-			if err := p.show(run); err != nil || !run.Changes() {
-				return err
+		return f.run(f.synthesize, func(ctx context.Context, job deploy.Job) error {
+			switch {
+			case !cmd.Flags().Changed("confirm"):
+				job.Approve = func(ctx context.Context) error { return userAt(cmd).typeName(ctx, job.Stacks.Name) }
+			case *name != job.Stacks.Name:
+				return fmt.Errorf("--confirm names %q, but the environment is %s, so nothing was destroyed", *name, job.Stacks.Name)
 			}
-
-			if !passed {
-				err = userAt(cmd).typeName(ctx, env.Name)
-			}
-			if err == nil {
-				err = run.Apply(ctx, new(rollout.Gate))
-			}
-			return withRefusal(cmd.ErrOrStderr(), err)
+			return job.Apply(ctx)
 		})
 	}
 	return cmd

@@ -19,6 +19,7 @@ func formatFlag(cmd *cobra.Command) *choice {
 	choices := []string{"text", "json", "markdown"}
 	c := &choice{value: choices[0], choices: choices}
 	cmd.Flags().Var(c, "format", "how to print the result")
+	allowVariables(cmd.Flags(), "format")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 	return c
 }

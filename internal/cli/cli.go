@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/standpat/standpat/internal/deploy"
 	"github.com/standpat/standpat/internal/node/prepare"
 )
 
@@ -68,8 +69,10 @@ Exit codes: 0 fine, 1 error, 2 differences or findings, 3 refused by the guard.`
 		Version:       cmp.Or(version, moduleVersion()),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: readVariables,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if outdir := os.Getenv(cdktfOutdir); outdir != "" {
+			if outdir := os.Getenv(deploy.OutdirVariable); outdir != "" {
 				_, err := synthesize(cmd, outdir)
 				return err
 			}
@@ -93,6 +96,7 @@ Exit codes: 0 fine, 1 error, 2 differences or findings, 3 refused by the guard.`
 		planCommand(),
 		applyCommand(),
 		statusCommand(),
+		outputCommand(),
 		destroyCommand(),
 	)
 	root.InitDefaultCompletionCmd()
@@ -101,7 +105,7 @@ Exit codes: 0 fine, 1 error, 2 differences or findings, 3 refused by the guard.`
 	return root
 }
 
-// noArgs stands in for noArgs, which would call a file's name an unknown command.
+// noArgs stands in for cobra.NoArgs, which would call a file's name an unknown command.
 func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/viper"
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/internal/text/problem"
@@ -20,8 +19,9 @@ var environmentsDir = filepath.Join("config", "environments")
 
 func addEnvironmentFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
-	flags.StringP("file", "f", "", "the environment's config `FILE` (or STANDPAT_FILE)")
-	flags.String("env", "", "the environment `NAME`, meaning config/environments/NAME.yaml (or STANDPAT_ENV)")
+	flags.StringP("file", "f", "", "the environment's config `FILE`")
+	flags.String("env", "", "the environment `NAME`, meaning config/environments/NAME.yaml")
+	allowVariables(flags, "file", "env")
 	_ = root.MarkPersistentFlagFilename("file", "yaml", "yml", "json")
 	_ = root.RegisterFlagCompletionFunc("env", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		files, _ := environmentFiles()
@@ -29,20 +29,17 @@ func addEnvironmentFlags(root *cobra.Command) {
 	})
 }
 
-// settings returns cmd's flags, with STANDPAT_NAME standing in for a flag that was not given.
-func settings(cmd *cobra.Command) *viper.Viper {
-	v := viper.New()
-	v.SetEnvPrefix("standpat")
-	v.SetEnvKeyReplacer(strings.NewReplacer("-", "_"))
-	v.AutomaticEnv()
-	_ = v.BindPFlags(cmd.Flags()) // it fails only on a nil flag
-	return v
+// picksEnvironment reports whether a flag or a variable names an environment.
+func picksEnvironment(cmd *cobra.Command) bool {
+	file, _ := cmd.Flags().GetString("file")
+	name, _ := cmd.Flags().GetString("env")
+	return file != "" || name != ""
 }
 
 // chosenFiles returns the file that the user picked, or else those of all environments.
 func chosenFiles(cmd *cobra.Command) ([]string, error) {
-	v := settings(cmd)
-	file, name := v.GetString("file"), v.GetString("env")
+	file, _ := cmd.Flags().GetString("file")
+	name, _ := cmd.Flags().GetString("env")
 	switch byFile, byName := cmd.Flags().Changed("file"), cmd.Flags().Changed("env"); {
 	case byFile && file == "", byName && name == "":
 		// An unset shell variable must not widen a command to another environment.

@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/platform"
 	"github.com/standpat/standpat/internal/report"
+	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
 func guardCommand() *cobra.Command {
@@ -39,11 +41,11 @@ is refused unless it is accepted.`,
 		if name == "-" {
 			name, read = "standard input", func() ([]byte, error) { return io.ReadAll(cmd.InOrStdin()) }
 		}
-		plan, err := read()
+		data, err := read()
 		if err != nil {
 			return err
 		}
-		result, err := guard.Judge(plan, guard.Options{Accept: *accept})
+		result, err := judge(data, *accept)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -57,4 +59,12 @@ is refused unless it is accepted.`,
 		return nil
 	}
 	return cmd
+}
+
+func judge(planJSON []byte, accept []string) (*guard.Result, error) {
+	plan, err := tfplan.Read(planJSON)
+	if err != nil {
+		return nil, err
+	}
+	return guard.Judge(plan, guard.Options{Rules: platform.Rules(), Accept: accept})
 }

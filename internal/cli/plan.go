@@ -2,12 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/standpat/standpat/internal/deploy"
 	"github.com/standpat/standpat/internal/report"
 	"github.com/standpat/standpat/internal/rollout"
 	"github.com/standpat/standpat/internal/text/escape"
@@ -19,41 +17,32 @@ func planCommand() *cobra.Command {
 		Use:   "plan",
 		Short: "Show what applying an environment would do, hold back and be refused for",
 		Example: `  standpat plan --env dev
-  standpat plan --env prod --format markdown --out plan`,
+  standpat plan --env prod --format markdown --out plan
+  standpat plan --app 'go run .'`,
 		Args: noArgs,
 	}
-	p := newPlanner(cmd, tf.Normal)
+	f := addJobFlags(cmd, tf.Normal)
 	out := cmd.Flags().StringP("out", "o", "", "save the plan in `DIR`, for standpat apply DIR; it holds secrets")
 	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit with 2 if the plan changes anything")
+	allowVariables(cmd.Flags(), "out", "detailed-exitcode")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flags().Changed("out") && *out == "" {
-			return errors.New("--out is given an empty value; name a folder")
+		if err := notEmpty(cmd, "out"); err != nil {
+			return err
 		}
 		if *out != "" {
 			if err := rollout.Discard(*out); err != nil {
 				return err
 			}
 		}
-		file, err := chosenFile(cmd)
-		if err != nil {
-			return err
-		}
-		env, err := loadFile(cmd, file)
-		if err != nil {
-			return err
-		}
-		return p.withPlan(env, func(_ context.Context, run *rollout.Run) error {
-			(&rollout.Gate{Checks: healthChecks(env)}).Foresee(run)
-			if err := p.show(run); err != nil {
+		return f.run(f.synthesize, func(ctx context.Context, job deploy.Job) error {
+			changes, err := job.Plan(ctx, *out)
+			if err != nil {
 				return err
 			}
 			if *out != "" {
-				if err := run.Save(*out, env.Name, portable(file)); err != nil {
-					return err
-				}
-				cmd.PrintErrf("The plan is saved in %s, which holds secrets. To apply it, run: %s\n", *out, p.applyCommand(*out))
+				cmd.PrintErrf("The plan is saved in %s, which holds secrets. To apply it, run: %s\n", *out, commandToApply(*out, job.Options.Rolling))
 			}
-			if *detailed && run.Changes() {
+			if *detailed && changes {
 				return exitFindings
 			}
 			return nil
@@ -62,20 +51,11 @@ func planCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *planner) applyCommand(dir string) string {
-	if p.options.Rolling {
+func commandToApply(dir string, rolling bool) string {
+	if rolling {
 		return "standpat apply --rolling " + escape.Shell(dir)
 	}
 	return "standpat apply " + escape.Shell(dir)
-}
-
-// portable returns the path by which another checkout finds a file of this one.
-func portable(file string) string {
-	here, _ := os.Getwd()
-	if relative, err := filepath.Rel(here, file); err == nil && filepath.IsLocal(relative) {
-		return relative
-	}
-	return file
 }
 
 func statusCommand() *cobra.Command {
@@ -88,21 +68,45 @@ with the config, and names the command that applies what is held back. It takes 
   standpat status --env prod --format json --detailed-exitcode`,
 		Args: noArgs,
 	}
-	p := newPlanner(cmd, tf.Look)
+	f := addJobFlags(cmd, tf.Look)
 	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit with 2 if anything is down or known to differ, be it held back or not")
+	allowVariables(cmd.Flags(), "detailed-exitcode")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		env, err := loadEnvironment(cmd)
-		if err != nil {
-			return err
-		}
-		return p.withPlan(env, func(_ context.Context, run *rollout.Run) error {
-			if err := report.Status(cmd.OutOrStdout(), run.Report(), p.reportOptions()); err != nil {
+		return f.run(f.synthesize, func(ctx context.Context, job deploy.Job) error {
+			run, err := job.Judge(ctx)
+			if err != nil {
+				return err
+			}
+			defer run.Close()
+			if err := report.Status(cmd.OutOrStdout(), run.Report(), f.reportOptions()); err != nil {
 				return err
 			}
 			if *detailed && (run.Refused() || report.Differs(run.Report())) {
 				return exitFindings
 			}
 			return nil
+		})
+	}
+	return cmd
+}
+
+func outputCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "output",
+		Short: "Print the stacks' outputs, as the last apply left them",
+		Long:  "Output reads the state, and calls no cloud. It never prints the value of a sensitive output.",
+		Example: `  standpat output --env prod
+  standpat output --app 'go run .' --format json`,
+		Args: noArgs,
+	}
+	f := addJobFlags(cmd, tf.Look)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return f.run(f.synthesize, func(ctx context.Context, job deploy.Job) error {
+			outputs, err := job.Outputs(ctx)
+			if err != nil {
+				return err
+			}
+			return report.Outputs(cmd.OutOrStdout(), outputs, f.reportOptions())
 		})
 	}
 	return cmd

@@ -1,20 +1,19 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/standpat/standpat/config"
-	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/deploy"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/rollout"
 	"github.com/standpat/standpat/internal/tf"
@@ -41,14 +40,14 @@ var readOnly = []string{"version", "-v", "-version", "--version", "providers", "
 // standInCommand takes Terraform's command line, and lets nothing be applied that the guard has not judged.
 func standInCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "standpat", SilenceErrors: true, SilenceUsage: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true}}
-	p := newPlanner(cmd, tf.Normal)
-	cmd.DisableFlagParsing = true
+	f := addJobFlags(cmd, tf.Normal)
+	cmd.DisableFlagParsing, cmd.PreRunE = true, readVariables
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		switch verb := args[0]; {
 		case slices.Contains(readOnly, verb):
-			return passOn(cmd, args)
+			return f.passOn(args)
 		case verb == "init", verb == "plan", verb == "apply":
-			return p.standIn(verb, args[1:])
+			return f.standIn(verb, args[1:])
 		case verb == "destroy":
 			return refuseDestroy(cmd)
 		default:
@@ -58,12 +57,12 @@ func standInCommand() *cobra.Command {
 	return cmd
 }
 
-func passOn(cmd *cobra.Command, args []string) error {
-	binary, err := tf.Find(settings(cmd).GetString("terraform"))
+func (f *jobFlags) passOn(args []string) error {
+	tool, err := tf.Find(f.terraform, os.Environ())
 	if err != nil {
 		return err
 	}
-	passed := tf.Command(binary, args...)
+	passed := tool.Command(f.cmd.Context(), args...)
 	passed.Stdin, passed.Stdout, passed.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err = passed.Run(); errors.As(err, new(*exec.ExitError)) {
 		return exitError
@@ -79,11 +78,11 @@ func refuseDestroy(cmd *cobra.Command) error {
 
 // terraformFlags are the flags of init, plan and apply that the stand-in takes.
 type terraformFlags struct {
-	upgrade, approved, refreshOnly, destroy, noColor bool
+	upgrade, approved, refreshOnly, destroy bool
 }
 
-func (p *planner) parseTerraformFlags(verb string, args []string) (terraformFlags, error) {
-	var f terraformFlags
+func (f *jobFlags) parseTerraformFlags(verb string, args []string) (terraformFlags, error) {
+	var given terraformFlags
 	set := flag.NewFlagSet(verb, flag.ContinueOnError)
 	set.SetOutput(io.Discard)
 	repeated := func(name string, values *[]string) {
@@ -92,15 +91,15 @@ func (p *planner) parseTerraformFlags(verb string, args []string) (terraformFlag
 	set.Bool("input", false, "")
 	set.BoolVar(&f.noColor, "no-color", false, "")
 	if verb == "init" {
-		set.BoolVar(&f.upgrade, "upgrade", false, "")
+		set.BoolVar(&given.upgrade, "upgrade", false, "")
 	} else {
-		set.BoolVar(&f.approved, "auto-approve", false, "")
-		set.BoolVar(&f.refreshOnly, "refresh-only", false, "")
-		set.BoolVar(&f.destroy, "destroy", false, "")
-		set.IntVar(&p.options.Tool.Parallelism, "parallelism", 0, "")
-		set.DurationVar(&p.options.Tool.LockTimeout, "lock-timeout", 0, "")
-		repeated("var", &p.options.Inputs.Flags)
-		repeated("var-file", &p.options.Inputs.Files)
+		set.BoolVar(&given.approved, "auto-approve", false, "")
+		set.BoolVar(&given.refreshOnly, "refresh-only", false, "")
+		set.BoolVar(&given.destroy, "destroy", false, "")
+		set.IntVar(&f.options.Tool.Parallelism, "parallelism", 0, "")
+		set.DurationVar(&f.options.Tool.LockTimeout, "lock-timeout", 0, "")
+		repeated("var", &f.options.Inputs.Flags)
+		repeated("var-file", &f.options.Inputs.Files)
 	}
 	if verb == "plan" {
 		// cdktf never reads either file, and Terraform itself would apply a saved plan with no guard.
@@ -111,103 +110,58 @@ func (p *planner) parseTerraformFlags(verb string, args []string) (terraformFlag
 	const standsIn = "standpat stands in for Terraform here, and"
 	if err := set.Parse(args); err != nil {
 		if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: "); unknown {
-			return f, fmt.Errorf("%s does not take %s, which the guard could not vouch for; leave it out", standsIn, name)
+			return given, fmt.Errorf("%s does not take %s, which the guard could not vouch for; leave it out", standsIn, name)
 		}
-		return f, fmt.Errorf("%s cannot read its flags: %w", standsIn, err)
+		return given, fmt.Errorf("%s cannot read its flags: %w", standsIn, err)
 	}
 	if set.NArg() > 0 {
-		return f, fmt.Errorf("%s applies only a plan that it has made itself; for a saved one use standpat plan --out and standpat apply", standsIn)
+		return given, fmt.Errorf("%s applies only a plan that it has made itself; for a saved one use standpat plan --out and standpat apply", standsIn)
 	}
-	for _, variable := range p.options.Inputs.Flags {
+	for _, variable := range f.options.Inputs.Flags {
 		if strings.HasPrefix(variable, intent.Variable+"=") {
-			return f, fmt.Errorf("%s does not let %s be set; change the config", standsIn, intent.Variable)
+			return given, fmt.Errorf("%s does not let %s be set; change the config", standsIn, intent.Variable)
 		}
 	}
-	return f, nil
+	return given, nil
 }
 
-func (p *planner) standIn(verb string, args []string) error {
-	f, err := p.parseTerraformFlags(verb, args)
+func (f *jobFlags) standIn(verb string, args []string) error {
+	given, err := f.parseTerraformFlags(verb, args)
 	if err != nil {
 		return err
 	}
-	if f.destroy {
-		return refuseDestroy(p.cmd)
+	if given.destroy {
+		return refuseDestroy(f.cmd)
 	}
-	if f.noColor {
-		_ = os.Setenv("NO_COLOR", "1") // the name and the value are valid
-	}
-	ctx, stop, err := p.start()
-	if err != nil {
-		return err
-	}
-	defer stop()
 	here, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	// cdktf names the stack itself.
-	p.options.Progress = func(_, line string) { p.cmd.PrintErrln(line) }
-	p.options.Initialized, p.options.Settle = true, verb == "apply"
-	switch {
-	case verb == "init":
-		return p.options.Tool.Init(ctx, here, f.upgrade, func(line string) { p.cmd.PrintErrln(line) })
-	case f.refreshOnly && verb == "apply":
-		return rollout.Refresh(ctx, here, p.options)
-	case f.refreshOnly:
-		p.options.Mode = tf.RefreshOnly
-	}
+	f.options.Initialized, f.options.Project = true, deploy.ProjectOf(here)
+	f.options.Progress = progressTo(f.cmd.ErrOrStderr(), false) // cdktf names the stack itself
 
-	run, err := rollout.Plan(ctx, []rollout.Target{{Dir: here}}, p.options)
-	if err != nil {
-		return err
-	}
-	defer run.Close()
-	gate := new(rollout.Gate)
-	if verb == "apply" && run.TakesDown() {
-		if gate.Checks, err = p.checksOf(here); err != nil {
-			return err
+	folder := func(context.Context) (deploy.Stacks, error) { return deploy.Folder(here), nil }
+	return f.run(folder, func(ctx context.Context, job deploy.Job) (err error) {
+		switch {
+		case verb == "init":
+			return job.Options.Tool.Init(ctx, here, given.upgrade, func(line string) { f.cmd.PrintErrln(line) })
+		case verb == "apply" && given.refreshOnly:
+			return rollout.Refresh(ctx, here, job.Options)
+		case verb == "apply":
+			if !given.approved {
+				job = userAt(f.cmd).attend(job, "Do you want to perform these actions?") // these words make cdktf show its menu
+			}
+			job.Options.Ask = nil // cdktf passes no other question on
+			err = job.Apply(ctx)
+		default:
+			if given.refreshOnly {
+				job.Options.Mode = tf.RefreshOnly
+			}
+			_, err = job.Plan(ctx, "")
 		}
-		if err := gate.Vet(ctx, run); err != nil {
-			return err
-		}
-	}
-	if err := p.show(run); err != nil || verb == "plan" {
-		if run.Refused() {
-			p.cmd.PrintErrln("cdktf passes no --accept on, so give an ID that can be accepted to the config's accept key, or to lifecycle.Accept in Go.")
+		if errors.Is(err, deploy.ErrRefused) {
+			f.cmd.PrintErrln("cdktf passes no --accept on, so give an ID that can be accepted to the config's accept key, or to lifecycle.Accept in Go.")
 		}
 		return err
-	}
-	if run.Changes() && !f.approved {
-		// These words make cdktf show its menu.
-		err = userAt(p.cmd).approve(ctx, "Do you want to perform these actions?", run, gate)
-	}
-	if err == nil {
-		err = run.Apply(ctx, gate)
-	}
-	return withRefusal(p.cmd.ErrOrStderr(), err)
-}
-
-// checksOf returns the health checks of the stack in dir, if it came from a config file and not from
-// a Go program. It moves to the folder that cdktf ran the app in, where the config's paths start.
-func (p *planner) checksOf(dir string) (map[string]*config.Health, error) {
-	if err := os.Chdir(projectOf(dir)); err != nil {
-		return nil, err
-	}
-	files, _ := chosenFiles(p.cmd) // a Go program has none
-	for _, file := range files {
-		if name := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)); address.VMSeries.Stack(name) == filepath.Base(dir) {
-			env, err := config.Load(file)
-			return healthChecks(env), err
-		}
-	}
-	return nil, nil
-}
-
-// projectOf returns the nearest folder at or above dir that has a cdktf.json, or else the topmost.
-func projectOf(dir string) string {
-	if _, err := os.Stat(filepath.Join(dir, "cdktf.json")); err == nil || dir == filepath.Dir(dir) {
-		return dir
-	}
-	return projectOf(filepath.Dir(dir))
+	})
 }

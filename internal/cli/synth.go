@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -13,14 +12,9 @@ import (
 	"github.com/aws/jsii-runtime-go"
 	"github.com/spf13/cobra"
 
-	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/internal/deploy"
 	"github.com/standpat/standpat/internal/node/prepare"
 	"github.com/standpat/standpat/stacks"
-)
-
-const (
-	defaultOutdir = "cdktf.out"
-	cdktfOutdir   = "CDKTF_OUTDIR" // set by the cdktf CLI for its app
 )
 
 func synthCommand() *cobra.Command {
@@ -31,7 +25,7 @@ func synthCommand() *cobra.Command {
   standpat synth -f prod.yaml -o build`,
 		Args: noArgs,
 	}
-	outdir := cmd.Flags().StringP("out", "o", cmp.Or(os.Getenv(cdktfOutdir), defaultOutdir), "write the stacks under `DIR`")
+	outdir := cmd.Flags().StringP("out", "o", cmp.Or(os.Getenv(deploy.OutdirVariable), deploy.DefaultOutdir), "write the stacks under `DIR`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		written, err := synthesize(cmd, *outdir)
 		if err != nil {
@@ -60,20 +54,20 @@ func synthesize(cmd *cobra.Command, outdir string) ([]stacks.Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runCDKTF(ctx, outdir, environments...)
+	return withNode(ctx, func() ([]stacks.Stack, error) { return stacks.Synth(outdir, environments...) })
 }
 
-// runCDKTF writes the stacks and ends Node, as a rollout that follows can take hours.
-func runCDKTF(ctx context.Context, outdir string, environments ...*config.Environment) (written []stacks.Stack, err error) {
+// withNode synthesizes and then ends Node, as a rollout that follows can take hours.
+func withNode[T any](ctx context.Context, synthesize func() (T, error)) (written T, err error) {
 	if err := prepare.TempErr(); err != nil {
-		return nil, fmt.Errorf("synthesizing needs a temporary folder: %w; set TMPDIR to one that can be written", err)
+		return written, fmt.Errorf("synthesizing needs a temporary folder: %w; set TMPDIR to one that can be written", err)
 	}
 	if ctx.Err() == nil {
-		written, err = stacks.Synth(outdir, environments...)
+		written, err = synthesize()
 		closeNode()
 	}
 	if ctx.Err() != nil {
-		return nil, errors.New("interrupted while synthesizing; run the command again")
+		return written, deploy.ErrSynthInterrupted
 	}
 	return written, err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/standpat/standpat/internal/rollout"
+	"github.com/standpat/standpat/internal/deploy"
 	"github.com/standpat/standpat/internal/tf"
 )
 
@@ -52,22 +52,24 @@ func (u *user) confirm(ctx context.Context, question string) (bool, error) {
 	return answer == "yes", err
 }
 
-// approve asks whether to apply run. The answer may take hours, so a yes has the run checked again.
-func (u *user) approve(ctx context.Context, question string, run *rollout.Run, gate *rollout.Gate) error {
+// attend has the job ask the user for approval, and whatever else only a person can tell.
+func (u *user) attend(job deploy.Job, question string) deploy.Job {
+	job.Approve = func(ctx context.Context) error { return u.approve(ctx, question) }
+	if u.present {
+		job.Options.Ask = u.confirm
+	}
+	return job
+}
+
+func (u *user) approve(ctx context.Context, question string) error {
 	if !u.present {
 		return errors.New("nothing was applied, because there is no terminal to ask for approval; pass --auto-approve")
 	}
 	yes, err := u.confirm(ctx, question)
-	if err != nil {
-		return err
-	}
-	if !yes {
+	if err == nil && !yes {
 		return errors.New("nothing was applied, because the answer was not yes")
 	}
-	if err := run.Verify(ctx); err != nil {
-		return err
-	}
-	return gate.Vet(ctx, run)
+	return err
 }
 
 func (u *user) typeName(ctx context.Context, environment string) error {

@@ -17,87 +17,75 @@ type Refusal struct {
 	Objects []string // the addresses of the objects concerned; none if it is about the whole plan
 	Cause   string   // a sentence that names its subject
 	Remedy  string
+	Command string // a standpat command that completes the remedy, without the flags that pick the environment
 
 	Stageable bool   // it would not arise if the same changes were applied in turn
 	Accepted  bool   // its ID was given, and its kind is acceptable
 	Reason    string // why, if the stack accepts it
 }
 
-// A Kind is a kind of refusal. The values stand in JSON reports and go into IDs, so they never change.
-type Kind string
+// FullRemedy returns the remedy with its command.
+func (r Refusal) FullRemedy() string { return strings.TrimSpace(r.Remedy + " " + r.Command) }
 
-// The kinds that can be accepted.
-const (
-	UnaskedReplace Kind = "replace"
-	UnaskedDelete  Kind = "delete"
-	UnaskedForget  Kind = "forget"
-	UnaskedRestart Kind = "restart"
-	AddressLost    Kind = "address"
-	GroupLeft      Kind = "instance-group"
-	PublicIPLost   Kind = "public-ip"
-	Detach         Kind = "detach"
-	Reorder        Kind = "reorder"
-	OutsideRule    Kind = "outside-rule"
-	Adoption       Kind = "adoption"
-	Partial        Kind = "partial"
-	Errored        Kind = "errored"
-	UnknownValue   Kind = "unknown-value"
-	UnknownAction  Kind = "unknown-action"
-	NewerFormat    Kind = "newer-format"
-)
-
-// The kinds that cannot.
-const (
-	CreateFirst        Kind = "create-first"
-	ImportAndDelete    Kind = "import-and-delete"
-	RetireDuringOutage Kind = "retire-during-outage"
-	FleetOutage        Kind = "fleet-outage"
-	MissingImage       Kind = "missing-image"
-	DeletionProtection Kind = "deletion-protection"
-	SecondWrite        Kind = "second-write"
-	UnknownFormat      Kind = "unknown-format"
-	OrphanedStack      Kind = "orphaned-stack"
-	UnhealthyPeer      Kind = "unhealthy-peer"
-	UncheckedPeer      Kind = "unchecked-peer"
-)
-
-// Acceptable reports whether a refusal of this kind can be let through by its ID.
-func (k Kind) Acceptable() bool {
-	switch k {
-	case CreateFirst, ImportAndDelete, RetireDuringOutage, FleetOutage, MissingImage, DeletionProtection, SecondWrite, UnknownFormat,
-		OrphanedStack, UnhealthyPeer, UncheckedPeer:
-		return false
-	default:
-		return true
-	}
+// A Kind is a kind of refusal. Each platform declares its own.
+type Kind struct {
+	Name       string // it stands in JSON reports and goes into IDs, so it never changes
+	Acceptable bool   // a refusal of this kind can be let through by its ID
 }
 
-// refuse records a refusal. Its facts say which live thing is at stake and what would become of
+// The kinds that do not belong to one platform.
+var (
+	UnaskedReplace = Kind{Name: "replace", Acceptable: true}
+	UnaskedDelete  = Kind{Name: "delete", Acceptable: true}
+	UnaskedForget  = Kind{Name: "forget", Acceptable: true}
+	Adoption       = Kind{Name: "adoption", Acceptable: true}
+	Partial        = Kind{Name: "partial", Acceptable: true}
+	Errored        = Kind{Name: "errored", Acceptable: true}
+	UnknownValue   = Kind{Name: "unknown-value", Acceptable: true}
+	UnknownAction  = Kind{Name: "unknown-action", Acceptable: true}
+	NewerFormat    = Kind{Name: "newer-format", Acceptable: true}
+
+	ImportAndDelete = Kind{Name: "import-and-delete"}
+	UnknownFormat   = Kind{Name: "unknown-format"}
+	OrphanedStack   = Kind{Name: "orphaned-stack"}
+)
+
+// Refuse records a refusal. Its facts say which live thing is at stake and what would become of
 // it, so that the ID fits no other finding. They must hold no secret, no wording, and nothing that
 // differs between two runs or between Terraform and OpenTofu.
-func (j *judge) refuse(refusal Refusal, facts ...string) {
-	refusal.ID = digest(slices.Concat([]string{j.result.Stack, string(refusal.Kind)}, refusal.Objects, facts))
-	if slices.ContainsFunc(j.result.Refusals, func(r Refusal) bool { return r.ID == refusal.ID }) {
+func (r *Result) Refuse(refusal Refusal, facts ...string) {
+	refusal.ID = digest(slices.Concat([]string{r.Stack, refusal.Kind.Name}, refusal.Objects, facts))
+	if slices.ContainsFunc(r.Refusals, func(other Refusal) bool { return other.ID == refusal.ID }) {
 		return
 	}
-	if refusal.Kind.Acceptable() && slices.Contains(j.result.Accepts, refusal.ID) {
-		refusal.Accepted, refusal.Reason = true, j.intent.Accept[refusal.ID]
+	if refusal.Kind.Acceptable && slices.Contains(r.Accepts, refusal.ID) {
+		refusal.Accepted, refusal.Reason = true, r.reasons[refusal.ID]
 	}
-	j.result.Refusals = append(j.result.Refusals, refusal)
+	r.Refusals = append(r.Refusals, refusal)
 }
 
-// Refuse adds a refusal that no plan could show, such as one that a health check gives. Its kind must not be acceptable.
-func (r *Result) Refuse(refusal Refusal) { (&judge{result: r}).refuse(refusal) }
+// Refuse is [Result.Refuse].
+func (j *Review) Refuse(refusal Refusal, facts ...string) { j.Result.Refuse(refusal, facts...) }
+
+// RefuseIfProtected is for harm that an earlier release documented as intended. It is refused in a
+// stack that asks for protection, and is a warning on s in any other.
+func (j *Review) RefuseIfProtected(s *Subject, refusal Refusal, facts ...string) {
+	if j.Intent.Protect {
+		j.Refuse(refusal, facts...)
+		return
+	}
+	s.Note("Warning: %s %s", refusal.Cause, refusal.FullRemedy())
+}
 
 // Orphaned returns the result for a stack that has left the config, and so has no plan, while its
 // state at location still holds the given objects.
-func Orphaned(stack, location string, objects []string) *Result {
-	result := &Result{Stack: stack}
+func Orphaned(stack, location string, objects []string, fromGo bool) *Result {
+	result := &Result{Stack: stack, FromGo: fromGo}
 	result.Refuse(Refusal{
 		Kind:    OrphanedStack,
 		Objects: objects,
-		Cause:   fmt.Sprintf("The config no longer has the stack %s, but %s still holds %s, which nothing would manage any more.", stack, location, prose.Some(objects)),
-		Remedy:  fmt.Sprintf("To keep what runs, restore its config. To delete it, add to the config: retire: [%s]", strings.Join(objects, ", ")),
+		Cause:   fmt.Sprintf("The %s no longer has the stack %s, but %s still holds %s, which nothing would manage any more.", result.Source(), stack, location, prose.Some(objects)),
+		Remedy:  "To keep what runs, " + result.InWords("restore its config. To delete it, ", "restore the stack. To delete it, keep the stack and ") + result.HowToRetire(objects...),
 	})
 	return result
 }

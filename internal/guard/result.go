@@ -19,6 +19,21 @@ type Result struct {
 
 	// Changes is whether applying the plan would alter anything, if only an output.
 	Changes bool
+
+	// FromGo says that a Go program made the stack, so that advice must not speak of a config file.
+	FromGo bool
+
+	reasons map[string]string // why the stack accepts an ID
+}
+
+// Find returns what the result says of an object, or nothing.
+func (r *Result) Find(object address.Object) Object {
+	for _, o := range r.Objects {
+		if o.Object == object {
+			return o
+		}
+	}
+	return Object{}
 }
 
 // Blocking returns the refusals that stand. The plan may be applied only if there are none.
@@ -52,8 +67,8 @@ const (
 	Unknown  Action = "unknown" // the plan leaves it out, or has an action that the guard does not know
 )
 
-// An Object is a firewall, template, service, policy or group, or a resource of one of their
-// types that standpat did not make.
+// An Object is one of the kinds that standpat makes, or a resource of one of their types that
+// standpat did not make.
 type Object struct {
 	Address string         // KIND/KEY, or else the resource's Terraform address
 	Object  address.Object // zero if standpat did not make it
@@ -90,13 +105,6 @@ type Change struct {
 	Attribute     string
 	Before, After string
 }
-
-// What stands in a [Change] or a [Setting] in place of a value. These go into IDs, so they never change.
-const (
-	Absent   = "(none)"
-	Hidden   = "(hidden)"
-	NotKnown = "(unknown)"
-)
 
 // A Setting compares what runs with what is wanted.
 type Setting struct {

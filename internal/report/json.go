@@ -92,18 +92,19 @@ type jsonResource struct {
 }
 
 type jsonRefusal struct {
-	ID         string     `json:"id"`
-	Kind       guard.Kind `json:"kind"`
-	Objects    []string   `json:"objects"`
-	Cause      string     `json:"cause"`
-	Remedy     string     `json:"remedy"`
-	Acceptable bool       `json:"acceptable"`
-	Accepted   bool       `json:"accepted"`
-	Reason     string     `json:"reason,omitempty"`
+	ID         string   `json:"id"`
+	Kind       string   `json:"kind"`
+	Objects    []string `json:"objects"`
+	Cause      string   `json:"cause"`
+	Remedy     string   `json:"remedy"`
+	Command    string   `json:"command,omitempty"` // the end of the remedy, if that is a command
+	Acceptable bool     `json:"acceptable"`
+	Accepted   bool     `json:"accepted"`
+	Reason     string   `json:"reason,omitempty"`
 }
 
 func planJSON(stacks []Stack, options Options) jsonReport[jsonPlanned] {
-	return reportJSON(stacks, options, func(o guard.Object) jsonPlanned {
+	return reportJSON(stacks, options, func(o guard.Object, command string) jsonPlanned {
 		return jsonPlanned{
 			Address:  o.Address,
 			Action:   o.Action,
@@ -111,7 +112,7 @@ func planJSON(stacks []Stack, options Options) jsonReport[jsonPlanned] {
 			Summary:  o.Summary,
 			Changes:  each(o.Changes, func(c guard.Change) jsonChange { return jsonChange(c) }),
 			Held:     each(o.Held(), settingJSON),
-			Command:  heldCommand(o, options),
+			Command:  command,
 			Rules:    each(o.Rules, ruleJSON),
 			Verdicts: each(o.Traffic, trafficJSON),
 			Notes:    list(o.Notes),
@@ -120,7 +121,7 @@ func planJSON(stacks []Stack, options Options) jsonReport[jsonPlanned] {
 }
 
 func statusJSON(stacks []Stack, options Options) jsonReport[jsonStatus] {
-	return reportJSON(stacks, options, func(o guard.Object) jsonStatus {
+	return reportJSON(stacks, options, func(o guard.Object, command string) jsonStatus {
 		return jsonStatus{
 			Address:  o.Address,
 			State:    stateOf(o),
@@ -129,19 +130,19 @@ func statusJSON(stacks []Stack, options Options) jsonReport[jsonStatus] {
 			Down:     o.Outage,
 			Settings: each(o.Settings, settingJSON),
 			Rules:    each(o.Rules, ruleJSON),
-			Command:  heldCommand(o, options),
+			Command:  command,
 		}
 	})
 }
 
-func reportJSON[O any](stacks []Stack, options Options, object func(guard.Object) O) jsonReport[O] {
+func reportJSON[O any](stacks []Stack, options Options, object func(o guard.Object, heldCommand string) O) jsonReport[O] {
 	some := func(is func(*guard.Result) bool) bool {
 		return slices.ContainsFunc(stacks, func(s Stack) bool { return is(s.Result) })
 	}
 	refusal := func(r guard.Refusal) jsonRefusal {
 		return jsonRefusal{
-			ID: r.ID, Kind: r.Kind, Objects: list(r.Objects), Cause: r.Cause, Remedy: remedy(r, options),
-			Acceptable: r.Kind.Acceptable(), Accepted: r.Accepted, Reason: r.Reason,
+			ID: r.ID, Kind: r.Kind.Name, Objects: list(r.Objects), Cause: r.Cause, Remedy: remedy(r, options), Command: withFlags(r.Command, options),
+			Acceptable: r.Kind.Acceptable, Accepted: r.Accepted, Reason: r.Reason,
 		}
 	}
 	return jsonReport[O]{
@@ -150,10 +151,14 @@ func reportJSON[O any](stacks []Stack, options Options, object func(guard.Object
 		Changes: some(func(r *guard.Result) bool { return r.Changes }),
 		Held:    some((*guard.Result).Holds),
 		Stacks: each(stacks, func(s Stack) jsonStack[O] {
+			withCommand := func(o guard.Object) O {
+				_, command := heldAdvice(s.Result, o, options)
+				return object(o, command)
+			}
 			return jsonStack[O]{
 				Name:     s.name(),
 				Notes:    list(s.notes()),
-				Objects:  each(s.Result.Objects, object),
+				Objects:  each(s.Result.Objects, withCommand),
 				Others:   each(s.Result.Others, func(r guard.Resource) jsonResource { return jsonResource(r) }),
 				Refusals: each(s.Result.Refusals, refusal),
 			}
@@ -171,13 +176,6 @@ func trafficJSON(t guard.Traffic) jsonTraffic {
 		return jsonTraffic{Direction: t.Direction, Why: t.Undecided}
 	}
 	return jsonTraffic{Direction: t.Direction, Decided: true, Changes: list(t.Changes)}
-}
-
-func heldCommand(o guard.Object, options Options) string {
-	if len(o.Held()) == 0 {
-		return ""
-	}
-	return redeployCommand(o, options)
 }
 
 // each and list give [] where a nil slice would give null.

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/text/escape"
 	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
 const (
@@ -79,7 +81,8 @@ func planSection(stack Stack, options Options) section {
 			for _, setting := range held {
 				e.add(settingLine(setting))
 			}
-			e.add("To apply what is held, run: " + redeployCommand(object, options))
+			advice, _ := heldAdvice(result, object, options)
+			e.add(advice)
 			s.entries = append(s.entries, e)
 		}
 	}
@@ -129,8 +132,8 @@ func ruleLines(object guard.Object) []string {
 }
 
 func changeLine(name, before, after string) string {
-	if before == guard.Hidden && after == guard.Hidden {
-		return name + ": differs " + guard.Hidden
+	if before == tfplan.Hidden && after == tfplan.Hidden {
+		return name + ": differs " + tfplan.Hidden
 	}
 	return fmt.Sprintf("%s: %s %s %s", name, clip(before), arrow, clip(after))
 }
@@ -166,7 +169,7 @@ func refusalEntry(refusal guard.Refusal, options Options) entry {
 	}
 	e := entry{label: "refused", tone: bad, text: refusal.Cause}
 	e.add(remedy(refusal, options))
-	if refusal.Kind.Acceptable() {
+	if refusal.Kind.Acceptable {
 		e.add("To let this one through, pass: --accept " + refusal.ID)
 	} else {
 		e.add(fmt.Sprintf("This refusal (%s) cannot be accepted.", refusal.ID))
@@ -174,19 +177,29 @@ func refusalEntry(refusal guard.Refusal, options Options) entry {
 	return e
 }
 
-// remedy completes the command that a remedy may end with.
+// remedy returns a refusal's remedy with its command, as the user can run it.
 func remedy(refusal guard.Refusal, options Options) string {
-	if strings.Contains(refusal.Remedy, "run: standpat ") {
-		return withFlags(refusal.Remedy, options)
+	return refusal.WithCommand(withFlags(refusal.Command, options)).FullRemedy()
+}
+
+// heldAdvice says how to apply what is held for an object. The command is empty if there is none to run.
+func heldAdvice(result *guard.Result, object guard.Object, options Options) (advice, command string) {
+	if len(object.Held()) == 0 {
+		return "", ""
 	}
-	return refusal.Remedy
+	words, command := result.HowToRedeploy(object.Address)
+	command = withFlags(command, options)
+	return strings.TrimSpace("To apply what is held, " + words + " " + command), command
 }
 
-func redeployCommand(object guard.Object, options Options) string {
-	return withFlags("standpat redeploy "+object.Address, options)
-}
-
+// withFlags adds to a command, if there is one, the flags that pick what it works on.
 func withFlags(command string, options Options) string {
+	switch {
+	case command == "":
+		return ""
+	case options.App != "" && !strings.HasPrefix(command, "standpat redeploy "): // that one edits a file, and runs no app
+		return command + " --app " + escape.Shell(options.App)
+	}
 	return strings.TrimSpace(command + " " + options.Flags)
 }
 

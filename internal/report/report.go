@@ -33,6 +33,9 @@ type Options struct {
 
 	// Flags pick the environment in the commands that a report suggests, as in "--env prod".
 	Flags string
+
+	// App is the command of the CDKTF app that made the stacks, which takes the place of Flags.
+	App string
 }
 
 // Color reports whether text written to w should have colour.

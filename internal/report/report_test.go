@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/tf/tfplan"
 	"github.com/standpat/standpat/policy"
 )
 
@@ -42,15 +43,15 @@ func sample() []Stack {
 			Objects: []guard.Object{
 				{
 					Address: "firewall/a", Action: guard.Replace, Fleet: "edge", Settings: image(guard.Pending), Notes: []string{"Mind the licence."},
-					Changes: []guard.Change{{Attribute: "zone", Before: "b", After: "d"}, {Attribute: "metadata.authcodes", Before: guard.Hidden, After: guard.Hidden}},
+					Changes: []guard.Change{{Attribute: "zone", Before: "b", After: "d"}, {Attribute: "metadata.authcodes", Before: tfplan.Hidden, After: tfplan.Hidden}},
 				},
 				{Address: "firewall/b", Action: guard.None, Fleet: "edge", Settings: image(guard.Held), Down: true, Outage: "is not running"},
 			},
 			Others: []guard.Resource{{Address: "terraform_data.x", Action: guard.Create}},
 			Refusals: []guard.Refusal{
-				{ID: "aaa", Kind: guard.UnaskedReplace, Objects: []string{"firewall/a"}, Cause: "It moves.", Remedy: "To rebuild it, run: standpat redeploy firewall/a"},
-				{ID: "bbb", Kind: guard.GroupLeft, Cause: "Its group goes.", Remedy: "Undo that.", Accepted: true, Reason: "unused"},
-				{ID: "ddd", Kind: guard.FleetOutage, Cause: "Both go down.", Remedy: "Roll."},
+				{ID: "aaa", Kind: guard.UnaskedReplace, Objects: []string{"firewall/a"}, Cause: "It moves.", Remedy: "To rebuild it, run:", Command: "standpat redeploy firewall/a"},
+				{ID: "bbb", Kind: guard.Kind{Name: "instance-group", Acceptable: true}, Cause: "Its group goes.", Remedy: "Undo that.", Accepted: true, Reason: "unused"},
+				{ID: "ddd", Kind: guard.Kind{Name: "fleet-outage"}, Cause: "Both go down.", Remedy: "Roll."},
 			},
 		}},
 		{Name: "dev-fwaas", Notes: []string{"First deployment."}, Result: &guard.Result{Objects: []guard.Object{{
@@ -232,7 +233,7 @@ func TestNoReportLooksBetterThanItIs(t *testing.T) {
 	of := func(result *guard.Result) []Stack { return []Stack{{Result: result}} }
 	for want, got := range map[string]string{
 		"Status: 1 down.":    status(of(&guard.Result{Objects: []guard.Object{stopped}}), Options{}),
-		"Status: 1 refused.": status(of(guard.Orphaned("dev-fwaas", "a file", []string{"policy/in"})), Options{}),
+		"Status: 1 refused.": status(of(guard.Orphaned("dev-fwaas", "a file", []string{"policy/in"}, false)), Options{}),
 		onlyState:            status(of(&guard.Result{Changes: true}), Options{}),
 		"Cannot tell whether a change is held for service/s.": plan(of(&guard.Result{Objects: []guard.Object{adopted}}), Options{}),
 	} {

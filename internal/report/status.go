@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
 // The states that only a whole object has.
@@ -47,7 +48,7 @@ func showStatus(p *page, stacks []Stack, options Options) {
 		s := section{title: stack.name(), notes: stack.notes()}
 		for _, object := range stack.Result.Objects {
 			counts[stateOf(object)]++
-			s.entries = append(s.entries, statusEntry(object, options))
+			s.entries = append(s.entries, statusEntry(stack.Result, object, options))
 		}
 		for _, other := range stack.Result.Others {
 			counts[guard.Pending]++
@@ -85,7 +86,7 @@ func showStatus(p *page, stacks []Stack, options Options) {
 
 func acts(object guard.Object) bool { return object.Action != guard.None }
 
-func statusEntry(object guard.Object, options Options) entry {
+func statusEntry(result *guard.Result, object guard.Object, options Options) entry {
 	state := stateOf(object)
 	e := entry{label: string(state), tone: stateTones[state], text: object.Address}
 	if state == guard.Pending || state == down && acts(object) {
@@ -101,8 +102,8 @@ func statusEntry(object guard.Object, options Options) entry {
 	if object.Outage != "" && state != missing {
 		e.add("It " + object.Outage + ".")
 	}
-	if len(object.Held()) > 0 {
-		e.add("To apply what is held, run: " + redeployCommand(object, options))
+	if advice, _ := heldAdvice(result, object, options); advice != "" {
+		e.add(advice)
 	}
 	return e
 }
@@ -115,8 +116,8 @@ func settingLine(s guard.Setting) string {
 		return s.Name + ": " + clip(s.Live)
 	case s.State == guard.CannotTell:
 		return fmt.Sprintf("%s: cannot tell, because %s", s.Name, s.Why)
-	case s.Live == guard.Hidden || s.Wanted == guard.Hidden:
-		return changeLine(s.Name, guard.Hidden, guard.Hidden)
+	case s.Live == tfplan.Hidden || s.Wanted == tfplan.Hidden:
+		return changeLine(s.Name, tfplan.Hidden, tfplan.Hidden)
 	case s.Live == s.Wanted: // rules that are edited in their places
 		return s.Name + ": " + clip(s.Live)
 	case strings.Contains(s.Live, ", "):

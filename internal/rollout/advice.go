@@ -5,23 +5,16 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/standpat/standpat/internal/model/address"
-	"github.com/standpat/standpat/internal/model/intent"
-	"github.com/standpat/standpat/internal/text/escape"
 	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/internal/tf"
 )
 
-var (
-	alreadyExists = regexp.MustCompile(`The resource '([^']+)' already exists`)
-	undestroyable = regexp.MustCompile(`Resource (?:instance )?((?:(module\.[\w-]+)\.)?(\w+)\.([\w-]+))\S* has (?:lifecycle\.)?prevent_destroy set`)
-	unreadable    = regexp.MustCompile(`(?i)failed to (get|read|retrieve)`)
-)
+var undestroyable = regexp.MustCompile(`Resource (?:instance )?((?:(module\.[\w-]+)\.)?(\w+)\.([\w-]+))\S* has (?:lifecycle\.)?prevent_destroy set`)
 
 // advise adds the remedy to those of Terraform's errors that running again does not mend.
-func (s *stack) advise(err error) error {
+func (s *Stack) advise(err error) error {
 	failure, ok := errors.AsType[*tf.Failure](err)
 	if !ok {
 		return err
@@ -30,7 +23,7 @@ func (s *stack) advise(err error) error {
 		return fmt.Errorf("%w\nThe import entry of %s names something that was not found. If it has been applied before, "+
 			"remove it from the config and run this again. If not, check its IDs or names, and the credentials", err, prose.And(objects))
 	}
-	if failure.Command == "plan" && len(s.unsettled(s.state)) > 0 {
+	if failure.Command == "plan" && len(s.unsettled(s.State)) > 0 {
 		return fmt.Errorf("%w\nThe cause may be an import that was never followed by its refresh. standpat apply makes that refresh before it plans", err)
 	}
 	if protected := prevented(failure.Error()); len(protected) > 0 {
@@ -38,22 +31,13 @@ func (s *stack) advise(err error) error {
 		return fmt.Errorf("lifecycle.prevent_destroy keeps %s from being destroyed or rebuilt; undo the change, or take that setting out of the config", prose.Some(protected))
 	}
 	for _, fault := range failure.Faults {
-		resource := escape.Shell(fault.Resource)
-		oneFlow := strings.HasPrefix(fault.Resource, address.TypeService) // a template's type starts with it too
-		switch exists := alreadyExists.FindStringSubmatch(fault.Text); {
-		case exists != nil:
-			guarded := ""
-			if s.dir.Config.At("variable", intent.GuardVariable) != nil {
-				guarded = "-var " + intent.GuardVariable + "=true "
+		for _, steps := range s.Options.Steps {
+			if steps.Explain == nil {
+				continue
 			}
-			err = fmt.Errorf("%w\nThe state does not know %s, as happens when a run is killed while creating it. If so, delete it, or take it in with:\n  %s import %s%s %s",
-				err, exists[1], s.dir.Command(), guarded, resource, exists[1])
-		case oneFlow && strings.Contains(fault.Text, "failed to update service:"):
-			err = fmt.Errorf("%w\nOneFlow refused to start the service, and the provider hides why. Read oneflow.log on the server, "+
-				"and check that this user may use the template and its networks", err)
-		case oneFlow && failure.Command == "plan" && unreadable.MatchString(fault.Text):
-			err = fmt.Errorf("%w\nThe provider says the same for any failed read. If it was deleted outside Terraform, have it made again by dropping it from the state:\n  %s state rm %s",
-				err, s.dir.Command(), resource)
+			if advice := steps.Explain(s, failure.Command, fault); advice != "" {
+				err = fmt.Errorf("%w\n%s", err, advice)
+			}
 		}
 	}
 	return err
@@ -73,9 +57,9 @@ func prevented(text string) []string {
 }
 
 // aftermath says how things stand after a step that did not finish.
-func (s *stack) aftermath(err error, failed step) error {
+func (s *Stack) aftermath(err error, failed Step) error {
 	var down []address.Object
-	for _, o := range failed.result.Objects {
+	for _, o := range failed.Result.Objects {
 		if o.GoesDown && o.Fleet != "" {
 			down = append(down, o.Object)
 		}

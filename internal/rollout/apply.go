@@ -5,164 +5,168 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/text/escape"
-	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/internal/tf"
-	"github.com/standpat/standpat/internal/tf/jsontree"
+	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-const (
-	// freshFor is how long a plan is applied as it is. One that has waited longer, as for another
-	// stack's firewalls to boot, is made again and must do no more than the first.
-	freshFor = 2 * time.Minute
+// freshFor is how long a plan is applied as it is. One that has waited longer, as for another
+// stack's firewalls to boot, is made again and must do no more than the first.
+const freshFor = 2 * time.Minute
 
-	// agentPatience is how long a firewall group's agent gets to acknowledge a write.
-	agentPatience = 5 * time.Minute
-)
-
-// A step is one complete, judged plan.
-type step struct {
-	plan   *tf.Plan
-	result *guard.Result
+// A Step is one complete, judged plan.
+type Step struct {
+	Plan   *tf.Plan
+	Result *guard.Result
 }
 
-func (s *stack) apply(ctx context.Context, gate *Gate) error {
-	if len(s.unsettled(s.state)) > 0 { // the plan was saved by a job that writes nothing
+func (s *Stack) apply(ctx context.Context) error {
+	if len(s.unsettled(s.State)) > 0 { // the plan was saved by a job that writes nothing
 		if err := s.settle(ctx); err != nil {
 			return err
 		}
 		s.checked = time.Time{}
 	}
-	if !s.result.Changes {
+	if !s.Result.Changes {
 		return nil
 	}
 
-	approved := changesOf(s.plan)
-	var err error
-	if len(s.turns())+len(s.arrivals()) > 0 {
-		err = s.roll(ctx, approved, gate)
-	} else {
-		err = s.stage(ctx, approved, nil)
-	}
-	if err != nil {
+	s.approved = changesOf(s.Plan)
+	if err := s.applyInSteps(ctx); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(s.result.Objects, func(o guard.Object) bool { return o.Imports }) {
+	if slices.ContainsFunc(s.Result.Objects, func(o guard.Object) bool { return o.Imports }) {
 		if err := s.settle(ctx); err != nil {
 			return err
 		}
 	}
-	s.say("applied")
+	s.Tell(Applied)
 	return nil
 }
 
-// stage applies everything but the held firewalls, with one write to each firewall group at a time.
-func (s *stack) stage(ctx context.Context, approved changes, held []address.Object) error {
-	waves := waves(s.result, s.intent)
+func (s *Stack) applyInSteps(ctx context.Context) error {
+	for _, steps := range s.Options.Steps {
+		if steps.Lead == nil {
+			continue
+		}
+		if led, err := steps.Lead(ctx, s); led || err != nil {
+			return err
+		}
+	}
+	return s.Stage(ctx, nil)
+}
+
+// Stage applies everything but the changes of the held objects, a wave at a time.
+func (s *Stack) Stage(ctx context.Context, held []address.Object) error {
+	waves := fromPlatforms(s, func(steps Steps) func(*Stack) [][]address.Object { return steps.Waves })
 	for i := range max(len(waves), 1) {
 		later := slices.Clone(held)
 		if len(waves) > 1 {
-			s.say("step %d of %d: %s", i+1, len(waves), prose.And(waves[i]))
+			s.Tell(StepBegun{Number: i + 1, Of: len(waves), Objects: waves[i]})
 			later = append(later, slices.Concat(waves[i+1:]...)...)
 		}
-		next, err := s.next(ctx, approved, later)
+		next, err := s.Next(ctx, later)
 		if err != nil {
 			return err
 		}
-		if err := s.run(ctx, approved, next); err != nil {
+		if err := s.Run(ctx, next); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// next returns a step that leaves the held objects alone, once the groups that it writes to can take it.
-func (s *stack) next(ctx context.Context, approved changes, held []address.Object) (step, error) {
-	if shown := (step{s.plan, s.result}); len(held) == 0 && time.Since(s.checked) < freshFor && len(shown.busyGroups()) == 0 {
+// Next returns a step that leaves the held objects alone, once the cloud can take it. The guard
+// has passed the step, and it does nothing that the user did not approve.
+func (s *Stack) Next(ctx context.Context, held []address.Object) (Step, error) {
+	if shown := (Step{s.Plan, s.Result}); len(held) == 0 && time.Since(s.checked) < freshFor && s.busy(shown) == nil {
 		return shown, nil
 	}
 	dir, inputs, err := s.holding(ctx, held)
 	if err != nil {
-		return step{}, err
+		return Step{}, err
 	}
 	s.variants = append(s.variants, dir)
 
-	deadline := time.Now().Add(agentPatience)
+	started := time.Now()
 	for pause := time.Second; ; pause = min(2*pause, 15*time.Second) {
 		plan, err := s.makePlan(ctx, dir, inputs)
 		if err != nil {
-			return step{}, err
+			return Step{}, err
 		}
-		next, err := s.admit(approved, plan, held)
+		next, err := s.admit(plan, held)
 		if err != nil {
-			return step{}, err
+			return Step{}, err
 		}
-		busy := next.busyGroups()
-		if len(busy) == 0 {
+		wait := s.busy(next)
+		if wait == nil {
 			return next, nil
 		}
-		if time.Now().After(deadline) {
-			return step{}, fmt.Errorf("the agent of %s has not acknowledged the last write after %s, and Neutron takes no other until it does; "+
-				"check the firewall agents, then run this again", prose.And(busy), agentPatience)
+		if time.Since(started) > wait.Limit {
+			return Step{}, wait.Overdue
 		}
-		s.say("waiting for %s to leave PENDING_UPDATE", prose.And(busy))
+		s.Tell(wait.Waiting)
 		select {
 		case <-ctx.Done():
-			return step{}, tf.ErrInterrupted
+			return Step{}, tf.ErrInterrupted
 		case <-time.After(pause):
 		}
 	}
 }
 
-// admit has a new plan judged, and holds it to what the user approved.
-func (s *stack) admit(approved changes, plan *tf.Plan, held []address.Object) (step, error) {
-	if excess := approved.excess(plan); len(excess) > 0 {
-		return step{}, stale(excess)
+func (s *Stack) busy(step Step) *Wait {
+	for _, steps := range s.Options.Steps {
+		if steps.Busy == nil {
+			continue
+		}
+		if wait := steps.Busy(step); wait != nil {
+			return wait
+		}
 	}
-	for _, rc := range changesOf(plan) {
+	return nil
+}
+
+// admit has a new plan judged, and holds it to what the user approved.
+func (s *Stack) admit(plan *tf.Plan, held []address.Object) (Step, error) {
+	if excess := s.approved.excess(plan); len(excess) > 0 {
+		return Step{}, stale(excess)
+	}
+	for _, r := range changesOf(plan) {
 		// No lifecycle setting holds back the deletion of a resource that has left the config.
-		harmless := rc.Change.Actions.Create() || rc.Change.Actions.NoOp() || rc.Type == "null_resource"
-		if owner, ok := ownerOf(rc); ok && slices.Contains(held, owner) && !harmless {
-			return step{}, fmt.Errorf("the change to %s cannot wait for the turn of %s; apply the changes to %s on their own",
-				escape.Terminal(rc.Address), owner, owner)
+		if owner, ok := r.Owner(); ok && slices.Contains(held, owner) && disturbs(r) {
+			return Step{}, fmt.Errorf("the change to %s cannot wait for the turn of %s; apply the changes to %s on their own",
+				escape.Terminal(r.Address), owner, owner)
 		}
 	}
 	result, err := s.judge(plan)
 	if err != nil {
-		return step{}, err
+		return Step{}, err
 	}
 	if result.Refused() {
-		return step{}, &RefusedError{result.Blocking()}
+		return Step{}, &RefusedError{result.Blocking()}
 	}
-	return step{plan, result}, nil
+	return Step{plan, result}, nil
 }
 
-func (s *stack) run(ctx context.Context, approved changes, next step) error {
-	approved.spend(next.plan)
+// disturbs reports whether a change touches something that exists in a cloud.
+func disturbs(r *tfplan.Resource) bool {
+	return !r.Is(tfplan.Create) && !r.Is(tfplan.NoOp) && r.Type != address.TypeNull
+}
+
+// Run applies a step that [Stack.Next] returned.
+func (s *Stack) Run(ctx context.Context, next Step) error {
+	s.approved.spend(next.Plan)
 	s.checked = time.Time{}
-	if !next.result.Changes {
+	if !next.Result.Changes {
 		return nil
 	}
-	err := s.dir.Apply(ctx, next.plan)
+	err := s.Dir.Apply(ctx, next.Plan)
 	if _, failed := errors.AsType[*tf.Failure](err); failed || errors.Is(err, tf.ErrInterrupted) {
 		return s.aftermath(err, next)
 	}
 	return err
-}
-
-// busyGroups returns the groups that the step writes to, and whose agents have yet to acknowledge an earlier write.
-func (st step) busyGroups() []address.Object {
-	var busy []address.Object
-	for _, rc := range st.plan.ResourceChanges {
-		status, _ := jsontree.At(rc.Change.Before, "status").(string)
-		if group, ok := ownerOf(rc); ok && group.Kind == address.Group && strings.HasPrefix(status, "PENDING_") && len(find(st.result, group).Writers) > 0 {
-			busy = append(busy, group)
-		}
-	}
-	return busy
 }

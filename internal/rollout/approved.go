@@ -5,24 +5,23 @@ import (
 	"reflect"
 	"slices"
 
-	tfjson "github.com/hashicorp/terraform-json"
-
 	"github.com/standpat/standpat/internal/text/escape"
 	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/internal/tf"
 	"github.com/standpat/standpat/internal/tf/jsontree"
+	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
 // changes is what a plan does, by resource instance.
-type changes map[instance]*tfjson.ResourceChange
+type changes map[instance]*tfplan.Resource
 
 type instance struct{ address, deposed string }
 
 func changesOf(plan *tf.Plan) changes {
 	all := changes{}
-	for _, rc := range plan.ResourceChanges {
-		if rc.Mode == tfjson.ManagedResourceMode && (!rc.Change.Actions.NoOp() || rc.Change.Importing != nil) {
-			all[instance{rc.Address, rc.DeposedKey}] = rc
+	for _, r := range plan.Resources {
+		if !r.Is(tfplan.NoOp) || r.Imported() {
+			all[instance{r.Address, r.Deposed}] = r
 		}
 	}
 	return all
@@ -31,8 +30,8 @@ func changesOf(plan *tf.Plan) changes {
 // excess returns the addresses at which plan does something that c does not.
 func (c changes) excess(plan *tf.Plan) []string {
 	var addresses []string
-	for key, rc := range changesOf(plan) {
-		if approved := c[key]; approved == nil || !allows(approved.Change, rc.Change) {
+	for key, r := range changesOf(plan) {
+		if approved := c[key]; approved == nil || !allows(approved, r) {
 			addresses = append(addresses, key.address)
 		}
 	}
@@ -48,26 +47,27 @@ func (c changes) spend(plan *tf.Plan) {
 
 // allows reports whether whoever approved one change has approved the other: it does the same to
 // the same object, though it may know values that were still unknown.
-func allows(approved, change *tfjson.Change) bool {
-	if !slices.Equal(approved.Actions, change.Actions) || (approved.Importing == nil) != (change.Importing == nil) ||
-		!reflect.DeepEqual(jsontree.At(approved.Before, "id"), jsontree.At(change.Before, "id")) {
+func allows(first, second *tfplan.Resource) bool {
+	approved, change := first.Change, second.Change
+	if !slices.Equal(approved.Actions, change.Actions) || first.Imported() != second.Imported() ||
+		!reflect.DeepEqual(approved.Before["id"], change.Before["id"]) {
 		return false
 	}
-	after, _ := change.After.(map[string]any)
+	after := change.After
 	unknown, _ := change.AfterUnknown.(map[string]any)
 	for _, attributes := range []map[string]any{after, unknown} {
 		for name := range attributes {
-			before := jsontree.At(change.Before, name)
-			if change.Actions.Update() || change.Actions.NoOp() {
+			before := change.Before[name]
+			if second.Is(tfplan.Update) || second.Is(tfplan.NoOp) {
 				// What is not written may drift, as a group's status does. What is overwritten may not.
 				if reflect.DeepEqual(before, after[name]) && unknown[name] != true {
 					continue
 				}
-				if !reflect.DeepEqual(before, jsontree.At(approved.Before, name)) {
+				if !reflect.DeepEqual(before, approved.Before[name]) {
 					return false
 				}
 			}
-			if !covers(jsontree.At(approved.After, name), jsontree.At(approved.AfterUnknown, name), after[name]) {
+			if !covers(approved.After[name], jsontree.At(approved.AfterUnknown, name), after[name]) {
 				return false
 			}
 		}

@@ -16,23 +16,21 @@ import (
 var (
 	importTarget  = regexp.MustCompile(`^(?:(module\.[^.]+)\.)?([^.]+)\.([^.\[]+)`)
 	absentAddress = regexp.MustCompile(`While attempting to import an existing object to (".*"), the provider`)
-
-	// The OpenNebula provider fails by itself, and Terraform then names no resource.
-	absentDocument = regexp.MustCompile(`(?m)^\s*failed to get (?:service: |template: .*\[)(\d+)`)
 )
 
 // failedImports returns the objects whose import entries made a plan fail.
-func (s *stack) failedImports(failure *tf.Failure) []address.Object {
-	found := func(pattern *regexp.Regexp, want string) bool {
-		return slices.ContainsFunc(pattern.FindAllStringSubmatch(failure.Error(), -1), func(match []string) bool { return match[1] == want })
+func (s *Stack) failedImports(failure *tf.Failure) []address.Object {
+	absent := func(to, id string) bool {
+		return slices.ContainsFunc(absentAddress.FindAllStringSubmatch(failure.Error(), -1), func(match []string) bool { return match[1] == strconv.Quote(to) }) ||
+			slices.ContainsFunc(s.Options.Steps, func(steps Steps) bool { return steps.MissingImport != nil && steps.MissingImport(failure, id) })
 	}
 	var objects []address.Object
-	blocks, _ := s.dir.Config["import"].([]any)
+	blocks, _ := s.Dir.Config["import"].([]any)
 	for _, block := range blocks {
 		block, _ := block.(map[string]any)
 		to := fmt.Sprint(block["to"])
 		target := importTarget.FindStringSubmatch(to)
-		if target == nil || !found(absentAddress, strconv.Quote(to)) && !found(absentDocument, fmt.Sprint(block["id"])) {
+		if target == nil || !absent(to, fmt.Sprint(block["id"])) {
 			continue
 		}
 		if owner, ok := address.Owner(target[1], target[2], target[3]); ok && !slices.Contains(objects, owner) {

@@ -16,7 +16,7 @@ import (
 // resources, or nothing.
 func (r *Run) orphan(ctx context.Context, target Target) (report.Stack, error) {
 	name := filepath.Base(target.Dir)
-	state, err := r.options.Tool.Peek(ctx, target.Dir, *target.Absent, func(line string) { r.options.Progress(name, line) })
+	state, err := r.options.Tool.Peek(ctx, target.Dir, *target.Absent, r.terraformLines(name))
 	if err != nil {
 		return report.Stack{}, fmt.Errorf("cannot tell whether this stack, which is not configured, still has resources: %w", err)
 	}
@@ -37,5 +37,5 @@ func (r *Run) orphan(ctx context.Context, target Target) (report.Stack, error) {
 		}
 	}
 	objects = slices.Compact(slices.Sorted(slices.Values(objects)))
-	return report.Stack{Result: guard.Orphaned(name, location, objects)}, nil
+	return report.Stack{Result: guard.Orphaned(name, location, objects, target.FromGo)}, nil
 }

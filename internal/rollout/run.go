@@ -2,10 +2,11 @@
 // passed: in steps, where doing it all at once would cut traffic.
 //
 // It keeps no record of its own. Whatever a run leaves undone, the next one finds in the state.
-// It reads no config file, and knows no command line.
+// It reads no config file, and knows no command line. What a cloud needs is told by its [Steps].
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/report"
 	"github.com/standpat/standpat/internal/tf"
@@ -21,6 +23,9 @@ import (
 
 // Options say how stacks are planned and applied.
 type Options struct {
+	Rules map[address.Platform]guard.Rules
+	Steps []Steps
+
 	Tool   tf.Tool
 	Mode   tf.Mode
 	Inputs tf.Inputs
@@ -35,8 +40,14 @@ type Options struct {
 	// Initialized says that terraform init has just been run.
 	Initialized bool
 
+	// Project is the folder in which the user's own commands run. Without it that is the working directory.
+	Project string
+
+	// Ask puts a question to the user. It is nil when nobody is there.
+	Ask func(ctx context.Context, question string) (yes bool, err error)
+
 	// Progress is told the news of a stack. It may be called from several goroutines at once.
-	Progress func(stack, line string)
+	Progress func(stack string, event Event)
 }
 
 // A Target is a stack to look at.
@@ -48,12 +59,18 @@ type Target struct {
 
 	// Former is a local state file that must be empty if the stack's own state is.
 	Former string
+
+	// FromGo says that an absent stack was a Go program's.
+	FromGo bool
+
+	// Reads has the names of the stacks whose outputs this one uses.
+	Reads []string
 }
 
 // A Run is the judged plans of some stacks.
 type Run struct {
 	options Options
-	stacks  []*stack
+	stacks  []*Stack
 	orphans []report.Stack
 }
 
@@ -84,28 +101,49 @@ func (r *Run) plan(ctx context.Context, targets []Target) error {
 		if err != nil {
 			return err
 		}
-		jobs = append(jobs, func() error { return inStack(s.name, s.planFirst(ctx, target.Former)) })
+		jobs = append(jobs, func() error { return inStack(s.Name, s.planFirst(ctx, target.Former)) })
 	}
 	if err := r.checkSecrets(); err != nil {
 		return err
 	}
 	err := together(jobs)
 	r.orphans = slices.DeleteFunc(orphans, func(s report.Stack) bool { return s.Result == nil })
-	return err
+	return cmp.Or(r.checkReads(targets), err)
 }
 
-func (r *Run) open(dir string) (*stack, error) {
-	s := &stack{name: filepath.Base(dir), options: r.options}
+// checkReads refuses to plan a stack beside one whose outputs it reads, while those are about to
+// change: its plan would be made from the old values, or from none.
+func (r *Run) checkReads(targets []Target) error {
+	for _, target := range targets {
+		for _, s := range r.stacks {
+			if r.options.Mode != tf.Destroy && slices.Contains(target.Reads, s.Name) && s.Plan != nil && s.Plan.ChangesOutputs(crossStackOutput) {
+				return fmt.Errorf("%s uses values of %s that are about to change, so it cannot be planned yet; apply %[2]s first, with --stack %[2]s",
+					filepath.Base(target.Dir), s.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// crossStackOutput starts the name of each output by which CDKTF passes a value to another stack.
+const crossStackOutput = "cross-stack-output-"
+
+func (r *Run) open(dir string) (*Stack, error) {
+	s := &Stack{Name: filepath.Base(dir), Options: r.options}
 	var err error
-	if s.dir, err = r.options.Tool.Open(dir, func(line string) { r.options.Progress(s.name, line) }); err != nil {
+	if s.Dir, err = r.options.Tool.Open(dir, r.terraformLines(s.Name)); err != nil {
 		return nil, err
 	}
 	r.stacks = append(r.stacks, s)
-	s.intent = intent.New("")
-	if recorded, ok := s.dir.Config.At("variable", intent.Variable)["default"].(string); ok {
-		s.intent, err = intent.Parse(recorded)
+	s.Intent = intent.New("")
+	if recorded, ok := s.Dir.Config.At("variable", intent.Variable)["default"].(string); ok {
+		s.Intent, err = intent.Parse(recorded)
 	}
 	return s, err
+}
+
+func (r *Run) terraformLines(stack string) func(string) {
+	return func(line string) { r.options.Progress(stack, TerraformLine(line)) }
 }
 
 func (r *Run) checkSecrets() error {
@@ -114,9 +152,9 @@ func (r *Run) checkSecrets() error {
 	}
 	var names []string
 	for _, s := range r.stacks {
-		names = append(names, s.dir.Config.Secrets()...)
+		names = append(names, s.Dir.Config.Secrets()...)
 	}
-	return tf.CheckSecrets(names)
+	return r.options.Tool.CheckSecrets(names)
 }
 
 // together runs the jobs at once and returns all their errors.
@@ -151,7 +189,7 @@ func inStack(name string, err error) error {
 // Close removes the run's plans, which hold secrets.
 func (r *Run) Close() {
 	for _, s := range r.stacks {
-		for _, dir := range append(s.variants, s.dir) {
+		for _, dir := range append(s.variants, s.Dir) {
 			dir.Close()
 		}
 	}
@@ -161,26 +199,55 @@ func (r *Run) Close() {
 func (r *Run) Report() []report.Stack {
 	var stacks []report.Stack
 	for _, s := range r.stacks {
-		stacks = append(stacks, report.Stack{Name: s.name, Notes: s.notes(), Result: s.result})
+		stacks = append(stacks, report.Stack{Name: s.Name, Notes: s.notes(), Result: s.Result})
 	}
 	return append(stacks, r.orphans...)
 }
 
 // Refused reports whether the guard refuses any stack, in which case none is applied.
 func (r *Run) Refused() bool {
-	return len(r.orphans) > 0 || slices.ContainsFunc(r.stacks, func(s *stack) bool { return s.result.Refused() })
+	return len(r.orphans) > 0 || slices.ContainsFunc(r.stacks, func(s *Stack) bool { return s.Result.Refused() })
 }
 
 // Changes reports whether applying the run would alter anything.
 func (r *Run) Changes() bool {
-	return slices.ContainsFunc(r.stacks, func(s *stack) bool { return s.result.Changes })
+	return slices.ContainsFunc(r.stacks, func(s *Stack) bool { return s.Result.Changes })
 }
 
-// TakesDown reports whether applying the run would restart, rebuild or delete a firewall.
-func (r *Run) TakesDown() bool {
-	return slices.ContainsFunc(r.stacks, func(s *stack) bool {
-		return slices.ContainsFunc(s.result.Objects, func(o guard.Object) bool { return o.GoesDown })
+// takesDown reports whether applying the run would restart, rebuild or delete something that carries traffic.
+func (r *Run) takesDown() bool {
+	return slices.ContainsFunc(r.stacks, func(s *Stack) bool {
+		return slices.ContainsFunc(s.Result.Objects, func(o guard.Object) bool { return o.GoesDown })
 	})
+}
+
+// Foresee adds to the report what an apply would stop at, as far as that shows without asking anyone.
+func (r *Run) Foresee() {
+	for _, s := range r.stacks {
+		for _, steps := range r.options.Steps {
+			if steps.Foresee != nil {
+				steps.Foresee(s)
+			}
+		}
+	}
+}
+
+// Vet adds the refusals that no plan shows.
+func (r *Run) Vet(ctx context.Context) error {
+	if r.Refused() {
+		return nil
+	}
+	for _, s := range r.stacks {
+		for _, steps := range r.options.Steps {
+			if steps.Vet == nil {
+				continue
+			}
+			if err := steps.Vet(ctx, s); err != nil {
+				return inStack(s.Name, err)
+			}
+		}
+	}
+	return nil
 }
 
 // Verify makes sure that every plan still fits its state and what is running. Call it before
@@ -188,13 +255,13 @@ func (r *Run) TakesDown() bool {
 func (r *Run) Verify(ctx context.Context) error {
 	var jobs []func() error
 	for _, s := range r.stacks {
-		jobs = append(jobs, func() error { return inStack(s.name, s.verify(ctx)) })
+		jobs = append(jobs, func() error { return inStack(s.Name, s.verify(ctx)) })
 	}
 	return together(jobs)
 }
 
 // Apply applies the stacks in turn, and stops at the first that fails.
-func (r *Run) Apply(ctx context.Context, gate *Gate) error {
+func (r *Run) Apply(ctx context.Context) error {
 	if r.Refused() {
 		refused := new(RefusedError)
 		for _, s := range r.Report() {
@@ -207,13 +274,18 @@ func (r *Run) Apply(ctx context.Context, gate *Gate) error {
 		slices.Reverse(stacks)
 	}
 	for _, s := range stacks {
-		if err := s.apply(ctx, gate); err != nil {
-			return inStack(s.name, err)
+		if err := s.apply(ctx); err != nil {
+			return inStack(s.Name, err)
 		}
 	}
 	for _, s := range stacks {
-		if err := gate.survey(ctx, s, r.Changes()); err != nil {
-			return inStack(s.name, err)
+		for _, steps := range r.options.Steps {
+			if steps.Finish == nil {
+				continue
+			}
+			if err := steps.Finish(ctx, s, r.Changes()); err != nil {
+				return inStack(s.Name, err)
+			}
 		}
 	}
 	return nil

@@ -17,7 +17,7 @@ import (
 
 const (
 	manifestFile   = "standpat-plan.json"
-	manifestFormat = 1
+	manifestFormat = 2 // the stacks of format 1 do not have their health checks
 	planSuffix     = ".tfplan"
 	folderSuffix   = ".zip" // pipelines drop hidden files, such as the providers' lock file, from a folder
 )
@@ -26,7 +26,6 @@ const (
 type Saved struct {
 	Format      int          `json:"format"`
 	Environment string       `json:"environment"`
-	File        string       `json:"file"` // the environment's, relative to the working directory
 	Accept      []string     `json:"accept,omitempty"`
 	Stacks      []savedStack `json:"stacks"`
 
@@ -73,25 +72,25 @@ func Discard(dir string) error {
 }
 
 // Save writes the run's plans to dir, for the owner's eyes alone.
-func (r *Run) Save(dir, environment, file string) error {
-	saved := Saved{Format: manifestFormat, Environment: environment, File: filepath.ToSlash(file), Accept: r.options.Accept}
+func (r *Run) Save(dir, environment string) error {
+	saved := Saved{Format: manifestFormat, Environment: environment, Accept: r.options.Accept}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	for _, s := range r.stacks {
-		plan, err := os.ReadFile(s.plan.File)
+		plan, err := os.ReadFile(s.Plan.File)
 		if err != nil {
 			return err
 		}
-		folder, err := s.dir.Pack()
+		folder, err := s.Dir.Pack()
 		if err != nil {
 			return err
 		}
-		name := filepath.Join(dir, s.name)
+		name := filepath.Join(dir, s.Name)
 		if err := errors.Join(os.WriteFile(name+planSuffix, plan, 0o600), os.WriteFile(name+folderSuffix, folder, 0o600)); err != nil {
 			return err
 		}
-		saved.Stacks = append(saved.Stacks, savedStack{Name: s.name, State: versionOf(s.state), Plan: digest(plan), Folder: digest(folder)})
+		saved.Stacks = append(saved.Stacks, savedStack{Name: s.Name, State: versionOf(s.State), Plan: digest(plan), Folder: digest(folder)})
 	}
 	text, _ := json.MarshalIndent(saved, "", "  ") // it is strings and numbers
 	return os.WriteFile(filepath.Join(dir, manifestFile), append(text, '\n'), 0o600)
@@ -112,7 +111,7 @@ func ReadSaved(dir string) (*Saved, error) {
 		return !filepath.IsLocal(s.Name) || s.Name != filepath.Base(s.Name) || s.Name == "."
 	}
 	plans, _ := fs.Glob(os.DirFS(dir), "*"+planSuffix)
-	if err != nil || saved.Format != manifestFormat || slices.ContainsFunc(saved.Stacks, misnamed) || len(plans) > len(saved.Stacks) {
+	if err != nil || saved.Format < 1 || slices.ContainsFunc(saved.Stacks, misnamed) || len(plans) > len(saved.Stacks) {
 		return nil, saved.altered(manifestFile)
 	}
 	return saved, nil
@@ -139,6 +138,10 @@ func (s *Saved) Open(ctx context.Context, stacksDir string, options Options) (*R
 		run.Close()
 		return nil, err
 	}
+	if s.Format == 1 && run.takesDown() {
+		run.Close()
+		return nil, fmt.Errorf("%s was saved by an older standpat, without the health checks that its changes need; plan again", s.dir)
+	}
 	return run, nil
 }
 
@@ -161,23 +164,23 @@ func (s *Saved) open(ctx context.Context, run *Run, stacksDir string) error {
 		if err != nil {
 			return err
 		}
-		jobs = append(jobs, func() error { return inStack(stack.name, stack.restore(ctx, saved.State, plan)) })
+		jobs = append(jobs, func() error { return inStack(stack.Name, stack.restore(ctx, saved.State, plan)) })
 	}
 	return together(jobs)
 }
 
-func (s *stack) restore(ctx context.Context, planned version, content []byte) error {
-	s.say("reading the saved plan")
+func (s *Stack) restore(ctx context.Context, planned version, content []byte) error {
+	s.Tell(ReadingSavedPlan)
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
-	switch now := versionOf(s.state); {
+	switch now := versionOf(s.State); {
 	case now.Lineage == "" && planned.Lineage != "":
-		return fmt.Errorf("the plan was made from a state, and there is none in %s; give both jobs the same backend", s.dir.Location())
+		return fmt.Errorf("the plan was made from a state, and there is none in %s; give both jobs the same backend", s.Dir.Location())
 	case now != planned:
 		return errMoved
 	}
-	plan, err := s.dir.ReadPlan(ctx, content)
+	plan, err := s.Dir.ReadPlan(ctx, content)
 	if err != nil {
 		return err
 	}

@@ -4,64 +4,60 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/standpat/standpat/internal/guard"
-	"github.com/standpat/standpat/internal/imagecheck"
-	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/text/escape"
-	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/internal/tf"
 )
 
-// A stack is one stack of a run, with the plan that the user is shown.
-type stack struct {
-	name    string
-	options Options
-	dir     *tf.Dir
+// A Stack is one stack of a run, with the plan that the user is shown.
+type Stack struct {
+	Name    string
+	Options Options
+	Dir     *tf.Dir
 
-	state   *tf.State // as it was before the plan, or after the last refresh
-	plan    *tf.Plan
-	intent  *intent.Stack
-	result  *guard.Result // without the refusals that the steps answer
-	checked time.Time     // when the plan was last known to fit what is running
+	State  *tf.State // as it was before the plan, or after the last refresh
+	Plan   *tf.Plan
+	Intent *intent.Stack
+	Result *guard.Result // without the refusals that the steps answer
 
-	variants []*tf.Dir        // they hold the plans of steps
-	awaited  []address.Object // the firewalls that a step brought up
+	checked  time.Time // when the plan was last known to fit what is running
+	approved changes   // what the user agreed to, and no step has done yet
+	variants []*tf.Dir // they hold the plans of steps
 }
 
-func (s *stack) say(format string, args ...any) {
-	s.options.Progress(s.name, fmt.Sprintf(format, args...))
-}
+// Tell passes on news of the stack.
+func (s *Stack) Tell(event Event) { s.Options.Progress(s.Name, event) }
 
 // prepare readies the folder and reads the state.
-func (s *stack) prepare(ctx context.Context) (err error) {
-	if !s.options.Initialized {
-		if err := s.dir.Init(ctx); err != nil {
+func (s *Stack) prepare(ctx context.Context) (err error) {
+	if !s.Options.Initialized {
+		if err := s.Dir.Init(ctx); err != nil {
 			return err
 		}
 	}
-	s.state, err = s.dir.State(ctx)
+	s.State, err = s.Dir.State(ctx)
 	return err
 }
 
-func (s *stack) planFirst(ctx context.Context, former string) error {
-	s.say("planning")
+func (s *Stack) planFirst(ctx context.Context, former string) error {
+	s.Tell(Planning)
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
 	if err := s.checkFormer(former); err != nil {
 		return err
 	}
-	if s.options.Settle && len(s.unsettled(s.state)) > 0 {
+	if s.Options.Settle && len(s.unsettled(s.State)) > 0 {
 		if err := s.settle(ctx); err != nil {
 			return err
 		}
 	}
-	plan, err := s.makePlan(ctx, s.dir, s.inputs())
+	plan, err := s.makePlan(ctx, s.Dir, s.inputs())
 	if err != nil {
 		return err
 	}
@@ -70,126 +66,122 @@ func (s *stack) planFirst(ctx context.Context, former string) error {
 }
 
 // makePlan plans the stack or a variant of it.
-func (s *stack) makePlan(ctx context.Context, dir *tf.Dir, inputs tf.Inputs) (*tf.Plan, error) {
+func (s *Stack) makePlan(ctx context.Context, dir *tf.Dir, inputs tf.Inputs) (*tf.Plan, error) {
 	defer dir.Exclusive()()
-	if s.options.Mode != tf.Destroy {
-		remove, err := imagecheck.Add(dir.Path)
-		if err != nil {
-			return nil, err
-		}
-		defer remove()
+	remove, err := dir.AddBlocks(s.lookUps())
+	if err != nil {
+		return nil, err
 	}
-	plan, err := dir.Plan(ctx, s.options.Mode, inputs)
+	defer remove() // the saved plan has its own copy
+	plan, err := dir.Plan(ctx, s.Options.Mode, inputs)
 	return plan, s.advise(err)
 }
 
+func (s *Stack) lookUps() []tf.Block {
+	var blocks []tf.Block
+	for _, steps := range s.Options.Steps {
+		if steps.LookUps != nil && s.Options.Mode != tf.Destroy {
+			blocks = append(blocks, steps.LookUps(s))
+		}
+	}
+	return blocks
+}
+
 // checkFormer notices a changed backend in a fresh checkout, where Terraform cannot.
-func (s *stack) checkFormer(file string) error {
-	if file == "" || !s.state.Empty() {
+func (s *Stack) checkFormer(file string) error {
+	if file == "" || !s.State.Empty() {
 		return nil
 	}
 	former, err := tf.ReadState(file)
 	if err != nil || former.Empty() {
 		return err
 	}
+	absolute, err := filepath.Abs(file)
+	if err != nil {
+		return err
+	}
 	return fmt.Errorf("its backend has changed: %s is empty, while %s holds resources; restore the backend, or run this and then remove that file: %s state push %s",
-		s.dir.Location(), file, s.dir.Command(), escape.Shell(absolute(file)))
+		s.Dir.Location(), file, s.Dir.Command(), escape.Shell(absolute))
 }
 
 // inputs returns those of a new plan. A plan that is made again gets the values of the first,
 // so a job that only applies needs no secrets of its own.
-func (s *stack) inputs() tf.Inputs {
-	inputs := s.options.Inputs
+func (s *Stack) inputs() tf.Inputs {
+	inputs := s.Options.Inputs
 	inputs.Values = map[string]any{}
-	if s.plan != nil {
-		for name, variable := range s.plan.Variables {
-			if s.dir.Config.At("variable", name)["sensitive"] == true {
+	if s.Plan != nil {
+		for name, variable := range s.Plan.Variables {
+			if s.Dir.Config.At("variable", name)["sensitive"] == true {
 				inputs.Values[name] = variable.Value
 			}
 		}
 	}
-	if s.dir.Config.At("variable", intent.GuardVariable) != nil {
+	if s.Dir.Config.At("variable", intent.GuardVariable) != nil {
 		inputs.Values[intent.GuardVariable] = true
 	}
 	return inputs
 }
 
-func (s *stack) judge(plan *tf.Plan) (*guard.Result, error) {
-	return guard.Judge(plan.JSON, guard.Options{Accept: s.options.Accept, Destroy: s.options.Mode == tf.Destroy})
+func (s *Stack) judge(plan *tf.Plan) (*guard.Result, error) {
+	return guard.Judge(plan.Plan, guard.Options{Rules: s.Options.Rules, Accept: s.Options.Accept, Destroy: s.Options.Mode == tf.Destroy})
 }
 
 // take makes plan the one that the user is shown.
-func (s *stack) take(plan *tf.Plan) (err error) {
-	s.plan = plan
-	if s.result, err = s.judge(plan); err != nil {
+func (s *Stack) take(plan *tf.Plan) (err error) {
+	s.Plan = plan
+	if s.Result, err = s.judge(plan); err != nil {
 		return err
 	}
-	s.result.Refusals = slices.DeleteFunc(s.result.Refusals, func(r guard.Refusal) bool {
-		return r.Stageable && (r.Kind == guard.SecondWrite || r.Kind == guard.FleetOutage && s.options.Rolling)
+	s.Result.Refusals = slices.DeleteFunc(s.Result.Refusals, func(r guard.Refusal) bool {
+		return r.Stageable && slices.ContainsFunc(s.Options.Steps, func(steps Steps) bool { return steps.Answers != nil && steps.Answers(s, r) })
 	})
 	return nil
 }
 
 // notes returns what the report says about the stack beside the guard's findings.
-func (s *stack) notes() []string {
+func (s *Stack) notes() []string {
 	var notes []string
 	switch {
-	case s.state.Empty() && !s.result.Changes:
-		notes = append(notes, fmt.Sprintf("Nothing is deployed: there are no resources in %s.", s.dir.Location()))
-	case s.state.Empty():
-		notes = append(notes, fmt.Sprintf("This is a first deployment: there are no resources in %s.", s.dir.Location()))
-	case s.options.Mode == tf.Normal && len(s.unsettled(s.state)) > 0:
+	case s.State.Empty() && !s.Result.Changes:
+		notes = append(notes, fmt.Sprintf("Nothing is deployed: there are no resources in %s.", s.Dir.Location()))
+	case s.State.Empty():
+		notes = append(notes, fmt.Sprintf("This is a first deployment: there are no resources in %s.", s.Dir.Location()))
+	case s.Options.Mode == tf.Normal && len(s.unsettled(s.State)) > 0:
 		notes = append(notes, "An import has not been followed by its refresh yet. Applying does that first.")
 	}
-	if waves := waves(s.result, s.intent); len(waves) > 1 {
-		steps := make([]string, len(waves))
-		for i, wave := range waves {
-			steps[i] = prose.And(wave)
-		}
-		notes = append(notes, "A firewall group takes one write at a time, so this is applied in steps: "+strings.Join(steps, ", then ")+".")
-	}
-	turns := s.turns()
-	if len(turns) > 1 {
-		notes = append(notes, "These go down one at a time, each once its peers are healthy: "+prose.And(turns)+".")
-	}
-	for _, firewall := range turns {
-		if len(s.peers(firewall)) == 0 {
-			notes = append(notes, fmt.Sprintf("%s has no peer in its fleet, so nothing carries its traffic while it is down.", firewall))
-		}
-	}
-	return notes
+	return append(notes, fromPlatforms(s, func(steps Steps) func(*Stack) []string { return steps.Notes })...)
 }
 
 var errMoved = errors.New("the plan is stale, because the state has changed since it was made; plan again")
 
 // verify compares the plan with a new one.
-func (s *stack) verify(ctx context.Context) error {
-	state, err := s.dir.State(ctx)
+func (s *Stack) verify(ctx context.Context) error {
+	state, err := s.Dir.State(ctx)
 	if err != nil {
 		return err
 	}
-	if versionOf(state) != versionOf(s.state) {
+	if versionOf(state) != versionOf(s.State) {
 		return errMoved
 	}
-	if !s.result.Changes {
+	if !s.Result.Changes {
 		return nil
 	}
-	s.say("checking that the plan still holds")
-	fresh, err := s.makePlan(ctx, s.dir, s.inputs())
+	s.Tell(Verifying)
+	fresh, err := s.makePlan(ctx, s.Dir, s.inputs())
 	if err != nil {
 		return err
 	}
-	if differing := slices.Concat(changesOf(s.plan).excess(fresh), changesOf(fresh).excess(s.plan)); len(differing) > 0 {
+	if differing := slices.Concat(changesOf(s.Plan).excess(fresh), changesOf(fresh).excess(s.Plan)); len(differing) > 0 {
 		return stale(differing)
 	}
 	// What the plan leaves alone counts too: the peer that it relies on may have stopped.
-	shown, result := s.plan, s.result
-	defer func() { s.plan, s.result = shown, result }()
+	shown, result := s.Plan, s.Result
+	defer func() { s.Plan, s.Result = shown, result }()
 	if err := s.take(fresh); err != nil {
 		return err
 	}
-	if s.result.Refused() {
-		return &RefusedError{s.result.Blocking()}
+	if s.Result.Refused() {
+		return &RefusedError{s.Result.Blocking()}
 	}
 	s.checked = time.Now()
 	return nil
@@ -209,7 +201,7 @@ type RefusedError struct{ refusals []guard.Refusal }
 func (e *RefusedError) Error() string {
 	text := "the guard refuses to go on"
 	for _, refusal := range e.refusals {
-		text += "\n  " + escape.Terminal(refusal.Cause+" "+refusal.Remedy)
+		text += "\n  " + escape.Terminal(refusal.Cause+" "+refusal.FullRemedy())
 	}
 	return text
 }

@@ -111,10 +111,10 @@ func (b Block) Secrets() []string {
 
 // CheckSecrets returns a line for each of the named variables that has no value in the environment.
 // An empty one counts as none, since that is what a pipeline passes for a secret that it lacks.
-func CheckSecrets(names []string) error {
+func (t Tool) CheckSecrets(names []string) error {
 	var missing []error
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if os.Getenv("TF_VAR_"+name) == "" {
+		if value, _ := t.Getenv("TF_VAR_" + name); value == "" {
 			missing = append(missing, fmt.Errorf("the secret %s has no value; set TF_VAR_%s", name, name))
 		}
 	}

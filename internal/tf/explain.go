@@ -39,8 +39,8 @@ type Fault struct {
 
 func (f *Failure) Error() string { return f.message }
 
-// explain returns the error for a failed command.
-func (d *Dir) explain(command string, diagnostics []diagnostic, cause error) error {
+// explain returns the error for a failed command. What it printed as text counts if its log has no errors.
+func (d *Dir) explain(command string, diagnostics []diagnostic, printed string) error {
 	failure := &Failure{Command: command}
 	var said []string
 	for _, diagnostic := range diagnostics {
@@ -55,8 +55,7 @@ func (d *Dir) explain(command string, diagnostics []diagnostic, cause error) err
 		said = append(said[:maxErrors], fmt.Sprintf("... and %d more errors", len(said)-maxErrors))
 	}
 	if len(said) == 0 {
-		status, stderr, _ := strings.Cut(cause.Error(), "\n")
-		said = []string{cmp.Or(strings.TrimSpace(stderr), status)}
+		said = []string{printed}
 	}
 	text := d.secrets.redact(strings.Join(said, "\n"))
 

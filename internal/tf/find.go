@@ -7,8 +7,6 @@ package tf
 import (
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 
@@ -20,15 +18,18 @@ import (
 // taken for Terraform, through a copy or a wrapper that Find cannot see through.
 const calledVariable = "STANDPAT_CALLED_TERRAFORM"
 
-// Find is [binary.Find] for a run that reads state, and refuses an environment that would mislead it.
-func Find(program string) (string, error) {
-	if os.Getenv(calledVariable) != "" {
-		return "", errors.New("standpat was run in Terraform's place by another standpat; point --terraform or STANDPAT_TERRAFORM at the real Terraform")
+// Find returns the tool that is the given program, or the first on PATH, with an environment. It
+// refuses one that would mislead a run that reads state.
+func Find(program string, env []string) (Tool, error) {
+	tool := Tool{Env: env}
+	if called, _ := tool.Getenv(calledVariable); called != "" {
+		return Tool{}, errors.New("standpat was run in Terraform's place by another standpat; point --terraform or STANDPAT_TERRAFORM at the real Terraform")
 	}
-	if err := checkEnvironment(os.Environ()); err != nil {
-		return "", err
+	err := checkEnvironment(env)
+	if err == nil {
+		tool.Binary, err = binary.Find(program)
 	}
-	return binary.Find(program)
+	return tool, err
 }
 
 var movesState = regexp.MustCompile(`-(reconfigure|force-copy|migrate-state)\b`)
@@ -49,11 +50,4 @@ func checkEnvironment(environ []string) error {
 		}
 	}
 	return nil
-}
-
-// Command returns a command that runs Terraform with args as they are, in the working directory.
-func Command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...)
-	cmd.Env = append(os.Environ(), calledVariable+"=1")
-	return cmd
 }

@@ -1,12 +1,11 @@
 package tf
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
-
-	tfjson "github.com/hashicorp/terraform-json"
 )
 
 // quietFor is how long a command may run without news. Terraform has some every 10 seconds of an apply.
@@ -15,7 +14,8 @@ const quietFor = 20 * time.Second
 // A log reads Terraform's machine-readable output. Unlike the text, that is never wrapped, so a
 // secret in it stays in one piece and can be found.
 type log struct {
-	errors []diagnostic
+	errors  []diagnostic
+	partial []byte // the start of a line
 
 	mu       sync.Mutex
 	progress func(string) // nil once closed
@@ -23,8 +23,10 @@ type log struct {
 }
 
 type diagnostic struct {
-	tfjson.Diagnostic
-	Address string `json:"address"`
+	Severity string `json:"severity"`
+	Summary  string `json:"summary"`
+	Detail   string `json:"detail"`
+	Address  string `json:"address"`
 }
 
 func newLog(command string, progress func(string)) *log {
@@ -54,8 +56,18 @@ func (l *log) close() {
 	l.quiet.Stop()
 }
 
-// Write takes one line, as terraform-exec writes them.
-func (l *log) Write(line []byte) (int, error) {
+// Write takes the output in pieces of any size.
+func (l *log) Write(piece []byte) (int, error) {
+	for part := range bytes.Lines(piece) {
+		if l.partial = append(l.partial, part...); bytes.HasSuffix(part, []byte("\n")) {
+			l.read(l.partial)
+			l.partial = l.partial[:0]
+		}
+	}
+	return len(piece), nil
+}
+
+func (l *log) read(line []byte) {
 	var entry struct {
 		Type       string     `json:"type"`
 		Message    string     `json:"@message"`
@@ -71,11 +83,10 @@ func (l *log) Write(line []byte) (int, error) {
 			l.say(entry.Message)
 		}
 	case "diagnostic":
-		if entry.Diagnostic.Severity == tfjson.DiagnosticSeverityError {
+		if entry.Diagnostic.Severity == "error" {
 			l.errors = append(l.errors, entry.Diagnostic)
 		} else {
 			l.say(entry.Message)
 		}
 	}
-	return len(line), nil
 }

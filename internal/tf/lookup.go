@@ -2,11 +2,8 @@ package tf
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"path/filepath"
-
-	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 // A Query asks a cloud something through its provider's data sources.
@@ -36,11 +33,7 @@ func (d *Dir) LookUp(ctx context.Context, query Query, inputs Inputs) (any, erro
 	if err != nil {
 		return nil, err
 	}
-	var shown any
-	if err := json.Unmarshal(plan.JSON, &shown); err != nil {
-		return nil, err
-	}
-	return jsontree.At(shown, "output_changes", "answer", "after"), nil
+	return plan.Outputs["answer"].After, nil
 }
 
 // borrowProviders lets a private folder use the providers that are installed in the stack's.

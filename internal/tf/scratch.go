@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -87,14 +86,11 @@ func (t Tool) inScratch(stack string, config Block, progress func(string)) (*Dir
 	if err != nil {
 		return nil, err
 	}
-	d, err := t.open(folder.path, config, progress)
-	if err == nil {
-		err = os.WriteFile(filepath.Join(folder.path, ConfigFile), text, 0o600)
-	}
-	if err != nil {
+	if err := os.WriteFile(filepath.Join(folder.path, ConfigFile), text, 0o600); err != nil {
 		folder.remove()
 		return nil, err
 	}
+	d := t.open(folder.path, config, progress)
 	d.stack, d.scratch = stack, folder
 	return d, nil
 }
@@ -108,14 +104,15 @@ func (d *Dir) Variant(ctx context.Context, config Block, prepare func(path strin
 		return nil, err
 	}
 	variant.secrets = d.secrets
-	if err := variant.furnish(ctx, d, prepare); err != nil {
+	if err := variant.linkTo(ctx, d, prepare); err != nil {
 		variant.Close()
 		return nil, err
 	}
 	return variant, nil
 }
 
-func (d *Dir) furnish(ctx context.Context, from *Dir, prepare func(string) error) error {
+// linkTo gives a variant the files, providers and modules of the stack.
+func (d *Dir) linkTo(ctx context.Context, from *Dir, prepare func(string) error) error {
 	defer from.Exclusive()()
 	if err := linkEntries(d.stack, d.Path, ConfigFile, dataDir); err != nil {
 		return err
@@ -129,7 +126,7 @@ func (d *Dir) furnish(ctx context.Context, from *Dir, prepare func(string) error
 	if err := prepare(d.Path); err != nil {
 		return err
 	}
-	return d.run(ctx, "get", func(ctx context.Context, _ io.Writer) error { return d.tf.Get(ctx) })
+	return d.run(ctx, d.tool, nil, "get")
 }
 
 // linkEntries makes the folder to, with a link to each entry of from that is not excepted.
@@ -154,4 +151,24 @@ func linkEntries(from, to string, except ...string) error {
 		}
 	}
 	return nil
+}
+
+// addedFile is the name of the file for blocks that are no part of the synthesized stack.
+const addedFile = "standpat_checks.tf.json"
+
+// AddBlocks adds named blocks to d's configuration until remove is called. Call it while d is exclusive.
+func (d *Dir) AddBlocks(configs []Block) (remove func(), err error) {
+	path := filepath.Join(d.Path, addedFile)
+	remove = func() { _ = os.Remove(path) } // a file that stays only adds look-ups to plans
+	remove()                                // a killed run may have left it
+	// In Terraform's JSON syntax a list of bodies is the same as one body with all their blocks.
+	configs = slices.DeleteFunc(configs, func(config Block) bool { return len(config) == 0 })
+	if len(configs) == 0 {
+		return remove, nil
+	}
+	text, err := json.Marshal(configs)
+	if err != nil {
+		return nil, err
+	}
+	return remove, os.WriteFile(path, text, 0o600)
 }

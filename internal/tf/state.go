@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"regexp"
 	"strings"
-
-	"github.com/hashicorp/terraform-exec/tfexec"
 )
 
 // A State is a state file. It is read raw, because terraform show -json needs the providers and
@@ -56,6 +53,22 @@ type Output struct {
 // Empty reports whether s holds no resource.
 func (s *State) Empty() bool { return len(s.Resources) == 0 }
 
+// Keys returns the for_each keys of a resource of the root module.
+func (s *State) Keys(resourceType, name string) []string {
+	var keys []string
+	for _, r := range s.Resources {
+		if r.Module != "" || r.Type != resourceType || r.Name != name {
+			continue
+		}
+		for _, instance := range r.Instances {
+			if key, ok := instance.Key.(string); ok {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
 func parseState(text []byte, location string) (*State, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return new(State), nil
@@ -85,15 +98,11 @@ func (d *Dir) State(ctx context.Context) (*State, error) {
 			return state, nil
 		}
 	}
-	var text string
-	err := d.run(ctx, "state pull", func(ctx context.Context, _ io.Writer) (err error) {
-		text, err = d.tf.StatePull(ctx)
-		return err
-	})
-	if err != nil {
+	var text bytes.Buffer
+	if err := d.run(ctx, d.tool, &text, "state pull"); err != nil {
 		return nil, err
 	}
-	return parseState([]byte(text), d.Location())
+	return parseState(text.Bytes(), d.Location())
 }
 
 // Peek returns the state that a stack in the folder dir would have, though there is no such stack.
@@ -116,7 +125,7 @@ func (t Tool) Peek(ctx context.Context, dir string, backend Backend, progress fu
 
 	// Terraform goes on to install the providers that the state names. With nowhere to find them
 	// that fails, but the backend is ready by then.
-	initErr := d.run(ctx, "init", func(ctx context.Context, _ io.Writer) error { return d.tf.Init(ctx, tfexec.PluginDir(".")) })
+	initErr := d.run(ctx, t, nil, "init", "-input=false", "-backend=true", "-plugin-dir=.")
 	if initErr != nil && backend.Type == "pg" && noTable.MatchString(strings.Join(strings.Fields(initErr.Error()), " ")) {
 		return new(State), nil
 	}

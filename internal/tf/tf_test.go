@@ -22,12 +22,11 @@ func TestFindTakesTheFirstThatIsNotStandpat(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv(calledVariable, "")
 	t.Setenv("PATH", strings.Join([]string{first, second, third}, string(os.PathListSeparator)))
-	if got, err := Find(""); got != filepath.Join(second, "tofu") {
-		t.Errorf("Find = %q, %v", got, err)
+	if got, err := Find("", nil); got.Binary != filepath.Join(second, "tofu") {
+		t.Errorf("Find = %q, %v", got.Binary, err)
 	}
-	if _, err := Find(filepath.Join(first, "terraform")); err == nil || !strings.Contains(err.Error(), "is standpat itself") {
+	if _, err := Find(filepath.Join(first, "terraform"), nil); err == nil || !strings.Contains(err.Error(), "is standpat itself") {
 		t.Errorf("Find of itself: %v", err)
 	}
 }

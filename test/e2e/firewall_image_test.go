@@ -5,7 +5,6 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"github.com/standpat/standpat/internal/imagecheck"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/test/sandbox"
 	"github.com/standpat/standpat/test/sandbox/compute"
@@ -35,12 +34,7 @@ func TestFirewallImageChecks(t *testing.T) {
 
 	s.Edit("dev.yaml", "fw-a: {}", "fw-a: {labels: {tier: one}}")
 	s.Synth("dev.yaml")
-	remove, err := imagecheck.Add(s.stack.Dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	plan := s.stack.Plan()
-	remove()
+	plan := s.stack.StandpatsPlan()
 	firewallWant(t, "the changes", plan.Changes(), map[string]string{"google_compute_instance.fw-a": "update"})
 
 	recorded, _ := plan.Variables[intent.Variable].Value.(string)

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/standpat/standpat/internal/imagecheck"
 	"github.com/standpat/standpat/test/sandbox"
 	"github.com/standpat/standpat/test/sandbox/journal"
 )
@@ -44,12 +43,7 @@ func guardDeployFirewalls(t *testing.T, sb *sandbox.Sandbox, config string) guar
 // checked looks the images up, as standpat plan does.
 func (s guardedStack) checked() *guarded {
 	s.t.Helper()
-	remove, err := imagecheck.Add(s.Dir)
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	defer remove()
-	return s.guard()
+	return guardPlan(s.t, s.sb, s.StandpatsPlan().JSON)
 }
 
 func TestGuardFirewalls(t *testing.T) {

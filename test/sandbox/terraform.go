@@ -109,6 +109,24 @@ func (r *Root) Plan(args ...string) *Plan {
 	return p
 }
 
+// StandpatsPlan returns the plan that standpat makes of the folder for its guard, which has look-ups
+// that plain Terraform's lacks. It cannot be applied.
+func (r *Root) StandpatsPlan() *Plan {
+	r.sb.owner.Helper()
+	recorder, shown := r.sb.Path("record-plan.sh"), r.sb.Path("recorded-plan.json")
+	r.sb.check(os.WriteFile(recorder, []byte(`#!/bin/sh
+if [ "$1" = show ]; then terraform "$@" | tee "$RECORD"; else exec terraform "$@"; fi
+`), 0o700))
+	standIn := r.sb.Command("standpat", "plan")
+	standIn.Dir, standIn.Env = r.Dir, []string{"TERRAFORM_BINARY_NAME=standpat", "STANDPAT_TERRAFORM=" + recorder, "RECORD=" + shown}
+	if result := standIn.Run(); result.Code != 3 {
+		result.Want(0)
+	}
+	p := &Plan{Plan: new(tfjson.Plan), JSON: r.sb.Read(shown), root: r}
+	r.sb.check(json.Unmarshal([]byte(p.JSON), p.Plan))
+	return p
+}
+
 // Changes maps the address of each managed resource that would change to its actions
 // in order, such as "update" or "delete,create". A move or import alone is no change.
 func (p *Plan) Changes() map[string]string {

@@ -95,6 +95,12 @@ func Shared[M ~map[K]V, K comparable, V any](s *Stack) M {
 // Literal reports whether the strings of what is being added come from files, and so hold no CDKTF references.
 func (s *Stack) Literal() bool { return s.fromFiles }
 
+// Terraform returns the program that the command which is synthesizing has picked, or "".
+func (s *Stack) Terraform() string {
+	program, _ := s.stack.Node().TryGetContext(jsii.String(token.TerraformContext)).(string)
+	return program
+}
+
 // claim reserves object's addresses. CDKTF would silently merge two resources that share one.
 func (s *Stack) claim(object address.Object) error {
 	if s.objects[object] {
@@ -104,6 +110,7 @@ func (s *Stack) claim(object address.Object) error {
 		return errors.New("it is both configured and retired; remove one or the other")
 	}
 	s.objects[object], s.platforms[object.Kind.Platform()] = true, true
+	s.Intent.FromGo = s.Intent.FromGo || !s.fromFiles
 	return nil
 }
 

@@ -2,6 +2,8 @@
 package image
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"regexp"
 )
 
@@ -44,4 +46,10 @@ func (r Ref) URL() string {
 		return images + "family/" + r.Name
 	}
 	return images + r.Name
+}
+
+// CheckName returns the name of the check block that fails if the image at url does not exist.
+func CheckName(url string) string {
+	sum := sha256.Sum256([]byte(url))
+	return fmt.Sprintf("standpat_image_%x", sum[:6])
 }

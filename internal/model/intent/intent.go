@@ -30,6 +30,7 @@ type Stack struct {
 	Version   int                 `json:"version"`
 	Name      string              `json:"name"`
 	Protect   bool                `json:"protect,omitempty"` // the guard refuses what it would otherwise warn of
+	FromGo    bool                `json:"from_go,omitempty"` // a Go program gave its objects' props, and not a config file
 	Retire    []address.Object    `json:"retire,omitempty"`
 	Accept    map[string]string   `json:"accept,omitempty"` // a refusal's ID, to the reason
 	Firewalls map[string]Firewall `json:"firewalls,omitempty"`
@@ -61,6 +62,8 @@ type Firewall struct {
 
 	// IgnoredBootKeys are the metadata keys of PAN-OS whose changes are ignored, and so never held.
 	IgnoredBootKeys []string `json:"ignored_boot_keys,omitempty"`
+
+	Health *Health `json:"health,omitempty"`
 }
 
 // A Template is one OneFlow service template.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/standpat/standpat/internal/model/sensitive"
 )
 
 // LiteralContext is the CDKTF context key of an app whose strings all come from files. Such an
@@ -21,6 +19,9 @@ const FilesContext = "standpat:files"
 
 // PinContext, followed by a provider's name, is the context key of the versions of it that a stack allows.
 const PinContext = "standpat:provider:"
+
+// TerraformContext is the context key of the program that fetches modules.
+const TerraformContext = "standpat:terraform"
 
 // Secrets and expressions are fenced by NUL, which no config file may hold, so text cannot forge one.
 const (
@@ -131,6 +132,3 @@ func Split(s string, withReferences bool) []Part {
 	text(s)
 	return parts
 }
-
-// SecretKey is sensitive.BootstrapKey, for the guard.
-func SecretKey(key string) bool { return sensitive.BootstrapKey(key) }

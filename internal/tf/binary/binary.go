@@ -1,5 +1,5 @@
 // Package binary finds Terraform or OpenTofu. It stands apart so that the constructs can use it
-// without linking terraform-exec.
+// without the rest of package tf.
 package binary
 
 import (

@@ -1,6 +1,7 @@
 package tfmodule
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -65,8 +66,9 @@ func (s Source) Validate() error {
 }
 
 // Load returns the module of a valid source. One that has a version or a git ref is fetched once
-// and then kept in the user's cache folder. Fetching needs Terraform.
-func (s Source) Load() (*Module, error) {
+// and then kept in the user's cache folder. Fetching needs Terraform: the given program, or else
+// STANDPAT_TERRAFORM, or else the first on PATH.
+func (s Source) Load(terraform string) (*Module, error) {
 	if s.IsFolder() {
 		return read(s.Address)
 	}
@@ -74,7 +76,7 @@ func (s Source) Load() (*Module, error) {
 	if _, err := os.Stat(cache); err == nil {
 		return read(cache)
 	}
-	m, err := s.fetch()
+	m, err := s.fetch(terraform)
 	if err != nil {
 		return nil, fmt.Errorf("the module %s could not be fetched: %w", s, err)
 	}
@@ -104,8 +106,8 @@ func (m *Module) keep(dir string) {
 }
 
 // fetch has Terraform download the module, as it knows every kind of source and the user's credentials.
-func (s Source) fetch() (*Module, error) {
-	program, err := binary.Find(os.Getenv("STANDPAT_TERRAFORM"))
+func (s Source) fetch(terraform string) (*Module, error) {
+	program, err := binary.Find(cmp.Or(terraform, os.Getenv("STANDPAT_TERRAFORM")))
 	if err != nil {
 		return nil, fmt.Errorf("that needs Terraform, unless the source is a folder: %w", err)
 	}

@@ -1,0 +1,169 @@
+package fwaas
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf/tfplan"
+)
+
+var directions = []string{"ingress", "egress"}
+
+func policyID(group tfplan.Value, direction string) tfplan.Value {
+	return group.At(direction + "_firewall_policy_id")
+}
+
+// group judges a firewall group.
+func (j *judge) group(s *guard.Subject) {
+	j.Losses(s)
+	g := s.Main()
+	if !g.Exists() {
+		return
+	}
+	j.writes(s)
+	if !g.Is(tfplan.Update) {
+		return
+	}
+	s.Report.Changes = slices.DeleteFunc(s.Report.Changes, func(c guard.Change) bool { return strings.HasSuffix(c.Attribute, "_firewall_policy_id") })
+	for _, direction := range directions {
+		j.switchPolicy(s, direction)
+	}
+
+	after := g.After().At("ports")
+	var lost []string
+	for _, port := range g.Before().At("ports").List() {
+		if !slices.Contains(after.Texts(), port.Text()) {
+			lost = append(lost, port.String())
+		}
+	}
+	slices.Sort(lost)
+	facts := append([]string{g.Identity(), "ports", after.String()}, lost...)
+	switch {
+	case len(lost) == 0:
+	case after.Known():
+		j.Refuse(s.Refusal(detach, fmt.Sprintf("would no longer protect %s: %s", prose.Count(len(lost), "port"), prose.Some(lost)), "To keep that protection, restore its ports."), facts...)
+	default:
+		j.Refuse(s.Refusal(guard.UnknownValue, fmt.Sprintf("may no longer protect %s, because its ports are not known until apply", prose.Some(lost)),
+			"Apply what makes the new ports first, or check the list yourself."), facts...)
+	}
+}
+
+// livePolicy returns the subject that is the policy with an ID now, or nil.
+func (j *judge) livePolicy(id tfplan.Value) *guard.Subject {
+	for _, s := range j.Subjects {
+		if p := s.One(address.TypePolicy); !id.Empty() && p.Exists() && p.Before().At("id").Text() == id.Text() {
+			return s
+		}
+	}
+	return nil
+}
+
+// wantedPolicy returns the subject that a group will use in a direction, or nil.
+func (j *judge) wantedPolicy(group *guard.Subject, direction string) *guard.Subject {
+	if id := policyID(group.Main().After(), direction); id.Known() {
+		return j.livePolicy(id)
+	}
+	wanted := j.Intent.Groups[group.Report.Object.Key]
+	key := map[string]string{"ingress": wanted.Ingress, "egress": wanted.Egress}[direction]
+	for _, s := range j.Subjects {
+		if group.Configured && s.Report.Object == address.Policy.Named(key) && s.Main().Stays() {
+			return s
+		}
+	}
+	return nil
+}
+
+func (j *judge) switchPolicy(s *guard.Subject, direction string) {
+	g := s.Main()
+	oldID, newID := policyID(g.Before(), direction), policyID(g.After(), direction)
+	old, wanted := j.livePolicy(oldID), j.wantedPolicy(s, direction)
+	if newID.Known() && oldID.Text() == newID.Text() || old != nil && old == wanted {
+		return // a policy that is replaced is judged as that
+	}
+
+	var before, after []rule
+	from, to := oldID.String(), newID.String()
+	known := (old != nil || oldID.Empty()) && newID.Empty()
+	if old != nil {
+		from, before = old.String(), j.liveRules(old.Main())
+	}
+	if wanted != nil {
+		to = wanted.String()
+		after, known = j.wantedRules(wanted)
+		known = known && (old != nil || oldID.Empty())
+	}
+	answer := guard.Traffic{Undecided: "the plan does not show the rules of both policies"}
+	if known {
+		answer, _, _ = traffic(before, after)
+	}
+	answer.Direction = direction
+	s.Report.Traffic = append(s.Report.Traffic, answer)
+	s.Report.Changes = append(s.Report.Changes, guard.Change{Attribute: direction, Before: from, After: to})
+
+	cause := fmt.Sprintf("would switch its %s policy from %s to %s", direction, from, to)
+	if newID.Empty() {
+		cause = fmt.Sprintf("would lose its %s policy %s, and then drop all %[1]s traffic", direction, from)
+	}
+	if !oldID.Empty() {
+		j.Refuse(s.Refusal(detach, cause, fmt.Sprintf("To keep the policy, restore its %s.", direction)),
+			append([]string{g.Identity(), direction, oldID.String(), to}, listFacts(after)...)...)
+	}
+}
+
+// writes refuses a second write to a group with ports. After the first it waits for its agent, and
+// the provider does not try again when Neutron answers 409.
+func (j *judge) writes(s *guard.Subject) {
+	g := s.Main()
+	if g.Before().At("ports").Empty() {
+		return
+	}
+	var writers []*guard.Subject
+	writes := 0
+	for _, direction := range directions {
+		if p := j.livePolicy(policyID(g.Before(), direction)); p != nil && !slices.Contains(writers, p) && j.policyWrites(p) > 0 {
+			writers, writes = append(writers, p), writes+j.policyWrites(p)
+		}
+	}
+	if g.Is(tfplan.Update) && len(g.Differences()) > 0 || g.Destroyed() {
+		writers, writes = append(writers, s), writes+1
+	}
+	for _, writer := range guard.Where(writers, (*guard.Subject).Ours) {
+		s.Report.Writers = append(s.Report.Writers, writer.Report.Object)
+	}
+	if writes < 2 {
+		return
+	}
+
+	const fails = "it takes one and refuses the next until its agent has answered"
+	if !s.Ours() {
+		s.Note("The apply may fail halfway: this group gets %d writes, and %s.", writes, fails)
+		return
+	}
+	refusal := s.Refusal(secondWrite, fmt.Sprintf("would get %d writes in one apply, from the changes to %s, but %s", writes, prose.Some(guard.Names(writers)), fails),
+		"To make them in turn, run:").WithCommand("standpat apply")
+	refusal.Stageable = writes == len(s.Report.Writers)
+	if !refusal.Stageable {
+		refusal.Command = ""
+		refusal.Remedy = "Rules were edited outside Terraform. Undo those edits in Neutron, or edit those rules in the config so that they are replaced."
+	}
+	j.Refuse(refusal, append(guard.Names(writers), g.Identity())...)
+}
+
+// policyWrites counts the writes to a live policy, each of which Neutron passes on to its groups.
+func (j *judge) policyWrites(s *guard.Subject) int {
+	writes := 0
+	if p := s.Main(); p.Is(tfplan.Update) && len(p.Differences()) > 0 {
+		writes++
+	}
+	for _, r := range j.liveRules(s.Main()) {
+		// Ours are deleted only once the policy has let go of them.
+		if r.resource.Is(tfplan.Update) && len(r.resource.Differences()) > 0 || r.resource.Is(tfplan.Replace) || r.resource.Is(tfplan.Delete) && !s.Ours() {
+			writes++
+		}
+	}
+	return writes
+}

@@ -1,0 +1,42 @@
+// Package fwaas is all that standpat's commands know of OpenStack's FWaaS v2: what a plan does to
+// traffic, in which order Neutron can take its writes, and how policies and groups are adopted.
+//
+// It makes no resource, which is the constructs' job, and knows no command line.
+package fwaas
+
+import (
+	"strings"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/tf/tfplan"
+)
+
+// The kinds of refusal.
+var (
+	detach      = guard.Kind{Name: "detach", Acceptable: true}
+	reorder     = guard.Kind{Name: "reorder", Acceptable: true}
+	outsideRule = guard.Kind{Name: "outside-rule", Acceptable: true}
+
+	secondWrite = guard.Kind{Name: "second-write"}
+)
+
+// Rules judge policies and groups.
+var Rules = guard.Rules{
+	Begin: func(review *guard.Review) guard.Judges {
+		j := &judge{Review: review}
+		j.rules = j.indexRules()
+		return guard.Judges{
+			Objects: map[address.Kind]func(*guard.Subject){address.Policy: j.policy, address.Group: j.group},
+			Foreign: map[string]func(*guard.Subject){address.TypePolicy: j.policy, address.TypeGroup: j.group},
+			Across:  j.quota,
+		}
+	},
+	// The key of each of our rules ends with a hash.
+	LooksOurs: func(r *tfplan.Resource) bool { return r.Type != address.TypeRule || strings.Contains(r.Key(), "@") },
+}
+
+type judge struct {
+	*guard.Review
+	rules ruleIndex
+}

@@ -1,0 +1,165 @@
+package platform
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+)
+
+func (d *draft) addRule(policy, key, action, port string) *change {
+	return d.add(address.TypeRule, policy, key, object{"id": "id-" + key, "action": action, "protocol": "tcp", "ip_version": 4, "enabled": true, "destination_port": port})
+}
+
+func ids(keys []string) []any {
+	var ids []any
+	for _, key := range keys {
+		ids = append(ids, "id-"+key)
+	}
+	return ids
+}
+
+func (d *draft) addPolicy(key string, rules ...string) {
+	d.intent.Policies[key] = intent.Policy{Rules: rules}
+	d.add(address.TypePolicy, key, "", object{"id": "id-" + key, "rules": ids(rules)})
+}
+
+// reorder gives a policy a new list, which a new rule makes unknown.
+func (d *draft) reorder(key string, rules ...string) *change {
+	d.intent.Policies[key] = intent.Policy{Rules: rules}
+	var list any = ids(rules)
+	if slices.ContainsFunc(rules, func(rule string) bool { return d.find(address.TypeRule, rule).before == nil }) {
+		list = unknown{}
+	}
+	return d.find(address.TypePolicy, key).update(object{"rules": list})
+}
+
+func policies() *draft {
+	d := newDraft()
+	d.addRule("in", "low@1", "deny", "1:100")
+	d.addRule("in", "web@80", "allow", "80")
+	d.addRule("in", "web@443", "allow", "443")
+	d.addRule("in", "db@1", "allow", "5432")
+	d.addPolicy("in", "low@1", "web@80", "web@443", "db@1")
+	d.addPolicy("out")
+	d.intent.Groups["g"] = intent.Group{Ingress: "in", Egress: "out"}
+	d.add(address.TypeGroup, "g", "", object{"id": "id-g", "ingress_firewall_policy_id": "id-in", "egress_firewall_policy_id": "id-out", "ports": []any{"p1", "p2"}})
+	return d
+}
+
+func TestPolicy(t *testing.T) {
+	in := func(d *draft) *change { return d.find(address.TypePolicy, "in") }
+	byHand := func(d *draft) { in(d).before["rules"] = ids(these("x", "low@1", "web@80", "web@443", "db@1")) }
+	runStories(t, policies, []story{
+		{name: "nothing", edit: func(*draft) {}, does: these(), says: "Live:low, web, db Wanted:low, web, db State:current"},
+		{name: "harmless move", edit: func(d *draft) { d.reorder("in", "db@1", "low@1", "web@80", "web@443") }, says: "Rules:[{Rule:db Edit:moved Detail:to the top}] Traffic:[{Direction: Undecided: Changes:[]}]"},
+		{name: "move over a deny", edit: func(d *draft) { d.reorder("in", "web@80", "web@443", "low@1", "db@1") }, refused: these("reorder policy/in")},
+		{
+			name: "move beside an insert",
+			edit: func(d *draft) {
+				d.addRule("in", "new@1", "allow", "25").create()
+				d.reorder("in", "web@80", "web@443", "low@1", "db@1", "new@1")
+			},
+			refused: these("reorder policy/in"), says: "{Rule:new Edit:inserted Detail:after db",
+		},
+		{
+			name: "a new description does not hide a move",
+			edit: func(d *draft) {
+				d.find(address.TypeRule, "low@1").drop("delete")
+				d.addRule("in", "low@2", "deny", "1:100").create().after["description"] = "x"
+				d.reorder("in", "web@80", "web@443", "low@2", "db@1")
+			},
+			refused: these("reorder policy/in"), says: "it matches the same packets",
+		},
+		{
+			name: "an edit may change verdicts",
+			edit: func(d *draft) {
+				d.find(address.TypeRule, "low@1").drop("delete")
+				d.addRule("in", "low@2", "deny", "1:50").create()
+				d.reorder("in", "low@2", "web@80", "web@443", "db@1")
+			},
+			does: these("update policy/in"), says: "Before:deny by low After:allow by web",
+		},
+		{name: "rule added by hand", edit: func(d *draft) { byHand(d); in(d).actions = "update" }, refused: these("outside-rule policy/in"), says: "Undecided:the plan does not show"},
+		{
+			name:    "it does not hide a move",
+			edit:    func(d *draft) { byHand(d); d.reorder("in", "web@80", "web@443", "low@1", "db@1") },
+			refused: these("outside-rule policy/in", "reorder policy/in"),
+		},
+		{
+			name: "rule disabled by hand",
+			edit: func(d *draft) { d.find(address.TypeRule, "low@1").update(nil).before["enabled"] = false },
+			does: these("update policy/in"), says: "Before:allow by web After:deny by low",
+		},
+		{
+			name: "a move over a rule that cannot be read",
+			edit: func(d *draft) {
+				d.find(address.TypeRule, "db@1").before["destination_port"] = sensitive{"5432"}
+				d.reorder("in", "db@1", "low@1", "web@80", "web@443")
+			},
+			refused: these("unknown-value policy/in"),
+		},
+		{name: "rule deleted before it is replaced", edit: func(d *draft) { d.find(address.TypeRule, "low@1").replace(nil) }, refused: these("replace policy/in")},
+		{name: "policy replaced", edit: func(d *draft) { in(d).replace(object{"region": "two"}) }, refused: these("replace policy/in")},
+		{
+			name: "quota",
+			edit: func(d *draft) {
+				d.addRule("out", "new@1", "allow", "25").create()
+				d.reorder("out", "new@1")
+				for key, p := range d.intent.Policies {
+					d.intent.Policies[key] = intent.Policy{Rules: p.Rules, Quota: 8}
+				}
+			},
+			says: "pass the quota of 8",
+		},
+	})
+}
+
+func TestGroup(t *testing.T) {
+	g := func(d *draft) *change { return d.find(address.TypeGroup, "g") }
+	describe := func(d *draft, policy string) { d.find(address.TypePolicy, policy).update(object{"description": "x"}) }
+	runStories(t, policies, []story{
+		{name: "port added", edit: func(d *draft) { g(d).update(object{"ports": []any{"p1", "p2", unknown{}}}) }},
+		{name: "port removed", edit: func(d *draft) { g(d).update(object{"ports": []any{"p2"}}) }, refused: these("detach group/g"), says: "1 port: p1"},
+		{name: "ports unknown", edit: func(d *draft) { g(d).update(object{"ports": unknown{}}) }, refused: these("unknown-value group/g")},
+		{name: "policy removed", edit: func(d *draft) { g(d).update(object{"ingress_firewall_policy_id": nil}) }, refused: these("detach group/g"), says: "After:deny by default"},
+		{name: "policy from elsewhere", edit: func(d *draft) { g(d).update(object{"ingress_firewall_policy_id": "x"}) }, refused: these("detach group/g"), says: "Undecided:the plan"},
+		{name: "first policy", edit: func(d *draft) { g(d).update(nil).before["ingress_firewall_policy_id"] = "" }, says: "After:allow by db"},
+		{name: "deleted", edit: func(d *draft) { clear(d.intent.Groups); g(d).drop("delete") }, refused: these("delete group/g")},
+		{name: "retired", edit: func(d *draft) { clear(d.intent.Groups); g(d).drop("delete"); d.retire(address.Group, "g") }},
+		{name: "one write", edit: func(d *draft) { describe(d, "in") }, says: "Writers:[policy/in]"},
+		{name: "both policies", edit: func(d *draft) { describe(d, "in"); describe(d, "out") }, refused: these("second-write group/g"), says: "Stageable:true"},
+		{name: "policy and group", edit: func(d *draft) { describe(d, "in"); g(d).update(object{"name": "x"}) }, refused: these("second-write group/g"), says: "Writers:[policy/in group/g]"},
+		{name: "no ports", edit: func(d *draft) { describe(d, "in"); describe(d, "out"); g(d).before["ports"] = nil }},
+		{name: "one policy both ways", edit: func(d *draft) { describe(d, "in"); g(d).before["egress_firewall_policy_id"] = "id-in" }},
+		{
+			name: "policy and a rule edited by hand",
+			edit: func(d *draft) {
+				describe(d, "in")
+				d.find(address.TypeRule, "db@1").update(nil).before["action"] = "deny"
+			},
+			refused: these("second-write group/g"), says: "Stageable:false",
+		},
+		{name: "plain HCL", edit: func(d *draft) { describe(d, "in"); describe(d, "out"); d.intent = nil }, says: "may fail halfway"},
+	})
+}
+
+func BenchmarkJudgePolicy(b *testing.B) {
+	d := newDraft()
+	var keys []string
+	for i := range 10_000 {
+		keys = append(keys, fmt.Sprintf("rule-%d@1", i))
+		d.addRule("in", keys[i], "allow", fmt.Sprint(i+1))
+	}
+	d.addPolicy("in", keys...)
+	d.find(address.TypePolicy, "in").update(object{"rules": ids(slices.Concat(keys[100:], keys[:100]))})
+	plan := d.json()
+	for b.Loop() {
+		if _, err := judge(plan, guard.Options{}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

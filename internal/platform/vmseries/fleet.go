@@ -1,0 +1,168 @@
+package vmseries
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf/tfplan"
+)
+
+func running(vm *tfplan.Resource) bool {
+	status := vm.Before().At("current_status").Text()
+	return vm.Exists() && (status == "RUNNING" || status == "")
+}
+
+// outage says why a firewall carries no traffic now, or returns "".
+func (j *judge) outage(s *guard.Subject) string {
+	vm, group := s.Main(), s.One(address.TypeInstanceGroup)
+	switch {
+	case vm == nil && s.Configured:
+		return "" // the plan is partial
+	case !vm.Exists():
+		return "has no VM"
+	case !running(vm):
+		return "is not running"
+	case group.Exists() && s.One(address.TypeMembership).Is(tfplan.Create) && !slices.ContainsFunc(group.Before().At("instances").Texts(), func(link string) bool {
+		return tfplan.SameLink(link, vm.Before().At("self_link").Text())
+	}):
+		return "is out of its instance group"
+	default:
+		return ""
+	}
+}
+
+// isNew reports whether nothing of a firewall has ever been made.
+func (j *judge) isNew(s *guard.Subject) bool {
+	return s.Main().Is(tfplan.Create) && !j.Plan.Vanished(s.Main()) && !slices.ContainsFunc(s.Resources, (*tfplan.Resource).Exists)
+}
+
+// mayServe reports whether a firewall may be carrying traffic. One that is out of its group may
+// still be the next hop of a route, unless it is a failed create.
+func mayServe(s *guard.Subject) bool {
+	return running(s.Main()) && (!s.Report.Down || !s.Main().Tainted)
+}
+
+// fleets keeps a peer up for each firewall that goes down.
+func (j *judge) fleets() {
+	fleets := map[string][]*guard.Subject{}
+	var staying, leaving []*guard.Subject
+	for _, s := range j.Subjects {
+		switch {
+		case s.Report.Object.Kind != address.Firewall:
+		case s.Main().Is(tfplan.Delete):
+			leaving = append(leaving, s)
+		case s.Configured && s.Main().Stays():
+			staying = append(staying, s)
+			fleets[s.Report.Fleet] = append(fleets[s.Report.Fleet], s)
+			// Until the apply is over, it still backs up the fleet that it is leaving.
+			if former := s.Report.Former; former != "" && former != s.Report.Fleet {
+				fleets[former] = append(fleets[former], s)
+			}
+		}
+	}
+	for _, fleet := range slices.Sorted(maps.Keys(fleets)) {
+		j.fleet(fleet, fleets[fleet])
+	}
+	for _, s := range leaving {
+		j.retirement(s, staying)
+		if peers := fleets[s.Report.Former]; len(peers) > 0 && mayServe(s) && !slices.ContainsFunc(peers, mayServe) {
+			s.Note("It is the last firewall of the fleet %s that is up, so nothing carries the traffic until another is.", s.Report.Former)
+		}
+	}
+}
+
+func (j *judge) fleet(name string, members []*guard.Subject) {
+	going := guard.Where(members, func(s *guard.Subject) bool { return s.Report.GoesDown && mayServe(s) })
+	down := guard.Where(members, func(s *guard.Subject) bool { return s.Report.Down && !slices.Contains(going, s) })
+	if len(going)+len(down) < len(members) {
+		// A fleet that grows has lost nothing, as long as one of its firewalls stays up.
+		down = slices.DeleteFunc(down, j.isNew)
+	}
+	if len(going) < 2 && (len(going) == 0 || len(down) == 0 || going[0].Report.Down) {
+		return
+	}
+
+	refusal := guard.Refusal{Kind: fleetOutage, Objects: guard.Names(slices.Concat(going, down)), Stageable: true}
+	refusal.Cause = fmt.Sprintf("%s of the fleet %s would go down", prose.Some(guard.Names(going)), cmp.Or(name, "with no name"))
+	if len(going) > 1 {
+		refusal.Cause += " at the same time"
+	}
+	var outages, stuck []string
+	for _, s := range down {
+		outages = append(outages, s.String()+" "+s.Report.Outage)
+		if !s.Main().Made() && !running(s.Main()) {
+			stuck = append(stuck, s.String())
+		}
+	}
+	if len(down) > 0 {
+		refusal.Cause += " while " + prose.Some(outages)
+	}
+	refusal.Cause += "."
+	refusal.Remedy, refusal.Command = "To take them one at a time, run:", rollCommand
+	if len(stuck) > 0 {
+		refusal.Stageable, refusal.Command = false, ""
+		refusal.Remedy = fmt.Sprintf("First start %s, or redeploy what is down.", prose.Some(stuck))
+	}
+	j.Refuse(refusal, identities(going)...)
+}
+
+// retirement keeps the deletion of a firewall apart from all else that takes one down, since the
+// config no longer says whose peer it was.
+func (j *judge) retirement(old *guard.Subject, staying []*guard.Subject) {
+	busy := guard.Where(staying, func(s *guard.Subject) bool {
+		return s.Report.GoesDown || s.Main().Is(tfplan.Create) && !j.isNew(s) && mayServe(old)
+	})
+	if len(busy) > 0 {
+		j.Refuse(guard.Refusal{
+			Kind:    retireDuringOutage,
+			Objects: guard.Names(append([]*guard.Subject{old}, busy...)),
+			Cause:   fmt.Sprintf("%s would be deleted in the apply that rebuilds or restarts %s, and may be the peer that carries the traffic meanwhile.", old, prose.Some(guard.Names(busy))),
+			Remedy:  fmt.Sprintf("Make two applies of it: keep %s in the %s for one, and retire it in the other.", old, j.Result.Source()),
+		}, identities(append(busy, old))...)
+	}
+	for _, s := range staying {
+		if taken := takesOver(s, old); taken != "" {
+			j.Refuse(guard.Refusal{
+				Kind:    createFirst,
+				Objects: []string{s.String(), old.String()},
+				Cause:   fmt.Sprintf("%s would be created with the %s, which %s still has: Terraform does not wait for the one to go before it makes the other.", s, taken, old),
+				Remedy:  fmt.Sprintf("If it is the same firewall, give it back the key %s. If not, retire %s in an apply of its own first.", old.Report.Object.Key, old),
+			}, old.Main().Identity())
+		}
+	}
+}
+
+// takesOver returns a name or an IP that s would be given and that old has, or "".
+func takesOver(s, old *guard.Subject) string {
+	same := func(made, gone *tfplan.Resource, attributes ...string) bool {
+		return !slices.ContainsFunc(attributes, func(name string) bool {
+			text := made.After().At(name).Text()
+			return text == "" || !tfplan.SameLink(text, gone.Before().At(name).Text())
+		})
+	}
+	for _, made := range s.Resources {
+		for _, gone := range old.All(made.Type) {
+			switch {
+			case !made.Made():
+			case made.Type == address.TypeIP && same(made, gone, "address", "subnetwork"):
+				return "IP " + made.After().At("address").String()
+			case made.Type == address.TypeInstance && same(made, gone, "name", "zone", "project"):
+				return "name " + made.After().At("name").String()
+			}
+		}
+	}
+	return ""
+}
+
+func identities(subjects []*guard.Subject) []string {
+	var identities []string
+	for _, s := range subjects {
+		identities = append(identities, s.Main().Identity())
+	}
+	return identities
+}

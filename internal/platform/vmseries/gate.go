@@ -1,0 +1,172 @@
+package vmseries
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/platform/vmseries/health"
+	"github.com/standpat/standpat/internal/rollout"
+	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf"
+	"github.com/standpat/standpat/internal/tf/jsontree"
+)
+
+// singleTry bounds a try of a check that is not repeated.
+const singleTry = time.Minute
+
+// unchecked returns those of the firewalls that have no health check.
+func (s stack) unchecked(firewalls []address.Object) []address.Object {
+	return guard.Where(firewalls, func(o address.Object) bool { return s.Intent.Firewalls[o.Key].Health == nil })
+}
+
+// locate returns those of the firewalls that have a check, at the addresses that the state has now.
+func (s stack) locate(ctx context.Context, firewalls []address.Object) ([]health.Firewall, error) {
+	if len(s.unchecked(firewalls)) == len(firewalls) {
+		return nil, nil
+	}
+	state, err := s.Dir.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	vms := map[address.Object]map[string]any{}
+	for _, r := range state.Resources {
+		if owner, ok := address.Owner(r.Module, r.Type, r.Name); ok && r.Type == address.TypeInstance {
+			vms[owner] = r.Instances[0].Attributes
+		}
+	}
+
+	var located []health.Firewall
+	for _, firewall := range firewalls {
+		check, vm := s.Intent.Firewalls[firewall.Key].Health, vms[firewall]
+		if check == nil {
+			continue
+		}
+		if vm == nil {
+			return nil, fmt.Errorf("%s has no VM in the state", firewall)
+		}
+		f := health.Firewall{Key: firewall.Key, Check: *check, Dir: s.Options.Project, Env: s.Options.Tool.Env}
+		f.Instance, _ = vm["name"].(string)
+		nics, _ := vm["network_interface"].([]any)
+		for _, nic := range nics {
+			private, _ := jsontree.At(nic, "network_ip").(string)
+			public, _ := jsontree.At(nic, "access_config", 0, "nat_ip").(string)
+			f.PrivateIPs, f.PublicIPs = append(f.PrivateIPs, private), append(f.PublicIPs, public)
+		}
+		located = append(located, f)
+	}
+	return located, nil
+}
+
+// weakest returns the firewall whose turn it is. One that is not working goes first, since no peer of it can.
+func (s stack) weakest(ctx context.Context, left []address.Object) (address.Object, error) {
+	if i := slices.IndexFunc(left, func(o address.Object) bool { return s.Result.Find(o).Down }); i >= 0 || len(left) == 1 {
+		return left[max(i, 0)], nil
+	}
+	failures, err := s.failing(ctx, left)
+	if len(failures) > 0 {
+		return failures[0].firewall, nil
+	}
+	return left[0], err
+}
+
+// A failure is a firewall that did not pass one try of its check.
+type failure struct {
+	firewall address.Object
+	cause    string
+}
+
+func (f failure) String() string {
+	return fmt.Sprintf("%s does not pass its health check (%s)", f.firewall, f.cause)
+}
+
+// failing tries the check of each firewall that has one, once.
+func (s stack) failing(ctx context.Context, firewalls []address.Object) ([]failure, error) {
+	located, err := s.locate(ctx, firewalls)
+	var failures []failure
+	for _, f := range located {
+		bounded, cancel := context.WithTimeout(ctx, singleTry)
+		if err := f.Try(bounded); err != nil {
+			failures = append(failures, failure{address.Firewall.Named(f.Key), s.Dir.Redact(err.Error())})
+		}
+		cancel()
+	}
+	if ctx.Err() != nil {
+		return nil, tf.ErrInterrupted
+	}
+	return failures, err
+}
+
+// mayGoDown returns once every peer of the firewall is healthy. The result is that of its step.
+func (s stack) mayGoDown(ctx context.Context, result *guard.Result, firewall address.Object) error {
+	others := s.peers(firewall)
+	for _, peer := range others {
+		if result.Find(peer).Down {
+			return fmt.Errorf("%s is stopped, missing or out of its instance group, so it cannot stand in for %s", peer, firewall)
+		}
+	}
+	if unchecked := s.unchecked(others); len(unchecked) > 0 {
+		if s.Options.Ask == nil {
+			return fmt.Errorf("there is no health check for %s", prose.And(unchecked))
+		}
+		yes, err := s.Options.Ask(ctx, fmt.Sprintf("%s goes down next, and there is no health check. Is traffic passing through %s?", firewall, prose.And(unchecked)))
+		if err != nil {
+			return err
+		}
+		if !yes {
+			return fmt.Errorf("the health of %s was not confirmed", prose.And(unchecked))
+		}
+	}
+	return s.await(ctx, others)
+}
+
+// await returns once the firewalls that have a check are healthy.
+func (s stack) await(ctx context.Context, firewalls []address.Object) error {
+	located, err := s.locate(ctx, firewalls)
+	if err != nil {
+		return err
+	}
+	var said time.Time
+	err = health.Await(ctx, located, func(f health.Firewall, cause error) {
+		if time.Since(said) > 30*time.Second {
+			s.Tell(rollout.Waiting{
+				Objects: []address.Object{address.Firewall.Named(f.Key)},
+				Until:   "be healthy", Limit: f.Check.Timeout, Why: s.Dir.Redact(cause.Error()),
+			})
+			said = time.Now()
+		}
+	})
+	switch {
+	case ctx.Err() != nil:
+		return tf.ErrInterrupted
+	case err != nil:
+		return errors.New(s.Dir.Redact(err.Error()))
+	}
+	for _, f := range located {
+		s.Tell(rollout.Reached{Object: address.Firewall.Named(f.Key), State: "healthy"})
+	}
+	return nil
+}
+
+// survey looks at every firewall when a rolling run has none to take down. A rollout whose last
+// firewall never came up leaves nothing to apply, and running it again must not look like a cure.
+// A run that did apply something has done its job, and only warns.
+func (s stack) survey(ctx context.Context, applied bool) error {
+	if !s.Options.Rolling || s.rolls() {
+		return nil
+	}
+	failures, err := s.failing(ctx, s.firewalls(func(guard.Object) bool { return true }))
+	for _, failure := range failures {
+		s.Tell(rollout.Warning(failure.String()))
+	}
+	if err == nil && len(failures) > 0 && !applied {
+		words, command := s.Result.HowToRedeploy(failures[0].firewall.String())
+		err = fmt.Errorf("there is nothing to apply, but %s is not healthy; mend it, or %s", failures[0].firewall, strings.TrimSpace(words+" "+command))
+	}
+	return err
+}

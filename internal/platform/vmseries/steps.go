@@ -1,0 +1,66 @@
+package vmseries
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/rollout"
+	"github.com/standpat/standpat/internal/text/escape"
+	"github.com/standpat/standpat/internal/tf"
+	"github.com/standpat/standpat/internal/tf/tfplan"
+)
+
+// Steps take the firewalls of a fleet down one at a time, each once its peers are healthy.
+var Steps = rollout.Steps{
+	LookUps: imageChecks,
+	Answers: func(s *rollout.Stack, refusal guard.Refusal) bool {
+		return refusal.Kind == fleetOutage && s.Options.Rolling
+	},
+	Notes:   func(s *rollout.Stack) []string { return stack{s}.notes() },
+	Foresee: func(s *rollout.Stack) { stack{s}.foresee() },
+	Vet:     func(ctx context.Context, s *rollout.Stack) error { return stack{s}.vet(ctx) },
+	Lead: func(ctx context.Context, s *rollout.Stack) (bool, error) {
+		if !(stack{s}).rolls() {
+			return false, nil
+		}
+		return true, stack{s}.roll(ctx)
+	},
+	Finish: func(ctx context.Context, s *rollout.Stack, changed bool) error { return stack{s}.survey(ctx, changed) },
+	Hold:   map[address.Kind]func(*rollout.Holding, address.Object, []*tfplan.Resource){address.Firewall: holdFirewall},
+	CreatesFirst: func(s *rollout.Stack, _ address.Object, r tf.Resource) bool {
+		return r.Type == address.TypeInstanceGroup && s.Dir.Config.At("resource", r.Type, r.Name, "lifecycle")["create_before_destroy"] == true
+	},
+	Explain: explain,
+}
+
+// A stack is a rollout's stack, seen as fleets of firewalls.
+type stack struct{ *rollout.Stack }
+
+func holdFirewall(h *rollout.Holding, _ address.Object, resources []*tfplan.Resource) {
+	for _, r := range resources {
+		if r.Type == address.TypeMembership && r.Module == "" && r.Is(tfplan.Create) {
+			h.Config = h.Config.With(nil, "resource", r.Type, r.Name) // it is the new VM that joins the group
+		} else {
+			h.IgnoreChanges(r)
+		}
+	}
+}
+
+var alreadyExists = regexp.MustCompile(`The resource '([^']+)' already exists`)
+
+func explain(s *rollout.Stack, _ string, fault tf.Fault) string {
+	exists := alreadyExists.FindStringSubmatch(fault.Text)
+	if exists == nil {
+		return ""
+	}
+	guarded := ""
+	if s.Dir.Config.At("variable", intent.GuardVariable) != nil {
+		guarded = "-var " + intent.GuardVariable + "=true "
+	}
+	return fmt.Sprintf("The state does not know %s, as happens when a run is killed while creating it. If so, delete it, or take it in with:\n  %s import %s%s %[1]s",
+		exists[1], s.Dir.Command(), guarded, escape.Shell(fault.Resource))
+}

@@ -1,0 +1,61 @@
+package rollout
+
+import (
+	"time"
+
+	"github.com/standpat/standpat/internal/model/address"
+)
+
+// An Event is news of a stack, for a view to put into words. Its text holds no secret.
+type Event interface{ event() }
+
+// A Phase is a part of the work on a stack that has just begun.
+type Phase int
+
+// The phases.
+const (
+	Planning Phase = iota
+	ReadingSavedPlan
+	Verifying
+	Refreshing
+	Applied
+)
+
+type (
+	// StepBegun is the start of one of several applies.
+	StepBegun struct {
+		Number, Of int
+		Objects    []address.Object
+	}
+
+	// BringingUp is the start of the apply that makes what a rollout relies on.
+	BringingUp struct{ Objects []address.Object }
+
+	// Waiting says that the run cannot go on yet.
+	Waiting struct {
+		Objects []address.Object
+		Until   string // what they have yet to do, as in "be healthy"
+		Limit   time.Duration
+		Why     string // what was last seen; may be empty
+	}
+
+	// Reached ends a wait.
+	Reached struct {
+		Object address.Object
+		State  string // as in "healthy"
+	}
+
+	// A Warning is something wrong that does not stop the run.
+	Warning string
+
+	// A TerraformLine is a line of Terraform's own progress.
+	TerraformLine string
+)
+
+func (Phase) event()         {}
+func (StepBegun) event()     {}
+func (BringingUp) event()    {}
+func (Waiting) event()       {}
+func (Reached) event()       {}
+func (Warning) event()       {}
+func (TerraformLine) event() {}

@@ -1,0 +1,76 @@
+package rollout
+
+import (
+	"context"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/tf"
+	"github.com/standpat/standpat/internal/tf/tfplan"
+)
+
+// Steps are what one platform knows about applying plans. A stack may have objects of several
+// platforms, so each function is asked about every stack. Any of them may be nil.
+type Steps struct {
+	// LookUps returns blocks that are added to the stack while it is planned, for the guard to read.
+	LookUps func(*Stack) tf.Block
+
+	// Answers reports whether the platform's steps make a stageable refusal needless. Without it none is.
+	Answers func(*Stack, guard.Refusal) bool
+
+	// Notes tell the reader of a plan how it will be applied.
+	Notes func(*Stack) []string
+
+	// Foresee notes in the result what Vet would refuse, as far as that shows without asking anyone.
+	Foresee func(*Stack)
+
+	// Vet adds to the result the refusals that no plan can show, such as those that turn on health.
+	Vet func(context.Context, *Stack) error
+
+	// Lead applies the stack in steps of the platform's own, through [Stack.Stage] or [Stack.Next]
+	// and [Stack.Run], and reports whether it did. If no platform does, the stack is one stage.
+	Lead func(context.Context, *Stack) (led bool, err error)
+
+	// Waves orders the objects that cannot all be written to at once. A stage applies one wave at a time.
+	Waves func(*Stack) [][]address.Object
+
+	// Busy returns what keeps the cloud from taking a step just now, or nil.
+	Busy func(Step) *Wait
+
+	// Hold edits a configuration so that it leaves a held object as it is. For a kind that has no
+	// entry, each of the object's resources ignores all changes.
+	Hold map[address.Kind]func(h *Holding, object address.Object, resources []*tfplan.Resource)
+
+	// Finish looks at a stack once every stack has been applied. Changed says that some plan had changes.
+	Finish func(ctx context.Context, s *Stack, changed bool) error
+
+	// CreatesFirst reports whether a resource of ours must have create_before_destroy in the state.
+	CreatesFirst func(s *Stack, owner address.Object, r tf.Resource) bool
+
+	// AsImported returns config with r's instances as the state has them, for the refresh after an import.
+	AsImported func(config tf.Block, state *tf.State, r tf.Resource) tf.Block
+
+	// Explain returns advice on a provider's error that running again does not mend, or "".
+	Explain func(s *Stack, command string, fault tf.Fault) string
+
+	// MissingImport reports whether a plan failed because nothing has the ID that an import names.
+	// It is for a provider that fails by itself, so that Terraform names no resource.
+	MissingImport func(failure *tf.Failure, id string) bool
+}
+
+// A Wait is something that the cloud has yet to finish.
+type Wait struct {
+	Waiting
+	Overdue error // what to say once the limit has passed
+}
+
+// fromPlatforms returns all that the platforms answer to one question.
+func fromPlatforms[T any](s *Stack, question func(Steps) func(*Stack) []T) []T {
+	var all []T
+	for _, steps := range s.Options.Steps {
+		if ask := question(steps); ask != nil {
+			all = append(all, ask(s)...)
+		}
+	}
+	return all
+}
