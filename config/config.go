@@ -22,6 +22,9 @@ type Environment struct {
 	// Warnings has what is allowed but doubtful, each as FILE:LINE:COLUMN: warning: TEXT.
 	Warnings []string
 
+	// Files has the environment's file, those that it extends, and its rule files.
+	Files []string
+
 	// Version is the version of the config format, which is 1. It is required.
 	Version int `yaml:"version"`
 
@@ -111,7 +114,7 @@ func parse(file string, data []byte, env *Environment) (*Environment, error) {
 	if err := diagnostics.Err(); err != nil {
 		return nil, err
 	}
-	env.Warnings = diagnostics.Warnings()
+	env.Warnings, env.Files = diagnostics.Warnings(), diagnostics.Files
 	return env, nil
 }
 

@@ -27,7 +27,7 @@ func inFolder(t *testing.T, nameText ...string) {
 }
 
 func TestShippedEnvironmentsLoad(t *testing.T) {
-	for _, file := range []string{"environments/dev.yaml", "environments/prod.yaml"} {
+	for _, file := range []string{"environments/dev.yaml", "environments/prod.yaml", "../examples/perimeter/dev.yaml", "../examples/perimeter/prod.yaml"} {
 		if env, err := config.Load(file); err != nil {
 			t.Error(err)
 		} else if len(env.Warnings) > 0 {

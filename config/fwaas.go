@@ -8,7 +8,6 @@ import (
 	"github.com/standpat/standpat/config/internal/document"
 	"github.com/standpat/standpat/constructs/fwaas"
 	"github.com/standpat/standpat/internal/model/address"
-	"github.com/standpat/standpat/internal/model/quota"
 	"github.com/standpat/standpat/internal/text/problem"
 )
 
@@ -24,13 +23,25 @@ type FWaaS struct {
 	// GroupQuota is the same for groups. Without it the limit is Neutron's default, 10.
 	GroupQuota int `yaml:"group_quota"`
 
+	// Driver is the cloud's firewall driver. It only decides what lint and plan warn of. Without it
+	// the driver is taken to be iptables.
+	Driver fwaas.Driver `yaml:"driver"`
+
 	// ExplicitDeny ends every policy with a rule that denies the rest, and gives a direction with no policy
 	// one that denies everything. No verdict changes, but groups can then share a router. Without it that is left to Neutron.
 	ExplicitDeny bool `yaml:"explicit_deny"`
 
-	// Networks gives names to lists of addresses and CIDRs, for rules and flows to use.
+	// Networks gives names to lists of addresses, CIDRs and other networks, for rules and flows to use.
 	// Without it they use only addresses.
 	Networks fwaas.Networks `yaml:"networks" standpat:"one"`
+
+	// Services gives names to lists such as [tcp/80, udp/5000-5010, icmp], for rules and flows to use.
+	// Without it they use only protocols and ports.
+	Services fwaas.Services `yaml:"services" standpat:"one"`
+
+	// RuleSets gives names to lists of rules, for policies to include. An environment can replace
+	// one set and inherit the rest. Without it each policy lists its own rules.
+	RuleSets fwaas.RuleSets `yaml:"rule_sets"`
 
 	// Policies has each ordered list of rules, by its key. Without it there are none.
 	Policies map[string]fwaas.PolicyProps `yaml:"policies" standpat:"later"`
@@ -53,25 +64,14 @@ type FirewallGroup struct {
 }
 
 func (f *FWaaS) check(at document.Value, withExpect bool) {
-	at.Get("networks").Report(f.Networks.Validate())
-	if !at.Get("networks").Share(len(f.Policies)) {
+	if err := f.Driver.Validate(); err != nil {
+		at.Get("driver").Report(err)
+		f.Driver = "" // so that each policy and group is not blamed as well
+	}
+	sizes, withinLimits := f.checkPolicies(at, withExpect)
+	if !withinLimits {
 		return
 	}
-
-	var sizes []int
-	total := 0
-	for _, key := range at.Get("policies").Keys() {
-		if at.Enough() {
-			return
-		}
-		size := f.checkPolicy(at.Get("policies", key), key, withExpect)
-		if sizes, total = append(sizes, size), total+size; total > quota.MaxRules {
-			at.Get("policies", key).Errorf("with this policy the config expands to %d Neutron rules, and the limit is %d; split it over several environments",
-				total, quota.MaxRules)
-			break
-		}
-	}
-
 	groupOf := map[string]string{}
 	for _, key := range at.Get("groups").Keys() {
 		if at.Enough() {
@@ -82,57 +82,13 @@ func (f *FWaaS) check(at document.Value, withExpect bool) {
 	f.checkQuotas(at, sizes)
 }
 
-// checkPolicy decodes a policy, and returns how many Neutron rules it has.
-func (f *FWaaS) checkPolicy(at document.Value, key string, withExpect bool) int {
-	at.Report(address.Policy.Named(key).Validate())
-	if audited := at.Get("audited"); audited.Exists() {
-		audited.Errorf("Neutron clears audited on every change, so a config cannot keep it set; remove it, and set it by hand after an audit")
-	}
-	props := fwaas.PolicyProps{Networks: f.Networks, Quota: f.Quota}
-	at.Without("audited").Decode(&props)
-	for i := range props.Rules {
-		checkNotBlank(at.Get("rules", i), &props.Rules[i])
-	}
-	f.Policies[key] = props
-
-	if !withExpect {
-		props.Expect = nil
-	}
-	count, err := props.RuleCount()
-	if err != nil {
-		var problems problem.List
-		problems.Nest(nil, err)
-		// Those of the networks have been reported where they are written.
-		at.Report(slices.DeleteFunc(problems, func(p problem.Problem) bool { return p.Path[0] == "networks" }).Err())
-		return 0
-	}
-	at.Warn(props.Warnings()...)
-	return count
-}
-
-// checkNotBlank refuses "" for a choice. In Go that means the default, but in a file it is a value
-// that got lost, and a lost protocol would open them all.
-func checkNotBlank(at document.Value, rule *fwaas.Rule) {
-	blank := func(key string, isBlank bool) bool {
-		if isBlank = isBlank && at.Get(key).Exists(); isBlank {
-			at.Get(key).Errorf("this is empty; give it a value, or remove the key")
-		}
-		return isBlank
-	}
-	blank("action", rule.Action == "")
-	blank("ip_version", rule.IPVersion == "")
-	if blank("protocol", rule.Protocol == "") {
-		rule.Protocol = fwaas.TCP // so that the ports are not blamed as well
-	}
-}
-
 // checkGroup decodes a group. It adds the group's ports to groupOf.
 func (f *FWaaS) checkGroup(at document.Value, key string, groupOf map[string]string) {
 	at.Report(address.Group.Named(key).Validate())
 	if up := at.Get("admin_state_up"); up.Exists() {
 		up.Errorf("the provider creates a group up whatever admin_state_up says; remove it, and give the group a policy with no rules to stop all traffic")
 	}
-	var group FirewallGroup
+	group := FirewallGroup{Props: fwaas.GroupProps{Driver: f.Driver}}
 	at.Without("admin_state_up").Decode(&group)
 	f.Groups[key] = group
 

@@ -45,6 +45,10 @@ type GroupProps struct {
 
 	// Import takes over a group that exists. Without it the group is created.
 	Import *GroupImport `yaml:"import"`
+
+	// Driver is the cloud's firewall driver. It only decides what reports warn of. Without it the
+	// driver is taken to be iptables.
+	Driver Driver `yaml:"-"`
 }
 
 // Validate reports every fault in the props.
@@ -54,6 +58,7 @@ func (p GroupProps) Validate() error {
 		problems.Nest(problem.At("name"), checkOwnName(*p.Name, defaultGroup))
 	}
 	problems.Nest(problem.At("description"), checkText(p.Description))
+	problems.Nest(problem.At("driver"), p.Driver.Validate())
 	for _, d := range p.directions() {
 		switch {
 		case d.id != "" && d.policy != nil:
@@ -158,5 +163,5 @@ func (g *Group) build(s *emit.Scope, props GroupProps) {
 	if props.Import != nil {
 		s.Import(g.group.Address(), props.Import.ID)
 	}
-	s.Intent.Groups[s.Object.Key] = intent.Group{Ingress: ingress, Egress: egress}
+	s.Intent.Groups[s.Object.Key] = intent.Group{Ingress: ingress, Egress: egress, Driver: string(props.Driver)}
 }

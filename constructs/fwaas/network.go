@@ -1,20 +1,21 @@
 package fwaas
 
 import (
-	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/standpat/standpat/internal/model/quota"
 	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
 
-// Networks gives names to lists of addresses and CIDRs, of either IP family or both.
-// Rules and expectations use a name in place of an address.
+// Networks gives names to lists of addresses, CIDRs and other networks, of either IP family or both.
+// Rules and expectations use a name in place of an address. An empty network matches no packet.
 type Networks map[string][]string
 
 // No address matches this, so a word is never both.
@@ -35,33 +36,70 @@ func (n Networks) Prefixes() (map[string][]netip.Prefix, error) {
 	return prefixesOf(networks), nil
 }
 
+// maxNested bounds the addresses that networks take from each other, as a long chain squares them.
+const maxNested = 4 * quota.MaxRules
+
 // parse returns every name even when it fails, so that the rules which use one can still be checked.
 func (n Networks) parse() (map[string]endpoints, error) {
-	var problems problem.List
-	networks := make(map[string]endpoints, len(n))
+	p := networkParser{written: n, parsed: make(map[string]endpoints, len(n)), open: map[string]int{}}
 	for _, name := range slices.Sorted(maps.Keys(n)) {
 		if !networkName.MatchString(name) || strings.EqualFold(name, "any") {
-			problems.Add(problem.At(name), "%q cannot name a network; start with a letter, use letters, digits, _ and -, and avoid the word any", name)
+			p.problems.Add(problem.At(name), "%q cannot name a network; start with a letter, use letters, digits, _ and -, and avoid the word any", name)
 		}
-		var err error
-		if len(n[name]) == 0 {
-			err = errors.New("the network is empty; add an address, or remove it")
-		} else {
-			networks[name], err = parseList(n[name], n.parseMember)
-		}
-		if err != nil {
-			networks[name] = nil
-			problems.Nest(problem.At(name), err)
-		}
+		p.network(name)
 	}
-	return networks, problems.Err()
+	return p.parsed, p.problems.Err()
 }
 
-func (n Networks) parseMember(text string) ([]endpoint, error) {
-	if _, named := n[text]; named && networkName.MatchString(text) {
-		return nil, fmt.Errorf("%q is a network, and one cannot hold another; repeat its addresses here, or list both in the rule", text)
+type networkParser struct {
+	written  Networks
+	parsed   map[string]endpoints
+	chain    []string       // the networks that are being parsed, outermost first
+	open     map[string]int // their positions in chain
+	nested   int
+	problems problem.List
+}
+
+func (p *networkParser) network(name string) endpoints {
+	if network, done := p.parsed[name]; done {
+		return network
 	}
-	return parseAddress(text)
+	p.parsed[name] = nil
+	if len(p.written[name]) == 0 || len(p.problems) > problem.Enough {
+		return nil
+	}
+	p.open[name], p.chain = len(p.chain), append(p.chain, name)
+	network, err := parseList(p.written[name], p.member)
+	p.chain = p.chain[:len(p.chain)-1]
+	delete(p.open, name)
+	if p.problems.Nest(problem.At(name), err); err == nil {
+		p.parsed[name] = network
+	}
+	return p.parsed[name]
+}
+
+func (p *networkParser) member(text string) ([]endpoint, error) {
+	if !networkName.MatchString(text) {
+		return parseAddress(text)
+	}
+	if _, named := p.written[text]; !named {
+		return nil, unknownNetwork(text, maps.Keys(p.written))
+	}
+	if i, open := p.open[text]; open {
+		return nil, fmt.Errorf("these networks hold each other in a circle: %s, %s; remove one from another", strings.Join(p.chain[i:], ", "), text)
+	}
+	network := p.network(text)
+	if p.nested > maxNested {
+		return nil, nil // it has been reported
+	}
+	if p.nested += len(network); p.nested > maxNested {
+		return nil, fmt.Errorf("with this, networks take more than the limit of %d addresses from each other; nest fewer of them", maxNested)
+	}
+	return network, nil
+}
+
+func unknownNetwork(text string, known iter.Seq[string]) error {
+	return fmt.Errorf("%q is neither an address nor a network; %s", text, problem.Suggest(text, slices.Collect(known)))
 }
 
 func prefixesOf(networks map[string]endpoints) map[string][]netip.Prefix {
@@ -70,6 +108,18 @@ func prefixesOf(networks map[string]endpoints) map[string][]netip.Prefix {
 		prefixes[name] = network.prefixes()
 	}
 	return prefixes
+}
+
+// hostBits warns of each CIDR in a list that has host bits, as a slip in its length widens it unseen.
+func hostBits(written []string) error {
+	var warnings problem.List
+	for i, text := range written {
+		if prefix, err := netip.ParsePrefix(strings.TrimSpace(text)); err == nil && prefix != prefix.Masked() {
+			warnings.Add(problem.At(i), "%s has host bits, so it matches all of %s; write that if it is meant, or %s for the one address",
+				prefix, prefix.Masked(), prefix.Addr())
+		}
+	}
+	return warnings.Err()
 }
 
 // An endpoint is one address or CIDR.
@@ -106,7 +156,7 @@ func parseEndpoints(written []string, networks map[string]endpoints) (endpoints,
 		case strings.EqualFold(text, "any"):
 			return nil, fmt.Errorf("%q does not say which IP families it means; remove the key, and set ip_version if the rule has no other address", text)
 		case networkName.MatchString(text):
-			return nil, fmt.Errorf("%q is neither an address nor a network; %s", text, problem.Suggest(text, slices.Collect(maps.Keys(networks))))
+			return nil, unknownNetwork(text, maps.Keys(networks))
 		}
 		return parseAddress(text)
 	})
@@ -120,10 +170,13 @@ func (e endpoints) prefixes() []netip.Prefix {
 	return prefixes
 }
 
-// distinct drops, in place, each endpoint that is another spelling of an earlier one.
+// distinct leaves out each endpoint that is another spelling of an earlier one.
 func (e endpoints) distinct() endpoints {
+	if len(e) < 2 {
+		return e
+	}
 	seen := map[netip.Prefix]bool{}
-	return slices.DeleteFunc(e, func(one endpoint) bool {
+	return slices.DeleteFunc(slices.Clone(e), func(one endpoint) bool {
 		repeated := seen[one.prefix]
 		seen[one.prefix] = true
 		return repeated

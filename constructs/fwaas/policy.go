@@ -34,16 +34,16 @@ type Policy struct {
 // NewPolicy adds the policy with the key id to scope.
 func NewPolicy(scope constructs.Construct, id string, props PolicyProps) (*Policy, error) {
 	object := address.Policy.Named(id)
-	rules, err := props.check()
+	parsed, err := props.check()
 	if err == nil {
-		err = checkNoReferences(scope, props.Rules)
+		err = checkNoReferences(scope, parsed.written)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", object, err)
 	}
 	p := &Policy{key: id}
 	err = emit.Object(p, scope, object, func(s *emit.Scope) error {
-		p.build(s, props, props.expand(rules))
+		p.build(s, props, props.expand(parsed.rules))
 		return nil
 	})
 	if err != nil {
@@ -113,7 +113,7 @@ func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 	}
 	s.Warn(props.Warnings()...)
 
-	s.Intent.Policies[p.key] = intent.Policy{Rules: keys, Quota: props.Quota}
+	s.Intent.Policies[p.key] = intent.Policy{Rules: keys, Quota: props.Quota, Driver: string(props.Driver)}
 	var sizes []int
 	for _, policy := range s.Intent.Policies {
 		sizes = append(sizes, len(policy.Rules))
@@ -125,12 +125,12 @@ func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 
 // checkNoReferences refuses a reference in a rule's text, which the rule's hash could not cover.
 // Only the stack knows whether text that looks like one is one.
-func checkNoReferences(scope constructs.Construct, rules []Rule) error {
+func checkNoReferences(scope constructs.Construct, rules []writtenRule) error {
 	return emit.InStack(scope, func(stack *emit.Stack) error {
 		var problems problem.List
-		for i, rule := range rules {
+		for _, rule := range rules {
 			if !stack.Literal() && token.HasReference(rule.Name+rule.Description+nameOr(rule.NeutronName, "")) {
-				problems.Nest(problem.At("rules", i), errUnknown)
+				problems.Nest(nil, rule.locate(errUnknown))
 			}
 		}
 		return problems.Err()

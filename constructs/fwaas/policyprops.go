@@ -2,9 +2,9 @@ package fwaas
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/standpat/standpat/internal/model/quota"
 	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
@@ -38,9 +38,19 @@ type PolicyProps struct {
 	// Networks has the names that rules and expectations may use. Without it they use only addresses.
 	Networks Networks `yaml:"-"`
 
+	// Services has the names that rules and expectations may use. Without it they use only ports.
+	Services Services `yaml:"-"`
+
+	// RuleSets has the lists that Rules may include. Without it there are none.
+	RuleSets RuleSets `yaml:"-"`
+
 	// Quota is the project's limit on firewall rules, or -1 if it has none. It only decides when to
 	// warn. Without it the limit is Neutron's default, 100.
 	Quota int `yaml:"-"`
+
+	// Driver is the cloud's firewall driver. It only decides what reports warn of. Without it the
+	// driver is taken to be iptables.
+	Driver Driver `yaml:"-"`
 }
 
 // Validate reports every fault in the props, and each expectation that the rules do not meet.
@@ -51,57 +61,92 @@ func (p PolicyProps) Validate() error {
 
 // Warnings returns what is allowed but deserves a look, in props that are valid.
 func (p PolicyProps) Warnings() []error {
+	parsed, err := p.parse()
+	if err != nil {
+		return nil
+	}
+	var found problem.List
+	for _, name := range slices.Sorted(maps.Keys(p.Networks)) {
+		found.Nest(problem.At("networks", name), hostBits(p.Networks[name]))
+	}
+	for _, rule := range parsed.written {
+		found.Nest(nil, rule.locate(rule.warnings(parsed.names)))
+	}
+	found.Nest(problem.At("expect"), emptyExpectations(p.Expect, parsed.names))
 	var warnings []error
-	for i := range p.Rules {
-		if err := p.Rules[i].halfOfBoth(); err != nil {
-			warnings = append(warnings, problem.Problem{Path: problem.At("rules", i, "ip_version"), Message: err.Error()})
-		}
+	for _, warning := range found {
+		warnings = append(warnings, warning)
 	}
 	if p.Import != nil {
-		if keys, err := p.RuleKeys(); err == nil {
-			warnings = append(warnings, p.Import.stale(keys)...)
-		}
+		warnings = append(warnings, p.Import.stale(keysOf(p.expand(parsed.rules)))...)
 	}
 	return warnings
 }
 
-// PolicyRules returns the enabled rules, under their written names, for package policy to analyse.
-func (p PolicyProps) PolicyRules() ([]policy.Rule, error) {
-	rules, _, err := p.parse()
+// FlatRules returns the rules, disabled ones too, with those of each set and file in its place and
+// each date written as 2031-03-31. It does not check them.
+func (p PolicyProps) FlatRules() ([]Rule, error) {
+	written, err := p.flatten()
 	if err != nil {
 		return nil, err
 	}
-	return analysable(rules), nil
+	rules := make([]Rule, len(written))
+	for i, rule := range written {
+		rules[i] = *rule.Rule
+		if date, err := parseDate(rule.Expires); err == nil {
+			rules[i].Expires = date
+		}
+	}
+	return rules, nil
+}
+
+// Names returns the networks and services, for package policy to read and write flows with.
+func (p PolicyProps) Names() (policy.Names, error) {
+	known, err := p.parseNames()
+	if err != nil {
+		return policy.Names{}, err
+	}
+	return known.forFlows(), nil
+}
+
+// PolicyRules returns the enabled rules, under their written names, for package policy to analyse.
+// A rule whose services have several protocols is there once for each.
+func (p PolicyProps) PolicyRules() ([]policy.Rule, error) {
+	parsed, err := p.parse()
+	if err != nil {
+		return nil, err
+	}
+	return analysable(parsed.rules), nil
 }
 
 // RuleKeys returns the for_each key of each rule that Neutron gets, in order. A key is the rule's
 // written name, an @ and a hash of its content. No release will change a key.
 func (p PolicyProps) RuleKeys() ([]string, error) {
-	rules, _, err := p.parse()
+	parsed, err := p.parse()
 	if err != nil {
 		return nil, err
 	}
-	return keysOf(p.expand(rules)), nil
+	return keysOf(p.expand(parsed.rules)), nil
 }
 
 // RuleCount returns how many rules Neutron gets, which is what counts against the quota.
 // Its error is that of [PolicyProps.Validate].
 func (p PolicyProps) RuleCount() (int, error) {
-	rules, err := p.check()
+	parsed, err := p.check()
 	if err != nil {
 		return 0, err
 	}
 	count := 0
-	for range partsToSend(rules) {
+	for range partsToSend(parsed.rules) {
 		count++
 	}
 	return count, nil
 }
 
-// InsertBefore puts rules just before the rule called name.
+// InsertBefore puts rules just before the rule called name, which must be in Rules itself.
 func (p *PolicyProps) InsertBefore(name string, rules ...Rule) error { return p.insert(name, 0, rules) }
 
-// InsertAfter puts rules just after the rule called name.
+// InsertAfter puts rules just after the rule called name, which must be in Rules itself.
 func (p *PolicyProps) InsertAfter(name string, rules ...Rule) error { return p.insert(name, 1, rules) }
 
 func (p *PolicyProps) insert(name string, offset int, rules []Rule) error {
@@ -116,84 +161,4 @@ func (p *PolicyProps) insert(name string, offset int, rules []Rule) error {
 	// The list may be a baseline that other props use too, so it is not changed in place.
 	p.Rules = slices.Concat(p.Rules[:at+offset], rules, p.Rules[at+offset:])
 	return nil
-}
-
-// check returns the enabled rules of valid props.
-func (p PolicyProps) check() ([]parsedRule, error) {
-	var problems problem.List
-	if p.Name != nil {
-		problems.Nest(problem.At("name"), checkOwnName(*p.Name, "default ingress", "default egress"))
-	}
-	problems.Nest(problem.At("description"), checkText(p.Description))
-	problems.Nest(problem.At("import"), p.Import.validate())
-
-	rules, networks, err := p.parse()
-	problems.Nest(nil, err)
-	if len(p.Expect) > 0 {
-		problems.Nest(problem.At("expect"), checkExpectations(p.Expect, analysable(rules), prefixesOf(networks), err == nil))
-	}
-	return rules, problems.Err()
-}
-
-// parse returns the enabled rules. It checks the others too, so that enabling one holds no surprise.
-func (p PolicyProps) parse() ([]parsedRule, map[string]endpoints, error) {
-	var (
-		rules    = make([]parsedRule, 0, len(p.Rules))
-		problems problem.List
-		named    = make(map[string]bool, len(p.Rules))
-		total    float64
-	)
-	networks, err := p.Networks.parse()
-	problems.Nest(problem.At("networks"), err)
-
-	for i := range p.Rules {
-		if len(problems) > problem.Enough {
-			break
-		}
-		written := &p.Rules[i]
-		if named[written.Name] && written.Name != "" {
-			problems.Add(problem.At("rules", i, "name"), "an earlier rule is called %q too, and reports could not tell them apart; rename one", written.Name)
-		}
-		named[written.Name] = true
-
-		rule, err := written.parse(networks)
-		problems.Nest(problem.At("rules", i), err)
-		if err != nil || !rule.enabled() {
-			continue
-		}
-		if !p.VerbatimAddresses {
-			rule.sources, rule.destinations = rule.sources.distinct(), rule.destinations.distinct()
-		}
-		if total += rule.size(); total > quota.MaxRules {
-			problems.Add(problem.At("rules", i), "with this rule the policy expands to %.0f Neutron rules, and the limit is %d; merge addresses into CIDRs and ports into ranges",
-				total, quota.MaxRules)
-			break
-		}
-		rules = append(rules, rule)
-	}
-	return rules, networks, problems.Err()
-}
-
-// checkOwnName checks the name of a policy or a group.
-func checkOwnName(name string, reserved ...string) error {
-	if slices.Contains(reserved, name) {
-		return fmt.Errorf("the name %q is reserved for a project's default firewall group; choose another", name)
-	}
-	return checkText(name)
-}
-
-func analysable(rules []parsedRule) []policy.Rule {
-	converted := make([]policy.Rule, len(rules))
-	for i, rule := range rules {
-		converted[i] = policy.Rule{Name: rule.Name, Verdict: rule.verdict, Match: rule.match}
-	}
-	return converted
-}
-
-func keysOf(rules []neutronRule) []string {
-	keys := make([]string, len(rules))
-	for i, rule := range rules {
-		keys[i] = rule.key
-	}
-	return keys
 }

@@ -85,12 +85,12 @@ func TestSpellingDoesNotChangeAKey(t *testing.T) {
 
 func sent(t *testing.T, props PolicyProps) []string {
 	t.Helper()
-	rules, err := props.check()
+	parsed, err := props.check()
 	if err != nil {
 		t.Fatal(err)
 	}
 	var lines []string
-	for _, rule := range props.expand(rules) {
+	for _, rule := range props.expand(parsed.rules) {
 		a := rule.attributes
 		lines = append(lines, fmt.Sprintf("%s v%s %s>%s:%s", a["name"], a["ip_version"], a["source_ip_address"], a["destination_ip_address"], a["destination_port"]))
 	}
@@ -170,9 +170,9 @@ func TestKeepingOnlyTheLastOfEqualRulesChangesNoVerdict(t *testing.T) {
 			}
 			props.Rules = append(props.Rules, rule)
 		}
-		rules, _ := props.check()
+		parsed, _ := props.check()
 		var lines []string
-		for _, rule := range props.expand(rules) {
+		for _, rule := range props.expand(parsed.rules) {
 			delete(rule.attributes, "name")
 			line, _ := json.Marshal(rule.attributes)
 			lines = append(slices.DeleteFunc(lines, func(earlier string) bool { return earlier == string(line) }), string(line))
@@ -188,7 +188,7 @@ func TestKeepingOnlyTheLastOfEqualRulesChangesNoVerdict(t *testing.T) {
 			})
 		}
 		real, err := enforced.PolicyRules()
-		if changes, diffErr := policy.Diff(analysable(rules), real, 0); len(changes) > 0 || err != nil || diffErr != nil {
+		if changes, diffErr := policy.Diff(analysable(parsed.rules), real, 0); len(changes) > 0 || err != nil || diffErr != nil {
 			t.Fatal(changes, err, diffErr)
 		}
 	})
@@ -219,7 +219,6 @@ func TestRefusals(t *testing.T) {
 		{only(Rule{Protocol: "gre"}), "write tcp, udp, icmp or any"},
 		{only(Rule{Protocol: "ipv6-icmp"}), "write icmp, with ip_version: 6"},
 		{port("any"), "remove the key to match every port"},
-		{PolicyProps{Networks: Networks{"all": list("lab"), "lab": list("10.0.0.0/8")}}, `networks.all[0]: "lab" is a network`},
 		{only(Rule{Action: "permit"}), "rules[0].action"},
 		{only(Rule{IPVersion: "5"}), "write 4, 6 or both"},
 		{only(Rule{IPVersion: IPv6, Source: list("10.0.0.0/8")}), "rules[0].ip_version: ip_version is 6 and the addresses are of the other"},
@@ -239,7 +238,6 @@ func TestRefusals(t *testing.T) {
 		{PolicyProps{Rules: []Rule{{}}}, "needs a name"},
 		{PolicyProps{Rules: []Rule{{Name: "a"}, {Name: "a"}}}, `rules[1].name: an earlier rule is called "a"`},
 		{PolicyProps{Name: new("default ingress")}, "reserved"},
-		{PolicyProps{Networks: Networks{"lab": nil}, Rules: []Rule{{Name: "a", Source: list("lab")}}}, "networks.lab: the network is empty"},
 		{PolicyProps{Networks: Networks{"any": list("10.0.0.0/8")}}, "cannot name a network"},
 		{PolicyProps{Expect: []Expectation{{Flow: "tcp any -> any"}}}, "expect[0].verdict"},
 		{PolicyProps{Expect: []Expectation{{Flow: "tcp", Verdict: Deny}}}, "expect[0].flow"},

@@ -44,6 +44,14 @@ func checkName(name string) error {
 	return nil
 }
 
+// checkNote checks text that is only for people.
+func checkNote(text string) error {
+	if token.HasSecret(text) {
+		return errUnknown
+	}
+	return nil
+}
+
 func (p Protocol) parse() (policy.Protocol, error) {
 	switch name := Protocol(strings.ToLower(string(cmp.Or(p, AnyProtocol)))); name {
 	case AnyProtocol, TCP, UDP, ICMP:

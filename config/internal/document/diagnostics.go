@@ -14,6 +14,8 @@ import (
 // Diagnostics gathers the errors and warnings of the files that make one config.
 // The zero value is ready to use.
 type Diagnostics struct {
+	Files []string // each that was parsed, or that a value [Value.Reads]
+
 	errors, warnings []finding
 	seen             map[finding]bool
 	unread           map[*node]bool      // values that did not decode, about which nothing more is worth saying

@@ -32,6 +32,7 @@ func ReadFile(file string) (data []byte, err error) {
 // Value does not exist.
 func (d *Diagnostics) Parse(file string, data []byte) Value {
 	top := Value{at: Position{file, 1, 1}, diagnostics: d}
+	d.Files = append(d.Files, file)
 	text, ok := d.text(file, data)
 	if !ok {
 		return top

@@ -20,6 +20,9 @@ type Value struct {
 // Exists reports whether a value other than null is written here.
 func (v Value) Exists() bool { return v.node != nil && v.node.kind != null }
 
+// IsNull reports whether null is written here, in so many words.
+func (v Value) IsNull() bool { return v.node != nil && v.node.kind == null && v.node.text != "" }
+
 // Position returns where the value is written. For a list or map that is where its key is.
 func (v Value) Position() Position { return v.at }
 
@@ -181,6 +184,9 @@ func (v Value) Resolve(name string) string {
 	return filepath.Join(filepath.Dir(v.at.File), name)
 }
 
+// Reads records that the config takes in a file of another format.
+func (v Value) Reads(file string) { v.diagnostics.Files = append(v.diagnostics.Files, file) }
+
 // Errorf reports an error here. Give the cause, a semicolon, and the remedy.
 func (v Value) Errorf(format string, args ...any) { v.Report(fmt.Errorf(format, args...)) }
 
@@ -198,7 +204,9 @@ func (v Value) report(to *[]finding, err error) {
 	var problems problem.List
 	problems.Nest(nil, err)
 	for _, p := range problems {
-		if at := v.Get(p.Path...); !at.unread && !v.diagnostics.unread[at.node] {
+		if p.Place.File != "" {
+			v.diagnostics.add(to, Position(p.Place), nil, p.Message)
+		} else if at := v.Get(p.Path...); !at.unread && !v.diagnostics.unread[at.node] {
 			v.diagnostics.add(to, at.at, at.path, p.Message)
 		}
 	}

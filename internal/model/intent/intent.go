@@ -94,12 +94,15 @@ type Policy struct {
 	// since one new rule makes the whole list unknown.
 	Rules []string `json:"rules"`
 	Quota int      `json:"quota,omitempty"` // the project's limit on rules; see package quota
+
+	Driver string `json:"driver,omitempty"` // see package driver; empty unless the user named one
 }
 
 // A Group is one firewall group as it is wanted. It names its policies by their keys.
 type Group struct {
 	Ingress string `json:"ingress,omitempty"`
 	Egress  string `json:"egress,omitempty"`
+	Driver  string `json:"driver,omitempty"` // as in [Policy]
 }
 
 // New returns the intent of a stack that has no objects yet.

@@ -1,6 +1,6 @@
 // Package problem gathers what is wrong with a value, and where in the value it is.
 //
-// It knows nothing of files. A path is spelled in config keys, so that package config can
+// It reads no files. A path is spelled in config keys, so that package config can
 // turn it into a line and a column, and a Go user can still read it.
 package problem
 
@@ -39,9 +39,19 @@ func (p Path) String() string {
 type Problem struct {
 	Path    Path
 	Message string
+	Place   Place // only for a fault in a file that the value names, where no path leads
+}
+
+// A Place is a line and a column of a file, both counted from 1.
+type Place struct {
+	File         string
+	Line, Column int
 }
 
 func (p Problem) Error() string {
+	if at := p.Place; at.File != "" {
+		return fmt.Sprintf("%s:%d:%d: %s", at.File, at.Line, at.Column, p.Message)
+	}
 	if len(p.Path) == 0 {
 		return p.Message
 	}
@@ -72,7 +82,7 @@ func (l *List) Nest(path Path, err error) {
 			p.Message = err.Error()
 		}
 		// As path is copied and not kept, a check that passes allocates nothing.
-		*l = append(*l, Problem{Path: path.At(p.Path...), Message: p.Message})
+		*l = append(*l, Problem{Path: path.At(p.Path...), Message: p.Message, Place: p.Place})
 	}
 }
 

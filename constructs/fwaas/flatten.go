@@ -1,0 +1,121 @@
+package fwaas
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/standpat/standpat/constructs/fwaas/internal/sheet"
+	"github.com/standpat/standpat/internal/text/problem"
+)
+
+// RuleSets gives names to lists of rules. An item with Include puts a set's rules in its place.
+type RuleSets map[string][]Rule
+
+// A writtenRule is a rule and the place where it is written.
+type writtenRule struct {
+	*Rule
+	list  problem.Path // to the list that has the rule, or its file
+	index int
+	row   *sheet.Row // nil unless the rule is in a file
+}
+
+// locate moves the problems of a rule to where it is written.
+func (r writtenRule) locate(err error) error {
+	if err == nil {
+		return nil
+	}
+	var problems problem.List
+	if r.row != nil {
+		err = r.row.Locate(err)
+	}
+	problems.Nest(r.list.At(r.index), err)
+	return problems
+}
+
+func (r writtenRule) place() string {
+	if r.row != nil {
+		return r.row.String()
+	}
+	return r.list.At(r.index).String()
+}
+
+// flatten returns the policy's rules, with those of its sets and files in place.
+func (p PolicyProps) flatten() ([]writtenRule, error) {
+	f := flattener{sets: p.RuleSets, rules: make([]writtenRule, 0, len(p.Rules)), open: map[string]int{}, taken: map[string]writtenRule{}}
+	f.addList(problem.At("rules"), p.Rules)
+	return f.rules, f.problems.Err()
+}
+
+// A flattener takes each set and file at most once, so includes of includes cannot multiply its work.
+type flattener struct {
+	sets     RuleSets
+	rules    []writtenRule
+	chain    []string               // the sets that are being added, outermost first
+	open     map[string]int         // their positions in chain
+	taken    map[string]writtenRule // the item that first named each set and file; without a rule if that gave none
+	problems problem.List
+}
+
+func (f *flattener) addList(list problem.Path, rules []Rule) {
+	for i := 0; i < len(rules) && len(f.problems) <= problem.Enough; i++ {
+		item := writtenRule{Rule: &rules[i], list: list, index: i}
+		switch {
+		case item.Include == "" && item.File == "":
+			f.rules = append(f.rules, item)
+		case reflect.DeepEqual(rules[i], Rule{Include: item.Include}):
+			f.problems.Nest(list.At(i, "include"), f.addSet(item))
+		case reflect.DeepEqual(rules[i], Rule{File: item.File}):
+			f.problems.Nest(list.At(i, "file"), f.addFile(item))
+		default:
+			f.problems.Add(list.At(i), "an item with include or file stands for other rules, and can have no other key; put the others in the rules themselves")
+		}
+	}
+}
+
+func (f *flattener) addSet(item writtenRule) error {
+	name := item.Include
+	rules, defined := f.sets[name]
+	if !defined {
+		return fmt.Errorf("there is no rule set %q; %s", name, problem.Suggest(name, slices.Collect(maps.Keys(f.sets))))
+	}
+	if i, open := f.open[name]; open {
+		return fmt.Errorf("these rule sets include each other in a circle: %s, %s; remove one include", strings.Join(f.chain[i:], ", "), name)
+	}
+	return f.once("the rule set "+name, item, func() error {
+		f.open[name], f.chain = len(f.chain), append(f.chain, name)
+		f.addList(problem.At("rule_sets", name), rules)
+		f.chain = f.chain[:len(f.chain)-1]
+		delete(f.open, name)
+		return nil
+	})
+}
+
+func (f *flattener) addFile(item writtenRule) error {
+	return f.once("the file "+filepath.Clean(item.File), item, func() error {
+		rules, err := readRules(item)
+		f.rules = append(f.rules, rules...)
+		return err
+	})
+}
+
+// once calls add unless the policy has had what it adds. Only what has no rules may come twice.
+func (f *flattener) once(what string, item writtenRule, add func() error) error {
+	first, taken := f.taken[what]
+	switch {
+	case taken && first.Rule != nil:
+		return fmt.Errorf("the policy already has %s, from %s, and no packet would reach its rules a second time; remove one", what, first.place())
+	case taken:
+		return nil
+	}
+	before := len(f.rules)
+	err := add()
+	if len(f.rules) == before {
+		item.Rule = nil
+	}
+	f.taken[what] = item
+	return err
+}
