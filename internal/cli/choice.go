@@ -15,12 +15,17 @@ type choice struct {
 }
 
 // formatFlag adds --format to a command that prints a report.
-func formatFlag(cmd *cobra.Command) *choice {
-	choices := []string{"text", "json", "markdown"}
-	c := &choice{value: choices[0], choices: choices}
-	cmd.Flags().Var(c, "format", "how to print the result")
+func formatFlag(cmd *cobra.Command, more ...string) *choice {
+	c := choiceFlag(cmd, "format", "how to print the result", append([]string{"text", "json", "markdown"}, more...))
 	allowVariables(cmd.Flags(), "format")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+	return c
+}
+
+// choiceFlag adds a flag whose default is its first choice.
+func choiceFlag(cmd *cobra.Command, name, usage string, choices []string) *choice {
+	c := &choice{value: choices[0], choices: choices}
+	cmd.Flags().Var(c, name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 	return c
 }
 

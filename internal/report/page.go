@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/text/escape"
+	"github.com/standpat/standpat/policy"
 )
 
 // A page is a report being written as text or as Markdown.
@@ -16,6 +17,8 @@ import (
 type page struct {
 	lines           []string
 	markdown, color bool
+	all             bool                        // an analysis lists everything
+	named           func(policy.Traffic) string // writes traffic with the names of networks and services
 }
 
 // A section is one stack.

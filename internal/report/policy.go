@@ -6,8 +6,10 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/constructs/fwaas"
 	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
@@ -15,7 +17,11 @@ import (
 // A Query says what is analysed.
 type Query struct {
 	Policy string // the key of one policy; all of them if empty
+	Group  string // the key of a group, to which a trace or a table keeps
 	Budget int64  // steps for each policy; policy.DefaultBudget if 0
+
+	Verdicts []policy.Verdict // those that a trace lists; all of them if empty
+	Now      time.Time        // by which rules have expired
 }
 
 // An Answer is the complete result of analysing policies. Its exported fields are its JSON.
@@ -25,13 +31,35 @@ type Answer interface {
 	show(*page)
 }
 
-// Analysis writes an answer. Only JSON lists everything in a long one.
+// Analysis writes an answer. Text and Markdown shorten a long one, unless the options ask for all.
 func Analysis(w io.Writer, answer Answer, options Options) error {
 	if options.Format == JSON {
 		return writeJSON(w, answer)
 	}
+	if table, ok := answer.(*ruleTable); ok && options.Format == CSV {
+		return table.writeCSV(w)
+	}
 	return write(w, options, answer.show)
 }
+
+// some is [shorten] for an analysis.
+func some[T any](p *page, items []T, limit int, lines func(T) []string) []detail {
+	if p.all {
+		limit = len(items)
+	}
+	return shorten(items, limit, p.name("--all"), lines)
+}
+
+func namesOf(s config.FWaaS) (policy.Names, error) {
+	return fwaas.PolicyProps{Networks: s.Networks, Services: s.Services}.Names()
+}
+
+// expired reports whether the last day of a rule that is in force has passed.
+func (q Query) expired(rule fwaas.Rule) bool {
+	return rule.Expires != "" && rule.Expires < q.Now.Format(time.DateOnly) && isEnabled(rule)
+}
+
+func isEnabled(rule fwaas.Rule) bool { return rule.Enabled == nil || *rule.Enabled }
 
 // fwaasOf returns an environment's fwaas section, which is empty if it has none.
 func fwaasOf(env *config.Environment) config.FWaaS {

@@ -18,7 +18,9 @@ type diffReport struct {
 	Removed     []string         `json:"removed_policies"`
 	Switches    []groupSwitch    `json:"switches"`
 	NotCompared []uncomparedEdit `json:"not_compared"`
+	Renamed     []rename         `json:"renamed_rules,omitempty"`
 	compared    []comparison
+	names       policy.Names
 }
 
 // A comparison is of the policy with one key before and that with another after. "" is no policy.
@@ -56,16 +58,20 @@ func Diff(before, after *config.Environment, query Query) (Answer, error) {
 	if _, err := query.keys(d.before, d.after); err != nil {
 		return nil, err
 	}
-	r := &diffReport{Changes: []policyChange{}, Added: []string{}, Removed: []string{}, Switches: []groupSwitch{}, NotCompared: []uncomparedEdit{}}
+	names, err := sharedNames(d.before, d.after)
+	if err != nil {
+		return nil, err
+	}
+	r := &diffReport{names: names, Changes: []policyChange{}, Added: []string{}, Removed: []string{}, Switches: []groupSwitch{}, NotCompared: []uncomparedEdit{}}
 	for _, c := range d.comparisons() {
 		if !d.picks(c.from, c.to) {
 			continue
 		}
-		changes, err := d.compare(c.from, c.to)
+		changes, renamed, err := d.compare(c.from, c.to)
 		if err != nil {
 			return nil, fmt.Errorf("policy/%s: %w", c.key(), err)
 		}
-		r.compared = append(r.compared, c)
+		r.compared, r.Renamed = append(r.compared, c), append(r.Renamed, renamed...)
 		for _, found := range changes {
 			r.Changes = append(r.Changes, policyChange{c.key(), found})
 		}
@@ -102,10 +108,11 @@ type differ struct {
 // comparisons pairs each policy with itself, or with none if it is on one side only. A new key that
 // takes over from a removed one, in every group that used that and no other, is the same policy.
 func (d differ) comparisons() []comparison {
+	was, is := placesOf(d.before), placesOf(d.after)
 	removed := map[string]string{} // the key of each removed policy that was in use, by its uses
 	for key := range d.before.Policies {
-		if _, stays := d.after.Policies[key]; !stays && uses(d.before, key) != "" {
-			removed[uses(d.before, key)] = key
+		if _, stays := d.after.Policies[key]; !stays && was[key] != "" {
+			removed[was[key]] = key
 		}
 	}
 	var all []comparison
@@ -113,7 +120,7 @@ func (d differ) comparisons() []comparison {
 	for key := range d.after.Policies {
 		from := key
 		if _, existed := d.before.Policies[key]; !existed {
-			from = removed[uses(d.after, key)]
+			from = removed[is[key]]
 		}
 		delete(unpaired, from)
 		all = append(all, comparison{from, key})
@@ -125,30 +132,24 @@ func (d differ) comparisons() []comparison {
 	return all
 }
 
-// uses returns text that lists the directions of groups which have a policy.
-func uses(s config.FWaaS, key string) string {
-	var found []string
-	for name, group := range s.Groups {
-		if group.Ingress == key {
-			found = append(found, name+"/ingress")
-		}
-		if group.Egress == key {
-			found = append(found, name+"/egress")
-		}
+// placesOf returns, for each policy in use, text that lists the directions of groups which have it.
+func placesOf(s config.FWaaS) map[string]string {
+	places := map[string]string{}
+	for key, uses := range usesOf(s) {
+		places[key] = strings.Join(each(uses, func(u use) string { return u.Group + "/" + u.Direction }), " ")
 	}
-	slices.Sort(found)
-	return strings.Join(found, " ")
+	return places
 }
 
-// compare returns the changes from one policy before to one after.
-func (d differ) compare(from, to string) ([]policy.Change, error) {
+// compare returns the changes from one policy before to one after, and the rules that are renamed.
+func (d differ) compare(from, to string) ([]policy.Change, []rename, error) {
 	before, beforeErr := rulesOf(d.before, from)
 	after, afterErr := rulesOf(d.after, to)
 	if err := errors.Join(beforeErr, afterErr); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	changes, err := policy.Diff(before, after, d.Budget)
-	return list(changes), err
+	return list(changes), renames(to, before, after), err
 }
 
 func (d differ) picks(keys ...string) bool { return d.Policy == "" || slices.Contains(keys, d.Policy) }
@@ -179,7 +180,7 @@ func (d differ) addGroup(r *diffReport, key string) error {
 		case direction.fromID != direction.toID:
 			cannotTell("its " + direction.name + " switches to or from a policy that is managed elsewhere")
 		case direction.from != direction.to:
-			changes, err := d.compare(direction.from, direction.to)
+			changes, _, err := d.compare(direction.from, direction.to)
 			if err != nil {
 				return err
 			}

@@ -12,6 +12,7 @@ import (
 )
 
 func (r *diffReport) show(p *page) {
+	p.named = r.names.Formatter()
 	var totals [effects]int
 	byPolicy := map[string][]policy.Change{}
 	for _, c := range r.Changes {
@@ -27,6 +28,7 @@ func (r *diffReport) show(p *page) {
 	shownUnder := map[comparison]string{}
 	for _, c := range r.compared {
 		title := policyName(c.key())
+		renamed := filter(r.Renamed, func(n rename) bool { return n.Policy == c.key() })
 		switch {
 		case c.from == "":
 			p.title(title + " is new")
@@ -36,10 +38,11 @@ func (r *diffReport) show(p *page) {
 			p.note("It is compared with no policy, which denies everything.")
 		case c.from != c.to:
 			continue // it has a new key, which shows as a switch
-		case len(byPolicy[c.key()]) > 0:
+		case len(byPolicy[c.key()])+len(renamed) > 0:
 			p.title(title)
 		}
 		p.verdicts(byPolicy[c.key()], &totals)
+		p.list("Renamed", some(p, renamed, mostVerdicts, func(n rename) []string { return []string{p.name(n.From) + " is now " + p.name(n.To)} }))
 		shownUnder[c] = title
 	}
 	for _, s := range r.Switches {

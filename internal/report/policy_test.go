@@ -49,6 +49,17 @@ func TestALargeDiffIsShortAsTextAndCompleteAsJSON(t *testing.T) {
 		}
 	}
 
+	opening, err := Diff(environment(closed), environment(rules), Query{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for answer, options := range map[Answer]Options{report: {All: true}, opening: {}} {
+		var b strings.Builder
+		if err := Analysis(&b, answer, options); err != nil || strings.Count(b.String(), strings.Join(ports, ",")) != hosts {
+			t.Errorf("with %+v the text is shortened (%v)", options, err)
+		}
+	}
+
 	var parsed struct{ Changes []struct{ Traffic string } }
 	if err := json.Unmarshal([]byte(write("json")), &parsed); err != nil {
 		t.Fatal(err)

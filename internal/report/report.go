@@ -24,12 +24,14 @@ const (
 	Text     Format = "text"
 	Markdown Format = "markdown"
 	JSON     Format = "json"
+	CSV      Format = "csv" // only for [Show]
 )
 
 // Options say how a report is written.
 type Options struct {
 	Format Format // Text if empty
 	Color  bool   // see [Color]
+	All    bool   // an analysis shortens nothing
 
 	// Flags pick the environment in the commands that a report suggests, as in "--env prod".
 	Flags string
@@ -78,7 +80,7 @@ func write(w io.Writer, options Options, show func(*page)) error {
 	if !slices.Contains([]Format{"", Text, Markdown}, options.Format) {
 		return fmt.Errorf("%q is not a format; use text, json or markdown", options.Format)
 	}
-	p := page{markdown: options.Format == Markdown, color: options.Color}
+	p := page{markdown: options.Format == Markdown, color: options.Color, all: options.All}
 	show(&p)
 	_, err := io.WriteString(w, strings.Join(p.lines, "\n")+"\n")
 	return err

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -250,7 +251,9 @@ func TestOnlyJSONListsAllOfALargeChange(t *testing.T) {
 	object := guard.Object{Address: "policy/in", Action: guard.Update, Traffic: []guard.Traffic{{}}}
 	for i := range 500 {
 		object.Rules = append(object.Rules, guard.RuleChange{Rule: fmt.Sprint("rule-", i), Edit: guard.Removed})
-		object.Traffic[0].Changes = append(object.Traffic[0].Changes, opened())
+		closed := opened()
+		closed.Before, closed.After = closed.After, closed.Before
+		object.Traffic[0].Changes = append(object.Traffic[0].Changes, closed)
 	}
 	stacks := []Stack{{Result: &guard.Result{Objects: []guard.Object{object}}}}
 	if text := plan(stacks, Options{}); strings.Count(text, "\n") > 50 || !strings.Contains(text, "480 more") || !strings.Contains(text, "492 more") {
@@ -258,6 +261,10 @@ func TestOnlyJSONListsAllOfALargeChange(t *testing.T) {
 	}
 	if text := plan(stacks, Options{Format: JSON}); strings.Count(text, `"removed"`) != 500 || strings.Count(text, `"packet"`) != 500 {
 		t.Error("the JSON is not complete")
+	}
+	object.Traffic[0].Changes = slices.Repeat([]policy.Change{opened()}, 500)
+	if listed := strings.Count(plan(stacks, Options{}), "now allow"); listed != 500 {
+		t.Errorf("the text lists %d of 500 openings", listed)
 	}
 }
 

@@ -2,7 +2,7 @@ package report
 
 import (
 	"fmt"
-	"slices"
+	"math"
 	"strings"
 
 	"github.com/standpat/standpat/policy"
@@ -40,13 +40,21 @@ func byEffect(changes []policy.Change) (sorted [effects][]policy.Change) {
 
 func wasAndNow(before, after any) string { return fmt.Sprintf("was %s, now %s", before, after) }
 
+// limit returns how many of the changes with this effect are listed. An opening is never left out.
+func (e effect) limit() int {
+	if e == newlyAllowed {
+		return math.MaxInt
+	}
+	return mostVerdicts
+}
+
 // addVerdicts adds changes to a plan's entry. The headings end with on, which may name a direction.
 func (e *entry) addVerdicts(changes []policy.Change, on string) {
-	for effect, some := range byEffect(changes) {
-		if len(some) > 0 {
-			e.add(effectWords[effect].inPlan + on + ":")
+	for kind, sorted := range byEffect(changes) {
+		if len(sorted) > 0 {
+			e.add(effectWords[kind].inPlan + on + ":")
 		}
-		for _, d := range shorten(some, mostVerdicts, asJSON, func(c policy.Change) []string {
+		for _, d := range shorten(sorted, effect(kind).limit(), asJSON, func(c policy.Change) []string {
 			return []string{c.Traffic.String(), wasAndNow(c.Before, c.After) + "; such as " + c.Packet.String()}
 		}) {
 			e.details = append(e.details, detail{d.depth + 1, d.text})
@@ -56,18 +64,19 @@ func (e *entry) addVerdicts(changes []policy.Change, on string) {
 
 // verdicts lists changes on a page of their own, and adds their numbers to totals.
 func (p *page) verdicts(changes []policy.Change, totals *[effects]int) {
-	sorted := byEffect(changes)
-	for effect, some := range sorted {
-		totals[effect] += len(some)
-		p.list(effectWords[effect].inDiff, shorten(some, mostVerdicts, p.name(asJSON), func(c policy.Change) []string {
+	long := false
+	for kind, sorted := range byEffect(changes) {
+		totals[kind] += len(sorted)
+		long = long || len(sorted) > mostVerdicts
+		p.list(effectWords[kind].inDiff, some(p, sorted, effect(kind).limit(), func(c policy.Change) []string {
 			verdicts := wasAndNow(p.decision(c.Before), p.decision(c.After))
 			if c.OrderOnly {
 				verdicts += " (by order alone)"
 			}
-			return p.traffic(c.Traffic, verdicts, c.Packet)
+			return p.traffic(c.Traffic, p.all || effect(kind) == newlyAllowed, verdicts, c.Packet)
 		}))
 	}
-	if slices.ContainsFunc(sorted[:], func(some []policy.Change) bool { return len(some) > mostVerdicts }) {
+	if long {
 		p.note("Rules in the most changes: " + busiest(p, changes) + ".")
 	}
 }
@@ -80,24 +89,24 @@ func (p *page) decision(d policy.Decision) string {
 }
 
 // traffic returns the lines of an item about some traffic, with an example unless it is one packet.
-func (p *page) traffic(t policy.Traffic, verdicts string, example policy.Packet) []string {
-	lines := []string{p.packets(t), verdicts}
-	if packet := p.packets(example); packet != lines[0] {
-		lines = append(lines, "such as "+packet)
+func (p *page) traffic(t policy.Traffic, whole bool, verdicts string, example policy.Packet) []string {
+	const limit = 240
+	text, suffix := p.named(t), ""
+	if len(text) > limit && !whole {
+		// The cut falls between values, so that none reads as another.
+		text, suffix = text[:strings.LastIndexAny(text[:limit], ", ")+1]+"...", " (cut short)"
+	}
+	lines := []string{p.packets(text) + suffix, verdicts}
+	if packet := example.String(); packet != t.String() {
+		lines = append(lines, "such as "+p.packets(packet))
 	}
 	return lines
 }
 
-// packets shows a packet or some traffic, whose text is only ever protocols, addresses and ports.
-func (p *page) packets(v fmt.Stringer) string {
-	const limit = 240
-	text, suffix := v.String(), ""
-	if len(text) > limit {
-		// The cut falls between values, so that none reads as another.
-		text, suffix = text[:strings.LastIndexAny(text[:limit], ", ")+1]+"...", " (cut short)"
-	}
+// packets shows a packet or some traffic, whose text is only ever protocols, addresses, ports and checked names.
+func (p *page) packets(text string) string {
 	if p.markdown {
-		text = "`" + text + "`"
+		return "`" + text + "`"
 	}
-	return text + suffix
+	return text
 }

@@ -44,6 +44,12 @@ func Code(s string) string {
 	return "<code>" + b.String() + "</code>"
 }
 
+// A spreadsheet that parts cells by semicolons starts a new one after each.
+var formula = regexp.MustCompile(`(^|;)([ "]*[-=+@＝＋－＠])`)
+
+// Cell returns s as a cell of a CSV file that no spreadsheet takes for a formula.
+func Cell(s string) string { return formula.ReplaceAllString(Terminal(s), "$1'$2") }
+
 var bare = regexp.MustCompile(`^[\w./-]+$`)
 
 // Shell returns s as one word of a command that the user is to run.
