@@ -100,6 +100,7 @@ func (p Props) intent() intent.Firewall {
 		RedeployOnChange:   p.Lifecycle.OnChange == lifecycle.Redeploy,
 		AllowRestart:       p.Lifecycle.AllowRestart,
 		CustomAddressNames: !slices.ContainsFunc(p.reservations(), func(r reservation) bool { return r.derived }),
+		Needs:              p.needs(),
 		IgnoredBootKeys:    p.ignoredBootKeys(),
 		Health:             p.Health.intent(),
 	}
@@ -113,4 +114,30 @@ func (p Props) intent() intent.Firewall {
 		wanted.StartupScript = fmt.Sprintf("%x", sha256.Sum256([]byte(p.MetadataStartupScript)))
 	}
 	return wanted
+}
+
+func (p Props) needs() intent.Needs {
+	needs := intent.Needs{Project: plain(p.Project), Zone: p.Zone, MachineType: plain(p.MachineType)}
+	add := func(list *[]string, text string) {
+		if plain(text) != "" {
+			*list = append(*list, text)
+		}
+	}
+	for i, nic := range p.NetworkInterfaces {
+		link, _ := p.subnetwork(i)
+		add(&needs.Subnetworks, link)
+		add(&needs.PublicIPs, nic.PublicIP)
+	}
+	for _, link := range p.ResourcePolicies {
+		add(&needs.ResourcePolicies, link)
+	}
+	return needs
+}
+
+// plain returns text, or "" if it is a secret or a reference.
+func plain(text string) string {
+	if token.Known(text) {
+		return text
+	}
+	return ""
 }

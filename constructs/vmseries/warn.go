@@ -46,12 +46,6 @@ func (p Props) Warnings() []error {
 
 // machineSettings leaves out what is secret or a reference.
 func (p Props) machineSettings() machine.Settings {
-	plain := func(text string) string {
-		if token.Known(text) {
-			return text
-		}
-		return ""
-	}
 	full := p.withDefaults()
 	settings := machine.Settings{
 		MachineType: plain(full.MachineType), MinCPUPlatform: plain(full.MinCPUPlatform), DiskType: plain(full.DiskType),

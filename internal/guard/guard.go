@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/effect"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
@@ -67,7 +68,7 @@ func Judge(plan *tfplan.Plan, options Options) (*Result, error) {
 		}
 		j.Intent, j.synthesized = recorded, true
 	}
-	j.Result = &Result{Stack: j.Intent.Name, FromGo: j.Intent.FromGo, reasons: j.Intent.Accept}
+	j.Result = &Result{Stack: j.Intent.Name, FromGo: j.Intent.FromGo, reasons: j.Intent.Accept, protected: j.Intent.Protect}
 	j.Result.Accepts = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(options.Accept), maps.Keys(j.Intent.Accept)))))
 
 	j.Subjects = j.gather()
@@ -79,6 +80,7 @@ func Judge(plan *tfplan.Plan, options Options) (*Result, error) {
 	for _, s := range j.Subjects {
 		j.judgeOf(s, judges)(s)
 		j.adoption(s)
+		j.unclassed(s)
 	}
 	for _, platform := range address.Platforms() {
 		if across := judges[platform].Across; across != nil {
@@ -110,6 +112,24 @@ func (j *Review) withoutRules(s *Subject) {
 	j.Losses(s)
 	if s.Report.Action == Update {
 		j.Refuse(s.Refusal(UnknownAction, fmt.Sprintf("would be changed, and the guard has no rules for a %s", s.Report.Object.Kind), readOwnPlan), j.steps()...)
+	}
+}
+
+// unclassed refuses an update that is not known to be harmless, unless the object's platform has
+// already counted it as going down. An adoption may change nothing anyway.
+func (j *Review) unclassed(s *Subject) {
+	if !s.Configured || s.Report.Action != Update || s.Report.GoesDown || s.Report.Stopped || s.Report.Imports {
+		return
+	}
+	for _, r := range Where(s.Resources, func(r *tfplan.Resource) bool { return judged(r) && r.Is(tfplan.Update) }) {
+		changes := Where(r.Differences(), func(d tfplan.Difference) bool {
+			_, listed := effect.Of(r.Type, d.Path)
+			return !listed
+		})
+		if len(changes) > 0 {
+			j.Refuse(s.Refusal(Disruptive, "may be disrupted, because "+j.Changing(changes)+", and that is not known to be safe while it runs",
+				"Undo that change, or find out what the provider does to make it."), append(tfplan.Facts(changes), r.Identity())...)
+		}
 	}
 }
 

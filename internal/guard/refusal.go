@@ -43,6 +43,7 @@ var (
 	Errored        = Kind{Name: "errored", Acceptable: true}
 	UnknownValue   = Kind{Name: "unknown-value", Acceptable: true}
 	UnknownAction  = Kind{Name: "unknown-action", Acceptable: true}
+	Disruptive     = Kind{Name: "disruptive", Acceptable: true}
 	NewerFormat    = Kind{Name: "newer-format", Acceptable: true}
 
 	ImportAndDelete = Kind{Name: "import-and-delete"}
@@ -70,11 +71,21 @@ func (j *Review) Refuse(refusal Refusal, facts ...string) { j.Result.Refuse(refu
 // RefuseIfProtected is for harm that an earlier release documented as intended. It is refused in a
 // stack that asks for protection, and is a warning on s in any other.
 func (j *Review) RefuseIfProtected(s *Subject, refusal Refusal, facts ...string) {
-	if j.Intent.Protect {
-		j.Refuse(refusal, facts...)
+	j.Result.refuseOrWarn(&s.Report, refusal, facts)
+}
+
+// RefuseIfProtected is [Review.RefuseIfProtected] for a finding about the object at an address
+// that comes after the plan was judged.
+func (r *Result) RefuseIfProtected(address string, refusal Refusal, facts ...string) {
+	r.refuseOrWarn(&r.Objects[slices.IndexFunc(r.Objects, func(o Object) bool { return o.Address == address })], refusal, facts)
+}
+
+func (r *Result) refuseOrWarn(o *Object, refusal Refusal, facts []string) {
+	if r.protected {
+		r.Refuse(refusal, facts...)
 		return
 	}
-	s.Note("Warning: %s %s", refusal.Cause, refusal.FullRemedy())
+	o.Notes = append(o.Notes, fmt.Sprintf("Warning: %s %s", refusal.Cause, refusal.FullRemedy()))
 }
 
 // Orphaned returns the result for a stack that has left the config, and so has no plan, while its

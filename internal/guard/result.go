@@ -23,7 +23,8 @@ type Result struct {
 	// FromGo says that a Go program made the stack, so that advice must not speak of a config file.
 	FromGo bool
 
-	reasons map[string]string // why the stack accepts an ID
+	reasons   map[string]string // why the stack accepts an ID
+	protected bool              // the stack asks for protection
 }
 
 // Find returns what the result says of an object, or nothing.
@@ -83,17 +84,20 @@ type Object struct {
 	Notes    []string
 
 	// Of a firewall.
-	Fleet    string // empty once it is retired
-	Former   string // the fleet that the last apply left it in, if any
-	Stopped  bool   // it has a VM that is not running, which only a rebuild would change
-	Down     bool   // it carries no traffic now: it is missing (or new), stopped, or out of its group
-	Outage   string // why it is down, as in "is missing"
-	GoesDown bool   // the plan restarts, replaces or deletes its VM
+	Fleet    string           // empty once it is retired
+	Peers    []address.Object // the others that stay, of its fleet and of one that it is leaving
+	Stopped  bool             // it has a VM that is not running, which only a rebuild would change
+	Down     bool             // it carries no traffic now: it is missing (or new), stopped, or out of its group
+	Outage   string           // why it is down, as in "is missing"
+	GoesDown bool             // the plan restarts, replaces or deletes its VM, or makes a disruptive update
 
 	// Of a group that has ports: the objects whose change is a write to it. These are its live
 	// policies, and the group itself. It takes one write per apply.
 	Writers []address.Object
 }
+
+// Stays reports whether the object is known to be managed once the plan is applied.
+func (o Object) Stays() bool { return o.Action != Delete && o.Action != Forget && o.Action != Unknown }
 
 // Held returns the settings that wait for a redeploy.
 func (o Object) Held() []Setting {
@@ -108,10 +112,10 @@ type Change struct {
 
 // A Setting compares what runs with what is wanted.
 type Setting struct {
-	Name         string // image, disk_type, startup_script, template or rules
+	Name         string // image, disk_type, startup_script, a bootstrap key, template or rules
 	Live, Wanted string
 	State        State
-	Why          string // why the guard cannot tell, or what Current does not cover
+	Why          string // why the guard cannot tell, why it is held, or what Current does not cover
 }
 
 // A State says how a setting stands. The values stand in JSON reports.

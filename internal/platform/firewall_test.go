@@ -75,7 +75,7 @@ func (d *draft) bump(key string) *change {
 
 func (d *draft) resize(key string) {
 	d.want(key, func(f *intent.Firewall) { f.AllowRestart = true })
-	d.vm(key).update(object{"machine_type": "large"})
+	d.vm(key).update(object{"machine_type": "n2-standard-8"})
 }
 
 func (d *draft) parts(key string) []*change {
@@ -129,9 +129,13 @@ func TestFirewall(t *testing.T) {
 		{name: "image without on_change", edit: func(d *draft) { d.rebuild("a", object{"boot_disk": disk(newImage)}) }, refused: these("replace firewall/a")},
 		{name: "failed create", edit: func(d *draft) {
 			d.loseVM("a")
-			d.vm("a").before = object{"name": "a"}
+			d.vm("a").before = object{"name": "a", "machine_type": "small", "current_status": "TERMINATED"}
 			d.vm("a").replace(object{"zone": "d"}).taint()
 		}, says: "failed create"},
+		{name: "tainted and running", edit: func(d *draft) { d.rebuild("a", nil).taint() }, refused: these("replace firewall/a"), says: "untaint"},
+		{name: "tainted address in use", edit: func(d *draft) {
+			d.find(address.TypeIP, "a_0_private").replace(nil).taint().before["users"] = []any{"a"}
+		}, refused: these("address firewall/a")},
 		{name: "tainted by hand and moved", edit: func(d *draft) { d.rebuild("a", object{"zone": "d"}).taint() }, refused: these("replace firewall/a")},
 		{name: "create first", edit: func(d *draft) { d.bump("a").actions = "create,delete" }, refused: these("create-first firewall/a")},
 		{name: "protected", edit: func(d *draft) { d.bump("a").before["deletion_protection"] = true }, refused: these("deletion-protection firewall/a")},
@@ -143,7 +147,7 @@ func TestFirewall(t *testing.T) {
 		{name: "image yet to be made", edit: func(d *draft) { d.bump("a").after["boot_disk"] = disk(unknown{}); delete(d.top, "checks") }, refused: these("unknown-value firewall/a")},
 
 		{name: "live update", edit: func(d *draft) { d.vm("a").update(object{"tags": []any{"x"}}) }, does: these("update firewall/a"), says: "After:[x]"},
-		{name: "restart", edit: func(d *draft) { d.vm("a").update(object{"machine_type": "large"}) }, refused: these("restart firewall/a")},
+		{name: "restart", edit: func(d *draft) { d.vm("a").update(object{"machine_type": "n2-standard-8"}) }, refused: these("restart firewall/a")},
 		{name: "restart for a subnetwork", edit: func(d *draft) { d.vm("a").update(object{"network_interface": nic("trust", "192.0.2.1")}) }, refused: these("restart firewall/a")},
 		{name: "restart for scopes", edit: func(d *draft) { d.vm("a").update(object{"service_account": []any{object{"scopes": []any{"x"}}}}) }, refused: these("restart firewall/a")},
 		{name: "possible restart", edit: func(d *draft) { d.vm("a").update(object{"machine_type": unknown{}}) }, refused: these("restart firewall/a")},
@@ -231,6 +235,11 @@ func TestFleet(t *testing.T) {
 		{name: "the stopped one is redeployed", edit: func(d *draft) { stop(d, "a"); d.bump("a") }},
 		{name: "one is stopped", edit: func(d *draft) { stop(d, "a") }, says: "no apply starts it"},
 		{
+			name:    "all others are down, and the state does not say whose peer is retired",
+			edit:    func(d *draft) { stop(d, "a"); stop(d, "b"); retireC(d) },
+			refused: these("last-firewall firewall/c"),
+		},
+		{
 			name: "the last that is up is retired",
 			edit: func(d *draft) {
 				stop(d, "a")
@@ -238,10 +247,11 @@ func TestFleet(t *testing.T) {
 				d.retire(address.Firewall, "b")
 				d.top["output_changes"] = object{"firewall_b": object{"actions": these("delete"), "before": object{"fleet": "edge"}}}
 			},
-			says: "the last firewall of the fleet edge that is up",
+			refused: these("last-firewall firewall/b"),
 		},
 		{name: "both are down already", edit: func(d *draft) { stop(d, "a"); stop(d, "b"); d.bump("a"); d.bump("b") }},
-		{name: "both tainted by hand", edit: func(d *draft) { d.rebuild("a", nil).taint(); d.rebuild("b", nil).taint() }, refused: these("fleet-outage firewall/a firewall/b")},
+		{name: "both tainted by hand", edit: func(d *draft) { d.rebuild("a", nil).taint(); d.rebuild("b", nil).taint() },
+			refused: these("replace firewall/a", "replace firewall/b", "fleet-outage firewall/a firewall/b")},
 		{
 			name: "a peer's first group is no outage",
 			edit: func(d *draft) {
@@ -301,7 +311,10 @@ func TestBootSettings(t *testing.T) {
 		"redeployed":    {func(d *draft) { d.want("a", func(f *intent.Firewall) { f.Image = newImage }); d.bump("a") }, "image old new pending;"},
 		"script":        {func(d *draft) { d.want("a", script) }, "startup_script (none) (hidden) held;"},
 		"script gone":   {func(d *draft) { d.vm("a").before["metadata_startup_script"] = "echo" }, "startup_script (hidden) (none) held;"},
-		"imported":      {func(d *draft) { d.want("a", script); d.vm("a").before["metadata"] = object{"startup-script": "echo"} }, ""},
+		"imported": {func(d *draft) {
+			d.want("a", script)
+			d.vm("a").before["metadata"] = object{"type": "dhcp", "startup-script": "echo"}
+		}, ""},
 	} {
 		d := firewalls()
 		test.edit(d)

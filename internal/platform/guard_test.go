@@ -110,7 +110,7 @@ func TestIDsNeverChange(t *testing.T) {
 		"detach 18fde44aef6b",
 		"forget 23cf77e73fcd",
 		"instance-group c3395d6df3a0",
-		"outside-rule 5604875fd427",
+		"invalid-setting a313e885a2ff", "outside-rule 5604875fd427",
 		"partial 510741d63179",
 		"public-ip b3509cd8edbf",
 		"reorder 7cedeb867512",

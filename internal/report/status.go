@@ -25,7 +25,7 @@ func stateOf(object guard.Object) guard.State {
 	switch {
 	case object.Action == guard.Create:
 		return missing
-	case object.Down && object.Fleet != "":
+	case object.Down && object.Stays():
 		return down
 	case object.Action == guard.Unknown:
 		return guard.CannotTell
@@ -116,6 +116,8 @@ func settingLine(s guard.Setting) string {
 		return s.Name + ": " + clip(s.Live)
 	case s.State == guard.CannotTell:
 		return fmt.Sprintf("%s: cannot tell, because %s", s.Name, s.Why)
+	case s.Live == tfplan.Hidden && s.Why != "":
+		return changeLine(s.Name, tfplan.Hidden, tfplan.Hidden) + "; " + s.Why
 	case s.Live == tfplan.Hidden || s.Wanted == tfplan.Hidden:
 		return changeLine(s.Name, tfplan.Hidden, tfplan.Hidden)
 	case s.Live == s.Wanted: // rules that are edited in their places

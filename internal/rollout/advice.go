@@ -60,7 +60,7 @@ func prevented(text string) []string {
 func (s *Stack) aftermath(err error, failed Step) error {
 	var down []address.Object
 	for _, o := range failed.Result.Objects {
-		if o.GoesDown && o.Fleet != "" {
+		if o.GoesDown && o.Stays() {
 			down = append(down, o.Object)
 		}
 	}

@@ -118,6 +118,9 @@ func (s *Stack) Next(ctx context.Context, held []address.Object) (Step, error) {
 	}
 }
 
+// Outdate says that what runs may have changed since the shown plan, so that [Stack.Next] makes a new one.
+func (s *Stack) Outdate() { s.checked = time.Time{} }
+
 func (s *Stack) busy(step Step) *Wait {
 	for _, steps := range s.Options.Steps {
 		if steps.Busy == nil {

@@ -21,7 +21,7 @@ func TestApplyKeepsTheLastHealthyFirewall(t *testing.T) {
 	t.Log("Nor the whole fleet, in the apply that makes its successor.")
 	sb.Edit("dev.yaml", "[firewall/fw-a]", "[firewall/fw-a, firewall/fw-b]",
 		"fw-b: {zone: us-east1-c, private_ips: [127.0.0.3, 127.0.1.3]}", "fw-c: {zone: us-east1-c, private_ips: [127.0.0.4, 127.0.1.4]}")
-	applyWantNoWrites(t, applyCommand(sb, "--rolling").Run().Want(3, "none of its peers is up yet"))
+	applyWantNoWrites(t, applyCommand(sb, "--rolling").Run().Want(3, "firewall/fw-a would be deleted while firewall/fw-c has no VM"))
 
 	t.Log("A saved plan heeds the checks too.")
 	sb.Write("dev.yaml", deployed)
@@ -42,5 +42,5 @@ func TestApplyKeepsTheLastHealthyFirewall(t *testing.T) {
 	sb.Compute.StopInstance("fw-b-r1")
 	sb.Standpat("status", "-f", "dev.yaml", "--detailed-exitcode").Want(2, "down firewall/fw-b")
 	sb.Edit("dev.yaml", "zone: us-east1-c", "zone: us-east1-c, labels: {state: spare}")
-	applyCommand(sb, "--rolling").Run().Want(0, "no apply starts it", "warning: firewall/fw-b does not pass")
+	applyCommand(sb, "--rolling").Run().Want(1, "everything was applied, but firewall/fw-b is not running")
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -44,7 +45,9 @@ func TestFirewallImageChecks(t *testing.T) {
 	}
 	got := map[string]tfjson.CheckStatus{}
 	for _, check := range plan.Checks {
-		got[check.Address.ToDisplay] = check.Status
+		if !strings.HasPrefix(check.Address.Name, "standpat_look_up_") {
+			got[check.Address.ToDisplay] = check.Status
+		}
 	}
 	firewallWant(t, "one check for each distinct image", got, map[string]tfjson.CheckStatus{
 		wanted.Firewalls["fw-a"].ImageCheck: tfjson.CheckStatusFail,

@@ -63,7 +63,7 @@ func guardFirewallEdits(stack guardedStack) {
 		"f: {tags: [f]}", "f: {tags: [f], machine_type: n2-standard-8, lifecycle: {allow_restart: true}}",
 	).checked().passes().does(
 		"redeploy firewall/a", "redeploy firewall/c", "update firewall/d", "redeploy firewall/e", "restart firewall/f",
-		"held firewall/b image", "held firewall/b disk_type", "held firewall/b startup_script",
+		"held firewall/b image", "held firewall/b disk_type", "held firewall/b startup_script", "held firewall/d authcodes",
 	).says("image: vmseries-flex-byol-10210h9 -> vmseries-flex-byol-1114h7", "licence", "standpat redeploy firewall/b", "labels.team: (none) -> net")
 
 	stack.t.Log("What was not asked for is refused, and can be accepted.")
@@ -96,7 +96,7 @@ func guardFirewallEdits(stack guardedStack) {
 		"d: {deletion_protection: true}", "d: {redeploy: r2}",
 		"{e: {private_ips", "{renamed: {private_ips",
 		"version: 1", "version: 1\nretire: [firewall/e]",
-	).checked().refuses(never...).acceptingAll().refuses(never...)
+	).checked().refuses(append(never, "last-firewall firewall/e")...).acceptingAll().refuses(never...)
 
 	stack.t.Log("A firewall goes only if it is retired.")
 	stack.synth(
@@ -172,7 +172,9 @@ func TestGuardFirewallRetries(t *testing.T) {
 
 	sb.Compute.StopInstance("a-r2")
 	stack.Run("taint", "google_compute_instance.f").Want(0)
-	stack.guard().refuses("fleet-outage firewall/b firewall/a").does("redeploy firewall/b", "redeploy firewall/f").says("First start firewall/a")
+	stack.guard().refuses("fleet-outage firewall/b firewall/a", "replace firewall/f").does("redeploy firewall/b", "replace firewall/f").says("First start firewall/a")
+	sb.Compute.StopInstance("f")
+	stack.guard().refuses("fleet-outage firewall/b firewall/a").does("redeploy firewall/b", "redeploy firewall/f").says("failed create")
 }
 
 func TestGuardFirewallsInTheModule(t *testing.T) {

@@ -54,6 +54,8 @@ type Firewall struct {
 	// ImageCheck is the address of the check block that fails if Image does not exist.
 	ImageCheck string `json:"image_check,omitempty"`
 
+	Needs Needs `json:"needs,omitzero"`
+
 	RedeployOnChange bool `json:"redeploy_on_change,omitempty"`
 	AllowRestart     bool `json:"allow_restart,omitempty"`
 
@@ -64,6 +66,16 @@ type Firewall struct {
 	IgnoredBootKeys []string `json:"ignored_boot_keys,omitempty"`
 
 	Health *Health `json:"health,omitempty"`
+}
+
+// Needs are what must exist outside a firewall for its VM to be made. A plan looks them up.
+type Needs struct {
+	Project          string   `json:"project,omitempty"`
+	Zone             string   `json:"zone,omitempty"`
+	MachineType      string   `json:"machine_type,omitempty"`
+	Subnetworks      []string `json:"subnetworks,omitempty"`       // self links
+	ResourcePolicies []string `json:"resource_policies,omitempty"` // self links
+	PublicIPs        []string `json:"public_ips,omitempty"`        // those that it does not reserve itself
 }
 
 // A Template is one OneFlow service template.

@@ -19,7 +19,7 @@ func (j *judge) reservedAddresses(s *guard.Subject) {
 		switch {
 		case r.Is(tfplan.Update) && len(s.Report.Changes) == 0:
 			s.Report.Changes = j.Changes(r)
-		case r.Replaced() && !r.Tainted && !r.Imported():
+		case r.Replaced() && !isFailedCreate(r, "users") && !r.Imported():
 			why, _ := j.WhyReplaced(r)
 			j.Refuse(s.Refusal(addressLost, fmt.Sprintf("would release its %s and reserve another, because %s", name, why), "To keep the address, undo that."),
 				append(tfplan.Facts(r.Forcing()), r.Identity(), "replace")...)
@@ -32,6 +32,11 @@ func (j *judge) reservedAddresses(s *guard.Subject) {
 				"To keep the address, restore its interface as it was."), r.Identity(), fate)
 		}
 	}
+}
+
+// isFailedCreate reports whether r is tainted and nothing relies on it, which the given attribute would list.
+func isFailedCreate(r *tfplan.Resource, users string) bool {
+	return r.Tainted && r.Before().At(users).Empty()
 }
 
 // comesOrGoes shows a part of a firewall that is added or taken away as a change of the firewall.
@@ -89,7 +94,7 @@ func (j *judge) instanceGroup(s *guard.Subject, vm *tfplan.Resource) {
 		switch {
 		case group.Is(tfplan.Update):
 			s.Report.Changes = append(s.Report.Changes, j.Changes(group)...)
-		case group.Replaced() && !group.Tainted && !group.Imported():
+		case group.Replaced() && !isFailedCreate(group, "instances") && !group.Imported():
 			why, _ := j.WhyReplaced(group)
 			j.Refuse(s.Refusal(groupLeft, fmt.Sprintf("would have its instance group %s replaced, because %s", name, why),
 				"To keep the group, undo that."+behind), append(tfplan.Facts(group.Forcing()), group.Identity(), vm.Identity(), "replace")...)

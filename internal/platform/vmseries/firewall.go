@@ -20,7 +20,6 @@ func (j *judge) firewall(s *guard.Subject) {
 	vm := s.Main()
 	s.Report.Outage = j.outage(s)
 	s.Report.Down, s.Report.Stopped = s.Report.Outage != "", vm.Exists() && !running(vm)
-	s.Report.Former = tfplan.Value{Data: j.Plan.Outputs[s.Report.Object.Name()].Before}.At("fleet").Text()
 	for _, r := range s.All(address.TypeInstance) {
 		if !r.Destroyed() {
 			continue
@@ -42,8 +41,8 @@ func (j *judge) firewall(s *guard.Subject) {
 
 	wanted := j.Intent.Firewalls[s.Report.Object.Key]
 	s.Report.Fleet = wanted.Fleet
-	s.Report.Settings = bootSettings(vm, wanted)
-	s.Report.Changes = j.Changes(vm)
+	s.Report.Settings = append(bootSettings(vm, wanted), heldBootstrap(vm, wanted)...)
+	s.Report.Changes = guard.Where(j.Changes(vm), func(c guard.Change) bool { return c.Attribute != recordPath })
 	switch {
 	case vm.Is(tfplan.Create):
 		j.creation(s, vm)
@@ -52,6 +51,10 @@ func (j *judge) firewall(s *guard.Subject) {
 	case vm.Is(tfplan.Update):
 		j.restart(s, vm, wanted.AllowRestart)
 		noteStalls(s, vm)
+	}
+	j.disruption(s)
+	if s.Report.GoesDown {
+		j.comesBack(s, vm, wanted)
 	}
 	if vm.Made() {
 		j.image(s, vm, wanted)
@@ -86,17 +89,21 @@ func (j *judge) replacement(s *guard.Subject, vm *tfplan.Resource, wanted intent
 	switch {
 	case vm.Imported():
 		s.Report.Action = guard.Replace // and refused with the other imports
-	case suffixChanged(live, wanted.Name, wanted.Suffix) && (wanted.Suffix != "" || !namedAfter(s, live)):
+	case suffixChanged(live, wanted, keepsName(s, wanted)):
 		if wanted.Suffix == "" {
 			s.Note(guard.SuffixGone)
 		}
+		j.stepBack(s, vm, wanted)
 	case wanted.RedeployOnChange && len(forcing) > 0 && onlyHeld:
 		s.Note("It has on_change: redeploy, so the change is the request.")
-	case vm.Tainted && (s.Report.Down || onlyHeld): // one that serves was tainted by hand, which asks for no move
+	case vm.Tainted && !running(vm): // a create that timed out leaves the same mark on a VM that runs
 		s.Note("Terraform has marked its VM as a failed create.")
 	default:
 		s.Report.Action = guard.Replace
 		j.RefuseReplacement(s, vm, "", tfplan.Relative(image.String()))
+	}
+	if vm.After().At("name").Text() != live {
+		s.Note("A route (next_hop_instance) or a target instance that names the VM %s goes dead.", vm.Before().At("name"))
 	}
 	if tfplan.SameLink(bootDisk(vm.Before()).At("image").Text(), image.Text()) {
 		s.Report.Summary = "on the same image, " + image.Short()
@@ -105,21 +112,6 @@ func (j *judge) replacement(s *guard.Subject, vm *tfplan.Resource, wanted intent
 		j.Refuse(s.Refusal(createFirst, "would get its new VM before the old one is deleted, which fails because the old one has its IPs",
 			"Remove create_before_destroy from it, and from every resource that depends on it: Terraform passes that setting down."), vm.Identity())
 	}
-}
-
-// namedAfter reports whether the firewall's addresses got their names from name. They never get the
-// suffix, so then name has none, though it may look like a shorter name with one.
-func namedAfter(s *guard.Subject, name string) bool {
-	return slices.ContainsFunc(s.All(address.TypeIP), func(r *tfplan.Resource) bool { return r.Before().At("name").Text() == name+"-0-private" })
-}
-
-// suffixChanged reports whether what runs under the name live has another suffix than the wanted one.
-func suffixChanged(live, name, suffix string) bool {
-	if live == name || strings.HasPrefix(live, name+"-") {
-		return live != address.Suffixed(name, suffix)
-	}
-	// The name has changed too, which is no request. Only a suffix that the old name lacks is one.
-	return live != "" && suffix != "" && !strings.HasSuffix(live, "-"+suffix)
 }
 
 // restarts returns the changes for which the provider stops a running VM, though it plans a plain update.

@@ -31,9 +31,19 @@ func (j *judge) outage(s *guard.Subject) string {
 		return tfplan.SameLink(link, vm.Before().At("self_link").Text())
 	}):
 		return "is out of its instance group"
+	case j.lacksPublicIP(s):
+		return "lacks its public IP"
 	default:
 		return ""
 	}
+}
+
+// lacksPublicIP reports whether the plan gives a VM back an address that the last apply left it with.
+func (j *judge) lacksPublicIP(s *guard.Subject) bool {
+	return slices.ContainsFunc(applied(j.Plan, s.Report.Object).At("public_ips").Texts(), func(ip string) bool {
+		isIt := func(other tfplan.Value) bool { return ip != "" && other.Text() == ip }
+		return slices.ContainsFunc(publicIPsOf(s.Main().After()), isIt) && !slices.ContainsFunc(publicIPsOf(s.Main().Before()), isIt)
+	})
 }
 
 // isNew reports whether nothing of a firewall has ever been made.
@@ -47,6 +57,19 @@ func mayServe(s *guard.Subject) bool {
 	return running(s.Main()) && (!s.Report.Down || !s.Main().Tainted)
 }
 
+// fleetsOf returns the fleet that a firewall is to be in, and the one that the state has it in.
+// Until the apply is over, it still backs up a fleet that it is leaving. The name may be "".
+func (j *judge) fleetsOf(s *guard.Subject) []string {
+	var fleets []string
+	if s.Configured {
+		fleets = append(fleets, s.Report.Fleet)
+	}
+	if former, ok := appliedFleet(j.Plan, s.Report.Object); ok {
+		fleets = append(fleets, former)
+	}
+	return slices.Compact(fleets)
+}
+
 // fleets keeps a peer up for each firewall that goes down.
 func (j *judge) fleets() {
 	fleets := map[string][]*guard.Subject{}
@@ -58,21 +81,52 @@ func (j *judge) fleets() {
 			leaving = append(leaving, s)
 		case s.Configured && s.Main().Stays():
 			staying = append(staying, s)
-			fleets[s.Report.Fleet] = append(fleets[s.Report.Fleet], s)
-			// Until the apply is over, it still backs up the fleet that it is leaving.
-			if former := s.Report.Former; former != "" && former != s.Report.Fleet {
-				fleets[former] = append(fleets[former], s)
+			for _, fleet := range j.fleetsOf(s) {
+				fleets[fleet] = append(fleets[fleet], s)
 			}
 		}
 	}
 	for _, fleet := range slices.Sorted(maps.Keys(fleets)) {
 		j.fleet(fleet, fleets[fleet])
 	}
-	for _, s := range leaving {
-		j.retirement(s, staying)
-		if peers := fleets[s.Report.Former]; len(peers) > 0 && mayServe(s) && !slices.ContainsFunc(peers, mayServe) {
-			s.Note("It is the last firewall of the fleet %s that is up, so nothing carries the traffic until another is.", s.Report.Former)
+	for _, s := range slices.Concat(staying, leaving) {
+		var peers []*guard.Subject
+		for _, fleet := range j.fleetsOf(s) {
+			peers = append(peers, guard.Where(fleets[fleet], func(other *guard.Subject) bool { return other != s && !slices.Contains(peers, other) })...)
 		}
+		if len(j.fleetsOf(s)) == 0 {
+			peers = staying // the state does not say which fleet it served, so it may be any
+		}
+		for _, peer := range peers {
+			s.Report.Peers = append(s.Report.Peers, peer.Report.Object)
+		}
+		if s.Main().Is(tfplan.Delete) {
+			j.retirement(s, staying)
+			j.lastOneUp(s, peers)
+		}
+	}
+}
+
+// lastOneUp keeps a retirement from leaving a fleet with nothing but firewalls that are down.
+func (j *judge) lastOneUp(old *guard.Subject, peers []*guard.Subject) {
+	var outages []string
+	for _, peer := range peers {
+		if !peer.Report.Down {
+			return
+		}
+		outages = append(outages, peer.String()+" "+peer.Report.Outage)
+	}
+	if len(peers) > 0 && mayServe(old) {
+		j.Refuse(lastOfItsFleet(j.Result, old.String(), prose.Some(outages)), old.Main().Identity())
+	}
+}
+
+func lastOfItsFleet(result *guard.Result, firewall, outages string) guard.Refusal {
+	return guard.Refusal{
+		Kind:    lastFirewall,
+		Objects: []string{firewall},
+		Cause:   fmt.Sprintf("%s would be deleted while %s, so nothing would carry its fleet's traffic.", firewall, outages),
+		Remedy:  fmt.Sprintf("Keep %s in the %s until a peer is up and healthy, and retire it then.", firewall, result.Source()),
 	}
 }
 

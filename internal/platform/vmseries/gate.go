@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/standpat/standpat/internal/guard"
@@ -79,38 +78,42 @@ func (s stack) weakest(ctx context.Context, left []address.Object) (address.Obje
 type failure struct {
 	firewall address.Object
 	cause    string
+	silent   bool // nothing came back, which may be the fault of the machine that asked
 }
+
+func (f failure) answered() bool { return !f.silent }
 
 func (f failure) String() string {
 	return fmt.Sprintf("%s does not pass its health check (%s)", f.firewall, f.cause)
 }
 
-// failing tries the check of each firewall that has one, once.
+// failing tries the check of each firewall that has one, once. A check that cannot be made is an error.
 func (s stack) failing(ctx context.Context, firewalls []address.Object) ([]failure, error) {
 	located, err := s.locate(ctx, firewalls)
 	var failures []failure
 	for _, f := range located {
 		bounded, cancel := context.WithTimeout(ctx, singleTry)
-		if err := f.Try(bounded); err != nil {
-			failures = append(failures, failure{address.Firewall.Named(f.Key), s.Dir.Redact(err.Error())})
-		}
+		cause := f.Try(bounded)
 		cancel()
-	}
-	if ctx.Err() != nil {
-		return nil, tf.ErrInterrupted
+		switch firewall := address.Firewall.Named(f.Key); {
+		case ctx.Err() != nil:
+			return nil, tf.ErrInterrupted
+		case errors.Is(cause, health.ErrBroken):
+			return nil, fmt.Errorf("%s: %s; mend the check, and run this again", firewall, s.Dir.Redact(cause.Error()))
+		case cause != nil:
+			failures = append(failures, failure{firewall, s.Dir.Redact(cause.Error()), errors.Is(cause, health.ErrNoAnswer)})
+		}
 	}
 	return failures, err
 }
 
-// mayGoDown returns once every peer of the firewall is healthy. The result is that of its step.
-func (s stack) mayGoDown(ctx context.Context, result *guard.Result, firewall address.Object) error {
-	others := s.peers(firewall)
-	for _, peer := range others {
-		if result.Find(peer).Down {
-			return fmt.Errorf("%s is stopped, missing or out of its instance group, so it cannot stand in for %s", peer, firewall)
-		}
+// awaitPeers returns once every peer of the firewall has passed its check, or the user vouches for it.
+func (s stack) awaitPeers(ctx context.Context, firewall address.Object) error {
+	peers := s.peers(firewall)
+	if len(peers) > 0 {
+		defer s.Outdate()
 	}
-	if unchecked := s.unchecked(others); len(unchecked) > 0 {
+	if unchecked := s.unchecked(peers); len(unchecked) > 0 {
 		if s.Options.Ask == nil {
 			return fmt.Errorf("there is no health check for %s", prose.And(unchecked))
 		}
@@ -122,7 +125,21 @@ func (s stack) mayGoDown(ctx context.Context, result *guard.Result, firewall add
 			return fmt.Errorf("the health of %s was not confirmed", prose.And(unchecked))
 		}
 	}
-	return s.await(ctx, others)
+	return s.await(ctx, peers)
+}
+
+// peersStillServe is the last look before a firewall goes down. The result is that of its step.
+func (s stack) peersStillServe(ctx context.Context, result *guard.Result, firewall address.Object) error {
+	for _, peer := range s.peers(firewall) {
+		if now := result.Find(peer); now.Down {
+			return fmt.Errorf("%s %s, so it cannot stand in for %s", peer, now.Outage, firewall)
+		}
+	}
+	sick, err := s.failing(ctx, s.peers(firewall))
+	if err == nil && len(sick) > 0 {
+		err = errors.New(prose.And(sick))
+	}
+	return err
 }
 
 // await returns once the firewalls that have a check are healthy.
@@ -151,22 +168,4 @@ func (s stack) await(ctx context.Context, firewalls []address.Object) error {
 		s.Tell(rollout.Reached{Object: address.Firewall.Named(f.Key), State: "healthy"})
 	}
 	return nil
-}
-
-// survey looks at every firewall when a rolling run has none to take down. A rollout whose last
-// firewall never came up leaves nothing to apply, and running it again must not look like a cure.
-// A run that did apply something has done its job, and only warns.
-func (s stack) survey(ctx context.Context, applied bool) error {
-	if !s.Options.Rolling || s.rolls() {
-		return nil
-	}
-	failures, err := s.failing(ctx, s.firewalls(func(guard.Object) bool { return true }))
-	for _, failure := range failures {
-		s.Tell(rollout.Warning(failure.String()))
-	}
-	if err == nil && len(failures) > 0 && !applied {
-		words, command := s.Result.HowToRedeploy(failures[0].firewall.String())
-		err = fmt.Errorf("there is nothing to apply, but %s is not healthy; mend it, or %s", failures[0].firewall, strings.TrimSpace(words+" "+command))
-	}
-	return err
 }

@@ -12,10 +12,14 @@ import (
 
 // The kinds of refusal.
 var (
-	unaskedRestart = guard.Kind{Name: "restart", Acceptable: true}
-	addressLost    = guard.Kind{Name: "address", Acceptable: true}
-	groupLeft      = guard.Kind{Name: "instance-group", Acceptable: true}
-	publicIPLost   = guard.Kind{Name: "public-ip", Acceptable: true}
+	unaskedRestart  = guard.Kind{Name: "restart", Acceptable: true}
+	addressLost     = guard.Kind{Name: "address", Acceptable: true}
+	groupLeft       = guard.Kind{Name: "instance-group", Acceptable: true}
+	publicIPLost    = guard.Kind{Name: "public-ip", Acceptable: true}
+	invalidSetting  = guard.Kind{Name: "invalid-setting", Acceptable: true}
+	lastFirewall    = guard.Kind{Name: "last-firewall", Acceptable: true}
+	suffixGoesBack  = guard.Kind{Name: "suffix-goes-back", Acceptable: true}
+	unconfirmedPeer = guard.Kind{Name: "unconfirmed-peer", Acceptable: true}
 
 	createFirst        = guard.Kind{Name: "create-first"}
 	retireDuringOutage = guard.Kind{Name: "retire-during-outage"}

@@ -16,21 +16,16 @@ import (
 
 // Steps take the firewalls of a fleet down one at a time, each once its peers are healthy.
 var Steps = rollout.Steps{
-	LookUps: imageChecks,
+	LookUps: lookUps,
 	Answers: func(s *rollout.Stack, refusal guard.Refusal) bool {
 		return refusal.Kind == fleetOutage && s.Options.Rolling
 	},
 	Notes:   func(s *rollout.Stack) []string { return stack{s}.notes() },
 	Foresee: func(s *rollout.Stack) { stack{s}.foresee() },
 	Vet:     func(ctx context.Context, s *rollout.Stack) error { return stack{s}.vet(ctx) },
-	Lead: func(ctx context.Context, s *rollout.Stack) (bool, error) {
-		if !(stack{s}).rolls() {
-			return false, nil
-		}
-		return true, stack{s}.roll(ctx)
-	},
-	Finish: func(ctx context.Context, s *rollout.Stack, changed bool) error { return stack{s}.survey(ctx, changed) },
-	Hold:   map[address.Kind]func(*rollout.Holding, address.Object, []*tfplan.Resource){address.Firewall: holdFirewall},
+	Lead:    func(ctx context.Context, s *rollout.Stack) (bool, error) { return stack{s}.lead(ctx) },
+	Finish:  func(ctx context.Context, s *rollout.Stack, changed bool) error { return stack{s}.finish(ctx, changed) },
+	Hold:    map[address.Kind]func(*rollout.Holding, address.Object, []*tfplan.Resource){address.Firewall: holdFirewall},
 	CreatesFirst: func(s *rollout.Stack, _ address.Object, r tf.Resource) bool {
 		return r.Type == address.TypeInstanceGroup && s.Dir.Config.At("resource", r.Type, r.Name, "lifecycle")["create_before_destroy"] == true
 	},
@@ -46,6 +41,18 @@ func holdFirewall(h *rollout.Holding, _ address.Object, resources []*tfplan.Reso
 			h.Config = h.Config.With(nil, "resource", r.Type, r.Name) // it is the new VM that joins the group
 		} else {
 			h.IgnoreChanges(r)
+		}
+	}
+	holdFleets(h)
+}
+
+// holdFleets leaves the state's record of the fleets as it is. Peers that an edit separates then
+// stay peers until the last of them has had its turn, in a later run too.
+func holdFleets(h *rollout.Holding) {
+	for key := range h.Intent.Firewalls {
+		firewall := address.Firewall.Named(key)
+		if fleet, ok := appliedFleet(h.Stack.Plan.Plan, firewall); ok && h.Config.At("output", firewall.Name(), "value") != nil {
+			h.Config = h.Config.With(tf.Literal(fleet), "output", firewall.Name(), "value", "fleet")
 		}
 	}
 }

@@ -53,6 +53,8 @@ type Plan struct {
 			} `json:"variables"`
 		} `json:"root_module"`
 	} `json:"configuration"`
+
+	reads []*Resource
 }
 
 type stateValues struct {
@@ -151,6 +153,7 @@ func (p *Plan) prepare() error {
 		r.op = parseOp(r.Change.Actions)
 		r.Tainted = r.Reason == "replace_because_tainted" || tainted[[2]string{r.Address, r.Deposed}]
 	}
+	p.reads = slices.DeleteFunc(slices.Clone(p.Resources), func(r *Resource) bool { return r.Mode != "data" })
 	p.Resources = slices.DeleteFunc(p.Resources, func(r *Resource) bool { return r.Mode == "data" || r.Mode == "ephemeral" })
 	slices.SortStableFunc(p.Resources, func(a, b *Resource) int { return strings.Compare(a.String(), b.String()) })
 	secrets := secretsOf(p)
@@ -189,6 +192,16 @@ func (p *Plan) Check(address string) string {
 		}
 	}
 	return ""
+}
+
+// Data returns what a check block's data source answered while the plan was made.
+func (p *Plan) Data(address string) Value {
+	for _, r := range p.reads {
+		if r.Address == address {
+			return r.After()
+		}
+	}
+	return Value{}
 }
 
 // DriftOf returns what the refresh found to have happened to r outside Terraform, or nil.

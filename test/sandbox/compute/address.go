@@ -66,6 +66,9 @@ func (s *Sim) serveAddress(r *request) (any, error) {
 	if r.creates() {
 		return nil, s.createAddress(r)
 	}
+	if r.lists() {
+		return s.listAddresses(r)
+	}
 	a := s.addresses[r.link()]
 	if a == nil {
 		return nil, notFound(r.link())
@@ -88,6 +91,20 @@ func (s *Sim) serveAddress(r *request) (any, error) {
 		return nil, s.setLabels(r, &a.labelSet)
 	}
 	return nil, unsupported(r)
+}
+
+func (s *Sim) listAddresses(r *request) (any, error) {
+	var all []document
+	for link, a := range s.addresses {
+		doc := document{"name": a.Name, "selfLink": link, "region": a.Region, "address": a.Address, "addressType": a.AddressType, "status": a.Status}
+		if s.holder(a.slot()) != "" {
+			doc["status"] = "IN_USE"
+		}
+		if a.Region == r.scope {
+			all = append(all, doc)
+		}
+	}
+	return list(all, r.query.Get("filter"))
 }
 
 func (s *Sim) createAddress(r *request) error {

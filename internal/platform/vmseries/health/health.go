@@ -23,6 +23,12 @@ import (
 // networkPatience bounds one TCP or HTTPS try. A firewall that is booting drops packets and does not refuse them.
 const networkPatience = 10 * time.Second
 
+// A shell exits with these when it could not start a program.
+const (
+	shellCannotRun  = 126
+	shellCannotFind = 127
+)
+
 // A Firewall is a running VM and the way to check it.
 type Firewall struct {
 	Key      string
@@ -39,6 +45,9 @@ type Firewall struct {
 
 // ErrBroken says that a check cannot be made at all, so that trying again is no use.
 var ErrBroken = errors.New("the health check cannot be made")
+
+// ErrNoAnswer says that nothing came back. That tells nothing of the firewall if no other answers either.
+var ErrNoAnswer = errors.New("no answer")
 
 // Try checks the firewall once, and returns why it failed. It takes no longer than the check's timeout.
 func (f Firewall) Try(ctx context.Context) error {
@@ -63,7 +72,7 @@ func (f Firewall) Try(ctx context.Context) error {
 	}
 	connection, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(addresses[f.Check.Interface], strconv.Itoa(f.Check.TCP)))
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
 	_ = connection.Close() // it has answered
 	return nil
@@ -79,7 +88,7 @@ func get(ctx context.Context, host string, probe intent.HTTPSProbe) error {
 	transport := http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: probe.Insecure}}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusBadRequest {
@@ -106,12 +115,16 @@ func (f Firewall) command(ctx context.Context) error {
 	case cmd.ProcessState != nil && cmd.ProcessState.Success():
 		return nil
 	case ctx.Err() != nil:
-		return fmt.Errorf("%s did not end in time", program)
+		return fmt.Errorf("%w: %s did not end in time", ErrNoAnswer, program)
 	case cmd.ProcessState == nil:
 		return fmt.Errorf("%w: %w", ErrBroken, err)
 	default:
 		lines := strings.Split(strings.TrimSpace(output.String()), "\n")
-		return errors.New(strings.TrimSuffix(fmt.Sprintf("%s ended with %s: %s", program, err, lines[len(lines)-1]), ": "))
+		failure := errors.New(strings.TrimSuffix(fmt.Sprintf("%s ended with %s: %s", program, err, lines[len(lines)-1]), ": "))
+		if code := cmd.ProcessState.ExitCode(); code == shellCannotRun || code == shellCannotFind {
+			return fmt.Errorf("%w: %w", ErrBroken, failure)
+		}
+		return failure
 	}
 }
 

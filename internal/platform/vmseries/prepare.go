@@ -1,0 +1,45 @@
+package vmseries
+
+import (
+	"slices"
+
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/tf/tfplan"
+)
+
+// mustPrepare reports whether the plan has something that should succeed before a firewall goes
+// down. Within one apply, Terraform deletes a VM without waiting for what its successor needs.
+func (s stack) mustPrepare() bool {
+	going := s.going()
+	return !slices.ContainsFunc(going, s.cannotWait) && slices.ContainsFunc(going, func(firewall address.Object) bool {
+		return slices.ContainsFunc(s.Plan.Resources, func(r *tfplan.Resource) bool {
+			owner, _ := r.Owner()
+			// The update may give the peer back an address or a range that it lacks.
+			updatesPeer := r.Type == address.TypeInstance && r.Is(tfplan.Update) && slices.Contains(s.peers(firewall), owner) && !slices.Contains(going, owner)
+			return updatesPeer || s.vm(firewall).Replaced() && isMadeFor(r, firewall)
+		})
+	})
+}
+
+// isMadeFor reports whether the plan creates r, and a firewall's new VM may need it: an address or
+// a group of its own, or a part of another kind of object.
+func isMadeFor(r *tfplan.Resource, firewall address.Object) bool {
+	owner, ours := r.Owner()
+	if !ours || !r.Is(tfplan.Create) {
+		return false
+	}
+	if owner.Kind == address.Firewall {
+		return owner == firewall && (r.Type == address.TypeIP || r.Type == address.TypeInstanceGroup)
+	}
+	platform, _ := address.PlatformOf(r.Type)
+	return platform == address.VMSeries
+}
+
+// cannotWait reports whether a part of the firewall is deleted whatever its lifecycle says.
+func (s stack) cannotWait(firewall address.Object) bool {
+	return slices.ContainsFunc(s.Plan.Resources, func(r *tfplan.Resource) bool {
+		owner, _ := r.Owner()
+		_, inCloud := address.PlatformOf(r.Type)
+		return owner == firewall && inCloud && (r.Dropped() || r.Tainted)
+	})
+}
