@@ -1,12 +1,12 @@
-// Package adopt turns the state of another Terraform root into a config that takes its objects over
-// as they are. It reads nothing but that state, and calls no API. It knows no
-// cloud: each [Platform] reads its own resources.
+// Package adopt turns the state of another Terraform root, or what a cloud holds, into a config that
+// takes its objects over as they are. It knows no cloud: each [Platform] reads its own resources.
 //
 // What a config cannot reproduce exactly is refused with the cause, since the first apply must
-// change nothing.
+// change nothing that they do.
 package adopt
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -18,6 +18,8 @@ type Platform struct {
 	Name address.Platform
 	// Section takes or refuses each object, and returns the platform's part of the config.
 	Section func(*Adoption) Mapping
+	// Live reads the objects from the cloud, with the attributes that a state would have. It may be nil.
+	Live func(context.Context) ([]*Resource, error)
 }
 
 // An Adoption is what can be taken over from one state.

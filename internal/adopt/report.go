@@ -34,7 +34,11 @@ func (a *Adoption) Report(environment string, files Files) string {
 			_ = w.Flush()
 		}
 	}
-	fmt.Fprintf(&b, "Wrote %s and %s. Nothing else has changed yet.\n", files.Config, files.Removed)
+	written := files.Config
+	if files.Removed != "" {
+		written += " and " + files.Removed
+	}
+	fmt.Fprintf(&b, "Wrote %s. Nothing else has changed yet.\n", written)
 
 	var rows []string
 	for _, one := range a.Adopted {
@@ -62,6 +66,7 @@ func (a *Adoption) leftAlone() []string {
 	for _, r := range a.notAdopted() {
 		reason := a.whyLeft(r)
 		switch {
+		case r.Live != "":
 		case coveredBy(removed, r.block()):
 			reason += "; THE OLD ROOT FORGETS IT TOO, as it shares a block with what is taken over, and it keeps running unmanaged"
 		case needed[r.block()]:
@@ -100,9 +105,12 @@ func (a *Adoption) steps(environment string, files Files) []string {
 			apply += "\n  terraform -chdir=cdktf.out/stacks/" + platform.Stack(environment) + " apply -refresh-only"
 		}
 	}
-	return append(steps, apply,
-		"Move "+files.Removed+" into the old root. There, delete the blocks that it names, and replace references\n"+
-			"to them with their values. Apply that root only if its plan has nothing to destroy.",
+	steps = append(steps, apply)
+	if files.Removed != "" {
+		steps = append(steps, "Move "+files.Removed+" into the old root. There, delete the blocks that it names, and replace references\n"+
+			"to them with their values. Apply that root only if its plan has nothing to destroy.")
+	}
+	return append(steps,
 		"Take the import entries out of "+files.Config+", as a revert or a new key could make them apply again.",
 		"Check that nothing is left to do, and only then start to edit:\n  standpat plan -f "+file)
 }

@@ -22,6 +22,8 @@ type Resource struct {
 	Call       string // Module without its instance keys
 	Type, Name string
 	tf.Instance
+
+	Live string // what to call an object that was read from its cloud, and is in no root
 }
 
 // Resources reads a state in either of its formats, and returns its resources in the order of their addresses.
@@ -61,8 +63,11 @@ func withoutKeys(module string) (call string, ok bool) {
 	return call, true
 }
 
-// Address returns the instance's address as Terraform prints it.
+// Address returns the instance's address as Terraform prints it, or else what a live object is called.
 func (r *Resource) Address() string {
+	if r.Live != "" {
+		return r.Live
+	}
 	address := join(r.Module, r.Type, r.Name)
 	switch key := r.Key.(type) {
 	case string:

@@ -15,13 +15,13 @@ const header = `# Written by standpat adopt. The import entries take over what a
 # removed once that has been applied.
 `
 
-// Files are the two files of an adoption.
+// Files are the files of an adoption.
 type Files struct {
 	Config  string
-	Removed string // the removed blocks, for the old root
+	Removed string // the removed blocks, for the old root; empty if there is no such root
 }
 
-// Write writes both files or neither, and never over one that exists. It first loads the config,
+// Write writes all files or none, and never over one that exists. It first loads the config,
 // and returns it as loaded.
 func (a *Adoption) Write(files Files) (*config.Environment, error) {
 	text, err := render(header, a.sections)
@@ -37,6 +37,9 @@ func (a *Adoption) Write(files Files) (*config.Environment, error) {
 	}
 	if err := create(files.Config, text); err != nil {
 		return nil, err
+	}
+	if files.Removed == "" {
+		return env, nil
 	}
 	if err := create(files.Removed, a.removedBlocks()); err != nil {
 		return nil, errors.Join(err, os.Remove(files.Config))

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,26 +18,40 @@ import (
 
 func adoptCommand() *cobra.Command {
 	var (
-		stateFile, removedFile string
-		skipRefused            bool
+		stateFile, removedFile, live string
+		skipRefused                  bool
 	)
 	cmd := &cobra.Command{
-		Use:   "adopt --state FILE -f NEW.yaml",
+		Use:   "adopt (--state FILE | --live PLATFORM) -f NEW.yaml",
 		Short: "Write a config that takes over existing resources",
 		Long: `Adopt reads the state of another Terraform root, and writes a config that takes over its
 VM-Series firewalls, OneFlow templates and services, and FWaaS policies and groups as they are.
 It also writes the removed blocks with which that root forgets them, and prints the next steps.
 
-It calls no API, never writes to the old state and never overwrites a file.`,
+With --live fwaas it needs no state, and reads the policies and groups of the project that the
+OS_* variables name from Neutron.
+
+It writes to no API and to no state, and never overwrites a file.`,
 		Example: `  standpat adopt --state ../old/terraform.tfstate -f config/environments/prod.yaml
-  terraform -chdir=../old show -json | standpat adopt --state - --env prod`,
+  terraform -chdir=../old show -json | standpat adopt --state - --env prod
+  standpat adopt --live fwaas --env prod`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			file, err := newFile(cmd)
 			if err != nil {
 				return err
 			}
-			resources, err := readState(cmd, stateFile)
+			var resources []*adopt.Resource
+			files := adopt.Files{Config: file}
+			switch {
+			case live == "":
+				files.Removed = cmp.Or(removedFile, strings.TrimSuffix(file, filepath.Ext(file))+".removed.tf")
+				resources, err = readState(cmd, stateFile)
+			case stateFile != "" || removedFile != "":
+				err = errors.New("--live is for objects that no Terraform root holds, so it takes neither --state nor --removed; leave out one or the other")
+			default:
+				resources, err = readLive(cmd.Context(), live)
+			}
 			if err != nil {
 				return err
 			}
@@ -52,7 +67,6 @@ It calls no API, never writes to the old state and never overwrites a file.`,
 				return errors.New("nothing was written; mend what is refused, or leave it behind with --skip-refused")
 			}
 
-			files := adopt.Files{Config: file, Removed: cmp.Or(removedFile, strings.TrimSuffix(file, filepath.Ext(file))+".removed.tf")}
 			env, err := adoption.Write(files)
 			if err != nil {
 				return err
@@ -65,6 +79,7 @@ It calls no API, never writes to the old state and never overwrites a file.`,
 		},
 	}
 	cmd.Flags().StringVar(&stateFile, "state", "", "the old state `FILE`, or the output of terraform show -json; - is standard input")
+	cmd.Flags().StringVar(&live, "live", "", "read the cloud of this `PLATFORM` in place of a state: fwaas")
 	cmd.Flags().StringVar(&removedFile, "removed", "", "the `FILE` for the removed blocks (default NEW.removed.tf)")
 	cmd.Flags().BoolVar(&skipRefused, "skip-refused", false, "take over the rest when something is refused")
 	return cmd
@@ -82,6 +97,20 @@ func newFile(cmd *cobra.Command) (string, error) {
 	return file, nil
 }
 
+func readLive(ctx context.Context, name string) ([]*adopt.Resource, error) {
+	var able []string
+	for _, p := range platform.Adopters() {
+		if p.Live == nil {
+			continue
+		}
+		if string(p.Name) == name {
+			return p.Live(ctx)
+		}
+		able = append(able, string(p.Name))
+	}
+	return nil, fmt.Errorf("--live cannot read %q; choose %s, or give --state FILE", name, strings.Join(able, " or "))
+}
+
 func readState(cmd *cobra.Command, file string) ([]*adopt.Resource, error) {
 	var (
 		data []byte
@@ -89,7 +118,7 @@ func readState(cmd *cobra.Command, file string) ([]*adopt.Resource, error) {
 	)
 	switch file {
 	case "":
-		return nil, errors.New("adopt needs the old root's state; give --state FILE")
+		return nil, errors.New("adopt needs the old root's state; give --state FILE, or --live fwaas if there is none")
 	case "-":
 		file = "standard input"
 		data, err = io.ReadAll(cmd.InOrStdin())

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -152,6 +153,27 @@ func BenchmarkSynthGrowth(b *testing.B) {
 	}
 	b.Run("firewalls=1000", grow(firewallsConfig, 1000))
 	b.Run("rules=10000", grow(rulesConfig, 10_000))
+}
+
+// BenchmarkRuleFile validates 10,000 rules from a spreadsheet, which must take under a second and 200 MB.
+func BenchmarkRuleFile(b *testing.B) {
+	w := newWorkshop(b)
+	sheet := []byte("Name,Action,Protocol,Source,Destination,Destination Port,Owner,Ticket,Expires\r\n")
+	for i := range 10_000 {
+		sheet = fmt.Appendf(sheet, "r%d,allow,tcp,10.%d.%d.0/24,dmz,\"%d, 8443\",shop,CHG-%[1]d,31 Mar 2031\r\n", i, i/256, i%256, 1+i%1000)
+	}
+	const config = "{version: 1, fwaas: {quota: -1, networks: {dmz: 192.0.2.0/24}, policies: {ingress: {rules: [{file: rules.csv}]}}}}"
+	if err := errors.Join(os.WriteFile(w.path("rules.csv"), sheet, 0o666), os.WriteFile(w.path("bench.yaml"), []byte(config), 0o666)); err != nil {
+		b.Fatal(err)
+	}
+	took := w.median(nil, w.path("standpat"), "validate", "-f", "bench.yaml")
+	if took.cpu > time.Second || took.memory > 200 {
+		b.Errorf("it took %s of CPU time and %.0f MB", took.cpu, took.memory)
+	}
+	b.ReportMetric(took.cpu.Seconds(), "cpu-s")
+	b.ReportMetric(took.wall.Seconds(), "elapsed-s")
+	b.ReportMetric(took.memory, "MB")
+	b.ReportMetric(0, "ns/op")
 }
 
 // BenchmarkStartUp times the commands that must feel instant. With an empty PATH they cannot start Node.

@@ -59,7 +59,7 @@ type oldNeutron struct {
 }
 
 // Adopt takes over policies, with their rules, and groups.
-var Adopt = adopt.Platform{Name: address.FWaaS, Section: adoptPolicies}
+var Adopt = adopt.Platform{Name: address.FWaaS, Section: adoptPolicies, Live: readNeutron}
 
 func adoptPolicies(a *adopt.Adoption) adopt.Mapping {
 	for _, r := range a.Resources {
@@ -67,7 +67,8 @@ func adoptPolicies(a *adopt.Adoption) adopt.Mapping {
 			a.Refuse(r.Address(), errors.New("this is FWaaS v1, which left OpenStack in Stein and the provider in 3.0.0; migrate it to FWaaS v2 first"), r)
 		}
 	}
-	a.ExplainLeft(address.TypeRule, "in no policy of this state")
+	a.ExplainLeft(address.TypeRule, "in no policy that is taken over")
+	a.ExplainLeft(typeDefaultGroup, "Neutron keeps it and its default policies for the project")
 	n := oldNeutron{rules: map[string]*adopt.Resource{}, policiesOf: map[string][]string{}}
 	for _, r := range a.OfType(address.TypeRule) {
 		n.rules[adopt.Peek[neutronObject](r).ID] = r
@@ -153,7 +154,7 @@ func (n *oldNeutron) policy(r *adopt.Resource) (fwaas.PolicyProps, []*adopt.Reso
 	for _, id := range live.Rules {
 		resource, known := n.rules[id]
 		if !known {
-			faults = append(faults, fmt.Errorf("its rule %q is not in this state, so its content is unknown; import that rule into the old root", id))
+			faults = append(faults, unknownRule(r, id))
 			continue
 		}
 		rule, err := n.rule(resource, live)
@@ -176,17 +177,26 @@ func (n *oldNeutron) policy(r *adopt.Resource) (fwaas.PolicyProps, []*adopt.Reso
 	for i, rule := range props.Rules { // a rule with single values has one key, unless it repeats another
 		if i == len(keys) || !strings.HasPrefix(keys[i], rule.Name+"@") {
 			return props, resources, fmt.Errorf("the rule %s repeats an earlier one, and of equal rules Neutron's iptables driver enforces only the last; "+
-				"take one of them out of the policy, and apply the old root", resources[i].Address())
+				"take one of them out of the policy", resources[i].Address())
 		}
 		props.Import.Rules[keys[i]] = live.Rules[i]
 	}
 	return props, resources, n.checkPlace(live.neutronPlace)
 }
 
+func unknownRule(policy *adopt.Resource, id string) error {
+	if policy.Live != "" {
+		return fmt.Errorf("Neutron does not show its rule %q to this user, so its content is unknown; have its owner share it, or run adopt as an administrator", id)
+	}
+	return fmt.Errorf("its rule %q is not in this state, so its content is unknown; import that rule into the old root", id)
+}
+
 func (n *oldNeutron) rule(r *adopt.Resource, in storedPolicy) (fwaas.Rule, error) {
 	live, err := adopt.Read[storedRule](r)
 	switch policies := n.policiesOf[live.ID]; {
 	case err != nil:
+	case r.IsSet("source_firewall_group_id") || r.IsSet("destination_firewall_group_id"):
+		err = fmt.Errorf("%s matches the ports of a firewall group, which the provider cannot set; give it addresses in their place", r.Address())
 	case len(policies) > 1:
 		err = fmt.Errorf("the rule %s is shared by %s, and an edit to it in one would take it out of the other; give each policy a rule of its own, and apply the old root",
 			r.Address(), strings.Join(policies, " and "))
