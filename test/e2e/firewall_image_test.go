@@ -57,6 +57,6 @@ func TestFirewallImageChecks(t *testing.T) {
 	firewallWant(t, "the number of checks", len(got), 2)
 
 	// The checks leave their look-ups in state, which must not show in a plan without them.
-	firewallWantCalls(t, "the saved plan", plan.Apply().Journal, "POST fw-a/setLabels")
+	firewallWantCalls(t, "the apply", applyCommand(s.Sandbox).Run().Want(0).Journal, "POST fw-a/setLabels")
 	s.stack.AssertNoChanges()
 }
