@@ -23,12 +23,12 @@ type FWaaS struct {
 	// GroupQuota is the same for groups. Without it the limit is Neutron's default, 10.
 	GroupQuota int `yaml:"group_quota"`
 
-	// Driver is the cloud's firewall driver. It only decides what lint and plan warn of. Without it
-	// the driver is taken to be iptables.
+	// Driver is the cloud's firewall driver. It decides what lint and plan warn of, and in which steps
+	// a group is changed. Without it the driver is taken to be iptables.
 	Driver fwaas.Driver `yaml:"driver"`
 
 	// ExplicitDeny ends every policy with a rule that denies the rest, and gives a direction with no policy
-	// one that denies everything. No verdict changes, but groups can then share a router. Without it that is left to Neutron.
+	// one that denies everything. Groups can then share a router. Without it that is left to Neutron.
 	ExplicitDeny bool `yaml:"explicit_deny"`
 
 	// Networks gives names to lists of addresses, CIDRs and other networks, for rules and flows to use.

@@ -46,8 +46,8 @@ type GroupProps struct {
 	// Import takes over a group that exists. Without it the group is created.
 	Import *GroupImport `yaml:"import"`
 
-	// Driver is the cloud's firewall driver. It only decides what reports warn of. Without it the
-	// driver is taken to be iptables.
+	// Driver is the cloud's firewall driver. It decides what reports warn of, and in which steps a
+	// change is applied. Without it the driver is taken to be iptables.
 	Driver Driver `yaml:"-"`
 }
 
@@ -163,5 +163,5 @@ func (g *Group) build(s *emit.Scope, props GroupProps) {
 	if props.Import != nil {
 		s.Import(g.group.Address(), props.Import.ID)
 	}
-	s.Intent.Groups[s.Object.Key] = intent.Group{Ingress: ingress, Egress: egress, Driver: string(props.Driver)}
+	s.Intent.Groups[s.Object.Key] = intent.Group{Ingress: ingress, Egress: egress, Driver: string(props.Driver), KeepsPorts: props.Ports == nil}
 }

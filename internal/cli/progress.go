@@ -37,7 +37,7 @@ func progressLine(event rollout.Event) string {
 	case rollout.Phase:
 		return phases[e]
 	case rollout.StepBegun:
-		return fmt.Sprintf("step %d of %d: %s", e.Number, e.Of, prose.And(e.Objects))
+		return fmt.Sprintf("step %d of %d: %s", e.Number, e.Of, prose.And(e.Writes))
 	case rollout.BringingUp:
 		return "bringing up " + prose.And(e.Objects)
 	case rollout.Waiting:

@@ -20,11 +20,28 @@ type Result struct {
 	// Changes is whether applying the plan would alter anything, if only an output.
 	Changes bool
 
+	// Stages has the applies that the plan must be split into, if one would not do.
+	Stages []Stage
+
 	// FromGo says that a Go program made the stack, so that advice must not speak of a config file.
 	FromGo bool
 
 	reasons   map[string]string // why the stack accepts an ID
 	protected bool              // the stack asks for protection
+}
+
+// A Stage is one of several applies of a plan. It makes every change that is not held or put off.
+type Stage struct {
+	Writes    []string // what it is for, in a few words each
+	Held      []address.Object
+	Meanwhile []Interim
+	IfStopped string // what is wrong if the run fails here, as in "group/a may be off its ports"; may be empty
+}
+
+// An Interim gives some attributes of an object's main resource other values than it is to end with.
+type Interim struct {
+	Object     address.Object
+	Attributes map[string]any
 }
 
 // Find returns what the result says of an object, or nothing.
@@ -144,6 +161,7 @@ const (
 	Inserted Edit = "inserted"
 	Moved    Edit = "moved"
 	Edited   Edit = "edited"
+	Renamed  Edit = "renamed"
 	Removed  Edit = "removed"
 )
 

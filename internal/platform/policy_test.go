@@ -7,6 +7,7 @@ import (
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/driver"
 	"github.com/standpat/standpat/internal/model/intent"
 )
 
@@ -37,6 +38,23 @@ func (d *draft) reorder(key string, rules ...string) *change {
 	return d.find(address.TypePolicy, key).update(object{"rules": list})
 }
 
+// has gives a resource an attribute that the plan leaves as it is.
+func (c *change) has(name string, value any) *change {
+	c.before[name], c.after[name] = value, value
+	return c
+}
+
+func (d *draft) useDriver(name string) {
+	for key, p := range d.intent.Policies {
+		p.Driver = name
+		d.intent.Policies[key] = p
+	}
+	for key, g := range d.intent.Groups {
+		g.Driver = name
+		d.intent.Groups[key] = g
+	}
+}
+
 func policies() *draft {
 	d := newDraft()
 	d.addRule("in", "low@1", "deny", "1:100")
@@ -53,6 +71,12 @@ func policies() *draft {
 func TestPolicy(t *testing.T) {
 	in := func(d *draft) *change { return d.find(address.TypePolicy, "in") }
 	byHand := func(d *draft) { in(d).before["rules"] = ids(these("x", "low@1", "web@80", "web@443", "db@1")) }
+	keepOnlyDB := func(d *draft) {
+		for _, key := range these("low@1", "web@80", "web@443") {
+			d.find(address.TypeRule, key).drop("delete")
+		}
+		d.reorder("in", "db@1")
+	}
 	runStories(t, policies, []story{
 		{name: "nothing", edit: func(*draft) {}, does: these(), says: "Live:low, web, db Wanted:low, web, db State:current"},
 		{name: "harmless move", edit: func(d *draft) { d.reorder("in", "db@1", "low@1", "web@80", "web@443") }, says: "Rules:[{Rule:db Edit:moved Detail:to the top}] Traffic:[{Direction: Undecided: Changes:[]}]"},
@@ -74,6 +98,35 @@ func TestPolicy(t *testing.T) {
 			},
 			refused: these("reorder policy/in"), says: "it matches the same packets",
 		},
+		{
+			name: "nor does a new name",
+			edit: func(d *draft) {
+				d.find(address.TypeRule, "low@1").drop("delete")
+				d.addRule("in", "small@1", "deny", "1:100").create()
+				d.reorder("in", "web@80", "web@443", "small@1", "db@1")
+			},
+			refused: these("reorder policy/in"), says: "{Rule:small Edit:renamed Detail:(was low)}",
+		},
+		{
+			name: "an insert shadows a rule",
+			edit: func(d *draft) {
+				d.addRule("in", "high@1", "deny", "5000:6000").create()
+				d.reorder("in", "high@1", "low@1", "web@80", "web@443", "db@1")
+			},
+			says: "leaves 1 rule shadowed, which no packet will reach: db (by high).",
+		},
+		{name: "most rules lost", edit: keepOnlyDB, says: "Warning: policy/in would lose 2 of its 3 rules: low and web."},
+		{name: "most rules lost under protect", edit: func(d *draft) { keepOnlyDB(d); d.intent.Protect = true }, refused: these("rules-lost policy/in")},
+		{
+			name: "OVS ignores addresses",
+			edit: func(d *draft) {
+				d.useDriver(driver.OVS)
+				d.find(address.TypeRule, "low@1").has("source_ip_address", "203.0.113.0/24")
+				d.find(address.TypeRule, "db@1").has("destination_ip_address", "10.0.0.5/32")
+			},
+			does: these(), says: "low matches every address, as OVS ignores those of a rule; filter by address in a security group. The same goes for db.",
+		},
+		{name: "OVN blocks replies", edit: func(d *draft) { d.useDriver(driver.OVN) }, says: "Warning: web gets no reply"},
 		{
 			name: "an edit may change verdicts",
 			edit: func(d *draft) {
@@ -121,20 +174,24 @@ func TestPolicy(t *testing.T) {
 func TestGroup(t *testing.T) {
 	g := func(d *draft) *change { return d.find(address.TypeGroup, "g") }
 	describe := func(d *draft, policy string) { d.find(address.TypePolicy, policy).update(object{"description": "x"}) }
+	addPort := func(d *draft) { g(d).update(object{"ports": []any{"p1", "p2", unknown{}}}) }
+	inSteps, detached := these("second-write group/g", "window group/g"), these("detach group/g", "second-write group/g", "window group/g")
 	runStories(t, policies, []story{
-		{name: "port added", edit: func(d *draft) { g(d).update(object{"ports": []any{"p1", "p2", unknown{}}}) }},
-		{name: "port removed", edit: func(d *draft) { g(d).update(object{"ports": []any{"p2"}}) }, refused: these("detach group/g"), says: "1 port: p1"},
+		{name: "port added", edit: addPort, refused: inSteps, says: "may leave p1 and p2 with no firewall"},
+		{name: "port added under OVN", edit: func(d *draft) { addPort(d); d.useDriver(driver.OVN) }, says: "apply to open ones at once"},
+		{name: "port added in plain HCL", edit: func(d *draft) { addPort(d); d.intent = nil }, says: "may leave this group on the wrong ports"},
+		{name: "port removed", edit: func(d *draft) { g(d).update(object{"ports": []any{"p2"}}) }, refused: detached, says: "1 port: p1"},
 		{name: "ports unknown", edit: func(d *draft) { g(d).update(object{"ports": unknown{}}) }, refused: these("unknown-value group/g")},
-		{name: "policy removed", edit: func(d *draft) { g(d).update(object{"ingress_firewall_policy_id": nil}) }, refused: these("detach group/g"), says: "After:deny by default"},
-		{name: "policy from elsewhere", edit: func(d *draft) { g(d).update(object{"ingress_firewall_policy_id": "x"}) }, refused: these("detach group/g"), says: "Undecided:the plan"},
-		{name: "first policy", edit: func(d *draft) { g(d).update(nil).before["ingress_firewall_policy_id"] = "" }, says: "After:allow by db"},
+		{name: "policy removed", edit: func(d *draft) { g(d).update(object{"ingress_firewall_policy_id": nil}) }, refused: detached, says: "After:deny by default"},
+		{name: "policy from elsewhere", edit: func(d *draft) { g(d).update(object{"ingress_firewall_policy_id": "x"}) }, refused: detached, says: "Undecided:the plan"},
+		{name: "first policy", edit: func(d *draft) { g(d).update(nil).before["ingress_firewall_policy_id"] = "" }, refused: inSteps, says: "After:allow by db"},
 		{name: "deleted", edit: func(d *draft) { clear(d.intent.Groups); g(d).drop("delete") }, refused: these("delete group/g")},
 		{name: "retired", edit: func(d *draft) { clear(d.intent.Groups); g(d).drop("delete"); d.retire(address.Group, "g") }},
 		{name: "one write", edit: func(d *draft) { describe(d, "in") }, says: "Writers:[policy/in]"},
 		{name: "both policies", edit: func(d *draft) { describe(d, "in"); describe(d, "out") }, refused: these("second-write group/g"), says: "Stageable:true"},
 		{name: "policy and group", edit: func(d *draft) { describe(d, "in"); g(d).update(object{"name": "x"}) }, refused: these("second-write group/g"), says: "Writers:[policy/in group/g]"},
 		{name: "no ports", edit: func(d *draft) { describe(d, "in"); describe(d, "out"); g(d).before["ports"] = nil }},
-		{name: "one policy both ways", edit: func(d *draft) { describe(d, "in"); g(d).before["egress_firewall_policy_id"] = "id-in" }},
+		{name: "one policy both ways", edit: func(d *draft) { describe(d, "in"); g(d).has("egress_firewall_policy_id", "id-in") }},
 		{
 			name: "policy and a rule edited by hand",
 			edit: func(d *draft) {
@@ -144,6 +201,27 @@ func TestGroup(t *testing.T) {
 			refused: these("second-write group/g"), says: "Stageable:false",
 		},
 		{name: "plain HCL", edit: func(d *draft) { describe(d, "in"); describe(d, "out"); d.intent = nil }, says: "may fail halfway"},
+	})
+}
+
+func TestGroupThatMayNotFilter(t *testing.T) {
+	g := func(d *draft) *change { return d.find(address.TypeGroup, "g") }
+	second := func(d *draft, policyID string) {
+		d.intent.Groups["h"] = intent.Group{}
+		d.add(address.TypeGroup, "h", "", object{"id": "id-h", "ingress_firewall_policy_id": policyID, "ports": []any{"p3"}})
+	}
+	runStories(t, policies, []story{
+		{name: "no policy", edit: func(d *draft) { second(d, "") }, refused: these("no-policy group/h"), says: "explicit_deny: true"},
+		{name: "no policy under OVN", edit: func(d *draft) { second(d, ""); d.useDriver(driver.OVN) }},
+		{name: "routers unknown", edit: func(d *draft) { second(d, "id-in") }, says: "Warning: group/g may share a router with group/h"},
+		{
+			name:    "routers unknown under protect",
+			edit:    func(d *draft) { second(d, "id-in"); d.intent.Protect = true },
+			refused: these("shared-router group/g", "shared-router group/h"),
+		},
+		{name: "agent failed", edit: func(d *draft) { g(d).has("status", "ERROR") }, says: "Down:true Outage:is ERROR"},
+		{name: "agent silent", edit: func(d *draft) { g(d).has("status", "PENDING_UPDATE") }, says: "Down:true Outage:is PENDING_UPDATE"},
+		{name: "switched off", edit: func(d *draft) { g(d).has("status", "ACTIVE").has("admin_state_up", false) }, says: "Outage:is switched off"},
 	})
 }
 

@@ -60,62 +60,33 @@ func (s *Stack) applyInSteps(ctx context.Context) error {
 	return s.Stage(ctx, nil)
 }
 
-// Stage applies everything but the changes of the held objects, a wave at a time.
-func (s *Stack) Stage(ctx context.Context, held []address.Object) error {
-	waves := fromPlatforms(s, func(steps Steps) func(*Stack) [][]address.Object { return steps.Waves })
-	for i := range max(len(waves), 1) {
-		later := slices.Clone(held)
-		if len(waves) > 1 {
-			s.Tell(StepBegun{Number: i + 1, Of: len(waves), Objects: waves[i]})
-			later = append(later, slices.Concat(waves[i+1:]...)...)
-		}
-		next, err := s.Next(ctx, later)
-		if err != nil {
-			return err
-		}
-		if err := s.Run(ctx, next); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Next returns a step that leaves the held objects alone, once the cloud can take it. The guard
 // has passed the step, and it does nothing that the user did not approve.
 func (s *Stack) Next(ctx context.Context, held []address.Object) (Step, error) {
-	if shown := (Step{s.Plan, s.Result}); len(held) == 0 && time.Since(s.checked) < freshFor && s.busy(shown) == nil {
+	return s.next(ctx, held, nil)
+}
+
+func (s *Stack) next(ctx context.Context, held []address.Object, interims []guard.Interim) (next Step, err error) {
+	if shown := (Step{s.Plan, s.Result}); len(held)+len(interims) == 0 && time.Since(s.checked) < freshFor && s.busy(shown) == nil {
 		return shown, nil
 	}
-	dir, inputs, err := s.holding(ctx, held)
+	dir, inputs, err := s.holding(ctx, held, interims)
 	if err != nil {
 		return Step{}, err
 	}
 	s.variants = append(s.variants, dir)
 
-	started := time.Now()
-	for pause := time.Second; ; pause = min(2*pause, 15*time.Second) {
+	err = s.Await(ctx, func() (*Wait, error) {
 		plan, err := s.makePlan(ctx, dir, inputs)
 		if err != nil {
-			return Step{}, err
+			return nil, err
 		}
-		next, err := s.admit(plan, held)
-		if err != nil {
-			return Step{}, err
+		if next, err = s.admit(plan, held); err != nil {
+			return nil, err
 		}
-		wait := s.busy(next)
-		if wait == nil {
-			return next, nil
-		}
-		if time.Since(started) > wait.Limit {
-			return Step{}, wait.Overdue
-		}
-		s.Tell(wait.Waiting)
-		select {
-		case <-ctx.Done():
-			return Step{}, tf.ErrInterrupted
-		case <-time.After(pause):
-		}
-	}
+		return s.busy(next), nil
+	})
+	return next, err
 }
 
 // Outdate says that what runs may have changed since the shown plan, so that [Stack.Next] makes a new one.
@@ -135,7 +106,7 @@ func (s *Stack) busy(step Step) *Wait {
 
 // admit has a new plan judged, and holds it to what the user approved.
 func (s *Stack) admit(plan *tf.Plan, held []address.Object) (Step, error) {
-	if excess := s.approved.excess(plan); len(excess) > 0 {
+	if excess := slices.DeleteFunc(s.approved.excess(plan), s.followsStages); len(excess) > 0 {
 		return Step{}, stale(excess)
 	}
 	for _, r := range changesOf(plan) {
@@ -145,10 +116,12 @@ func (s *Stack) admit(plan *tf.Plan, held []address.Object) (Step, error) {
 				escape.Terminal(r.Address), owner, owner)
 		}
 	}
+	plan.Answers = s.Plan.Answers
 	result, err := s.judge(plan)
 	if err != nil {
 		return Step{}, err
 	}
+	result.Refusals = slices.DeleteFunc(result.Refusals, func(r guard.Refusal) bool { return r.Kind.OfWhole })
 	if result.Refused() {
 		return Step{}, &RefusedError{result.Blocking()}
 	}
@@ -168,8 +141,16 @@ func (s *Stack) Run(ctx context.Context, next Step) error {
 		return nil
 	}
 	err := s.Dir.Apply(ctx, next.Plan)
-	if _, failed := errors.AsType[*tf.Failure](err); failed || errors.Is(err, tf.ErrInterrupted) {
+	failure, failed := errors.AsType[*tf.Failure](err)
+	if failed && slices.ContainsFunc(failure.Faults, s.recordsFailedWrite) {
+		_ = s.refresh(ctx) // if this fails too, the next plan takes the failed write for a change by hand
+	}
+	if failed || errors.Is(err, tf.ErrInterrupted) {
 		return s.aftermath(err, next)
 	}
 	return err
+}
+
+func (s *Stack) recordsFailedWrite(fault tf.Fault) bool {
+	return slices.ContainsFunc(s.Options.Steps, func(steps Steps) bool { return steps.RecordsFailedWrite != nil && steps.RecordsFailedWrite(fault) })
 }

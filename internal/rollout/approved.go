@@ -27,15 +27,15 @@ func changesOf(plan *tf.Plan) changes {
 	return all
 }
 
-// excess returns the addresses at which plan does something that c does not.
-func (c changes) excess(plan *tf.Plan) []string {
-	var addresses []string
+// excess returns what plan does that c does not.
+func (c changes) excess(plan *tf.Plan) []*tfplan.Resource {
+	var excess []*tfplan.Resource
 	for key, r := range changesOf(plan) {
 		if approved := c[key]; approved == nil || !allows(approved, r) {
-			addresses = append(addresses, key.address)
+			excess = append(excess, r)
 		}
 	}
-	return addresses
+	return excess
 }
 
 // spend takes out what plan does, so that no later step can do it again.
@@ -105,7 +105,11 @@ func covers(approved, unknown, value any) bool {
 	return reflect.DeepEqual(approved, value)
 }
 
-func stale(addresses []string) error {
+func stale(differing []*tfplan.Resource) error {
+	var addresses []string
+	for _, r := range differing {
+		addresses = append(addresses, r.Address)
+	}
 	addresses = slices.Compact(slices.Sorted(slices.Values(addresses)))
 	return fmt.Errorf("the plan is stale, because what runs has changed since it was made: a new plan differs at %s; plan again",
 		escape.Terminal(prose.Some(addresses)))

@@ -25,7 +25,7 @@ type (
 	// StepBegun is the start of one of several applies.
 	StepBegun struct {
 		Number, Of int
-		Objects    []address.Object
+		Writes     []string
 	}
 
 	// BringingUp is the start of the apply that makes what a rollout relies on.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/tf"
@@ -28,9 +29,9 @@ type Holding struct {
 
 // holding returns a variant of the stack whose complete plan leaves the held objects as they are.
 // Unlike -target, that lets the guard see everything else.
-func (s *Stack) holding(ctx context.Context, held []address.Object) (*tf.Dir, tf.Inputs, error) {
+func (s *Stack) holding(ctx context.Context, held []address.Object, interims []guard.Interim) (*tf.Dir, tf.Inputs, error) {
 	h := &Holding{
-		Stack: s, Config: s.Dir.Config, Intent: *s.Intent,
+		Stack: s, Config: withInterims(s.Dir.Config, interims), Intent: *s.Intent,
 		held: map[address.Object]bool{}, resources: map[address.Object][]*tfplan.Resource{}, modules: map[string]tf.Block{},
 	}
 	for _, r := range s.Plan.Resources {

@@ -184,5 +184,5 @@ func (s *Stack) restore(ctx context.Context, planned version, content []byte) er
 	if err != nil {
 		return err
 	}
-	return s.take(plan)
+	return s.take(ctx, plan)
 }

@@ -41,9 +41,21 @@ func Refresh(ctx context.Context, dir string, options Options) error {
 	return s.settle(ctx)
 }
 
-// settle makes a refresh-only apply.
+// settle refreshes the state after an import.
 func (s *Stack) settle(ctx context.Context) error {
 	s.Tell(Refreshing)
+	if err := s.refresh(ctx); err != nil {
+		return fmt.Errorf("the refresh that follows an import did not finish, and nothing else is applied until it has: %w", err)
+	}
+	if left := s.unsettled(s.State); len(left) > 0 {
+		return fmt.Errorf("a refresh did not record create_before_destroy for %s.%s, so it could be deleted before its successor is there; "+
+			"apply the config that it was imported with, and then the change", left[0].Type, left[0].Name)
+	}
+	return nil
+}
+
+// refresh makes a refresh-only apply.
+func (s *Stack) refresh(ctx context.Context) error {
 	state, err := s.Dir.State(ctx)
 	if err != nil {
 		return err
@@ -60,14 +72,7 @@ func (s *Stack) settle(ctx context.Context) error {
 	if err == nil {
 		s.State, err = s.Dir.State(ctx)
 	}
-	if err != nil {
-		return fmt.Errorf("the refresh that follows an import did not finish, and nothing else is applied until it has: %w", err)
-	}
-	if left := s.unsettled(s.State); len(left) > 0 {
-		return fmt.Errorf("a refresh did not record create_before_destroy for %s.%s, so it could be deleted before its successor is there; "+
-			"apply the config that it was imported with, and then the change", left[0].Type, left[0].Name)
-	}
-	return nil
+	return err
 }
 
 func (s *Stack) planRefresh(ctx context.Context, config tf.Block) (*tf.Plan, error) {

@@ -62,7 +62,7 @@ func (s *Stack) planFirst(ctx context.Context, former string) error {
 		return err
 	}
 	s.checked = time.Now()
-	return s.take(plan)
+	return s.take(ctx, plan)
 }
 
 // makePlan plans the stack or a variant of it.
@@ -127,11 +127,16 @@ func (s *Stack) judge(plan *tf.Plan) (*guard.Result, error) {
 }
 
 // take makes plan the one that the user is shown.
-func (s *Stack) take(plan *tf.Plan) (err error) {
+func (s *Stack) take(ctx context.Context, plan *tf.Plan) error {
 	s.Plan = plan
+	notes, err := s.ask(ctx)
+	if err != nil {
+		return err
+	}
 	if s.Result, err = s.judge(plan); err != nil {
 		return err
 	}
+	s.Result.Notes = append(s.Result.Notes, notes...)
 	s.Result.Refusals = slices.DeleteFunc(s.Result.Refusals, func(r guard.Refusal) bool {
 		return r.Stageable && slices.ContainsFunc(s.Options.Steps, func(steps Steps) bool { return steps.Answers != nil && steps.Answers(s, r) })
 	})
@@ -177,7 +182,7 @@ func (s *Stack) verify(ctx context.Context) error {
 	// What the plan leaves alone counts too: the peer that it relies on may have stopped.
 	shown, result := s.Plan, s.Result
 	defer func() { s.Plan, s.Result = shown, result }()
-	if err := s.take(fresh); err != nil {
+	if err := s.take(ctx, fresh); err != nil {
 		return err
 	}
 	if s.Result.Refused() {

@@ -15,6 +15,10 @@ type Steps struct {
 	// LookUps returns blocks that are added to the stack while it is planned, for the guard to read.
 	LookUps func(*Stack) tf.Block
 
+	// Queries returns what to ask the cloud once the stack has been planned, by the names that the
+	// guard finds the answers under. A name also ends the sentence "Could not look up ...".
+	Queries func(*Stack) map[string]tf.Query
+
 	// Answers reports whether the platform's steps make a stageable refusal needless. Without it none is.
 	Answers func(*Stack, guard.Refusal) bool
 
@@ -30,9 +34,6 @@ type Steps struct {
 	// Lead applies the stack in steps of the platform's own, through [Stack.Stage] or [Stack.Next]
 	// and [Stack.Run], and reports whether it did. If no platform does, the stack is one stage.
 	Lead func(context.Context, *Stack) (led bool, err error)
-
-	// Waves orders the objects that cannot all be written to at once. A stage applies one wave at a time.
-	Waves func(*Stack) [][]address.Object
 
 	// Busy returns what keeps the cloud from taking a step just now, or nil.
 	Busy func(Step) *Wait
@@ -52,6 +53,10 @@ type Steps struct {
 
 	// Explain returns advice on a provider's error that running again does not mend, or "".
 	Explain func(s *Stack, command string, fault tf.Fault) string
+
+	// RecordsFailedWrite reports whether the provider has put into the state a write that failed
+	// with this fault. The state is then refreshed.
+	RecordsFailedWrite func(tf.Fault) bool
 
 	// MissingImport reports whether a plan failed because nothing has the ID that an import names.
 	// It is for a provider that fails by itself, so that Terraform names no resource.

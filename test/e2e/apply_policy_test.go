@@ -29,7 +29,7 @@ func TestApplyFromFirstDeploymentToDestroy(t *testing.T) {
 	sb.Neutron.SetAgentDelay(time.Hour)
 	mark := sb.Journal.Mark()
 	staged := applyCommand(sb).Start()
-	staged.WaitForOutput("waiting for group/edge to leave PENDING_UPDATE")
+	staged.WaitForOutput("for group/edge to leave PENDING_UPDATE")
 	applyWantRule(t, sb, "in", "8443")
 	applyWantRule(t, sb, "out", "53")
 	sb.Neutron.SetAgentDelay(0)

@@ -50,21 +50,22 @@ func TestGuardPolicies(t *testing.T) {
 
 	t.Log("A group keeps its ports and policies, and takes one write.")
 	stack.synth("ingress: in, egress: out", "ingress: spare", ", "+other, "").guard().
-		refuses("detach group/perimeter", "detach group/perimeter", "detach group/perimeter").
-		says("from policy/in to policy/spare", "Newly allowed on ingress", "Newly blocked on egress", other).acceptingAll().passes()
+		refuses("detach group/perimeter", "detach group/perimeter", "detach group/perimeter", "second-write group/perimeter", "window group/perimeter").
+		says("from policy/in to policy/spare", "Newly allowed on ingress", "Newly blocked on egress", other).acceptingAll().refuses("second-write group/perimeter")
 	stack.synth(guardPing, "", "destination_port: 53", "destination_port: 853", "    spare:\n      rules: [{name: all, action: allow}]\n", "").guard().
 		refuses("second-write group/perimeter", "delete policy/spare").acceptingAll().refuses("second-write group/perimeter")
 
 	t.Log("Under a new key, a policy is a new policy.")
 	stack.synth("    in:\n", "    inbound:\n", "ingress: in,", "ingress: inbound,", "version: 1", "version: 1\nretire: [policy/in]").guard().
-		refuses("detach group/perimeter").does("create policy/inbound", "delete policy/in", "update group/perimeter").says("No packet changes verdict on ingress.")
+		refuses("detach group/perimeter", "second-write group/perimeter", "window group/perimeter").
+		does("create policy/inbound", "delete policy/in", "update group/perimeter").says("No packet changes verdict on ingress.")
 
 	t.Log("A rule that was added by hand is not dropped in silence.")
 	if _, err := sb.Neutron.AddRule("in", neutron.Rule{Name: "incident", Action: "deny"}); err != nil {
 		t.Fatal(err)
 	}
 	sb.Neutron.Settle()
-	stack.synth().guard().refuses("outside-rule policy/in").says("cannot tell", "changed outside Terraform").acceptingAll().passes()
+	stack.synth().guard().refuses("outside-rule policy/in").says("cannot tell", "added outside Terraform").acceptingAll().passes()
 }
 
 const guardPlainHCL = `

@@ -115,6 +115,8 @@ type Group struct {
 	Ingress string `json:"ingress,omitempty"`
 	Egress  string `json:"egress,omitempty"`
 	Driver  string `json:"driver,omitempty"` // as in [Policy]
+
+	KeepsPorts bool `json:"keeps_ports,omitempty"` // it has whatever ports others give it
 }
 
 // New returns the intent of a stack that has no objects yet.

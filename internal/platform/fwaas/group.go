@@ -20,10 +20,12 @@ func policyID(group tfplan.Value, direction string) tfplan.Value {
 // group judges a firewall group.
 func (j *judge) group(s *guard.Subject) {
 	j.Losses(s)
+	j.undoneSettings(s)
 	g := s.Main()
 	if !g.Exists() {
 		return
 	}
+	j.state(s)
 	j.writes(s)
 	if !g.Is(tfplan.Update) {
 		return
@@ -98,14 +100,20 @@ func (j *judge) switchPolicy(s *guard.Subject, direction string) {
 	}
 	answer := guard.Traffic{Undecided: "the plan does not show the rules of both policies"}
 	if known {
-		answer, _, _ = traffic(before, after)
+		answer, _, _ = traffic(j.enforced(before), j.enforced(after))
+	}
+	if !hasPolicy(g.Before()) || !hasPolicy(g.After()) {
+		answer = guard.Traffic{Undecided: "a group with no policy at all filters nothing"}
 	}
 	answer.Direction = direction
 	s.Report.Traffic = append(s.Report.Traffic, answer)
 	s.Report.Changes = append(s.Report.Changes, guard.Change{Attribute: direction, Before: from, After: to})
 
 	cause := fmt.Sprintf("would switch its %s policy from %s to %s", direction, from, to)
-	if newID.Empty() {
+	switch {
+	case !hasPolicy(g.After()):
+		cause = fmt.Sprintf("would lose its %s policy %s", direction, from)
+	case newID.Empty():
 		cause = fmt.Sprintf("would lose its %s policy %s, and then drop all %[1]s traffic", direction, from)
 	}
 	if !oldID.Empty() {

@@ -44,6 +44,7 @@ func (j *judge) wantedRules(s *guard.Subject) ([]rule, bool) {
 
 func (j *judge) policy(s *guard.Subject) {
 	j.Losses(s)
+	j.undoneSettings(s)
 	p := s.Main()
 	if !p.Stays() || p.Is(tfplan.UnknownOp) {
 		return
@@ -63,6 +64,7 @@ func (j *judge) policy(s *guard.Subject) {
 	case p.Is(tfplan.Create):
 		names, _ := written(after)
 		s.Report.Summary = prose.Count(len(names), "rule")
+		j.shadowed(s, nil, after)
 	case slices.EqualFunc(before, after, func(a, b rule) bool { return a.id == b.id && a.content == b.content }):
 		setting.State = guard.Current
 	default:
@@ -70,13 +72,13 @@ func (j *judge) policy(s *guard.Subject) {
 			s.Report.Action = guard.Update
 		}
 		s.Report.Rules = ruleChanges(before, after)
-		if drift := j.Plan.DriftOf(p); drift.Is(tfplan.Update) && !slices.Equal(drift.Before().At("rules").Texts(), drift.After().At("rules").Texts()) {
-			s.Note("Its list of rules was changed outside Terraform, and this plan undoes that.")
-		}
-		j.outsideRules(s, before, after)
+		j.undoneRules(s, before, after)
+		j.emptied(s, before, after)
+		j.shadowed(s, before, after)
 		j.verdicts(s, before, after)
 	}
 	s.Report.Settings = []guard.Setting{setting}
+	j.departures(s, after)
 	for _, r := range s.All(address.TypeRule) {
 		if r.Is(tfplan.Replace) && !r.Tainted && !r.Imported() {
 			j.RefuseReplacement(s, r, " Deleted first, "+j.rules.names[r]+" would be missing from the policy for a while.")
@@ -104,20 +106,12 @@ func (j *judge) ruleSteps(p *tfplan.Resource, before []rule) []string {
 func listFacts(rules []rule) []string {
 	facts := []string{fmt.Sprint(len(rules))}
 	for _, r := range rules {
+		if r.resource == nil { // whether or not it could be looked up
+			r.Name, r.content = r.id, ""
+		}
 		facts = append(facts, r.Name, r.content)
 	}
 	return facts
-}
-
-func (j *judge) outsideRules(s *guard.Subject, before, after []rule) {
-	for i, r := range before {
-		if r.resource != nil || slices.ContainsFunc(after, func(other rule) bool { return other.id == r.id }) {
-			continue
-		}
-		j.Refuse(s.Refusal(outsideRule, fmt.Sprintf("would drop the rule %s, which was added outside Terraform at position %d", r.Name, i+1),
-			"To keep what it does, write it into the config, and then accept this. To see it, run: openstack firewall group rule show "+r.Name),
-			s.Main().Identity(), r.Name)
-	}
 }
 
 // traffic compares two lists. The changes are those among the rules that can be read, even if the
@@ -137,6 +131,9 @@ func traffic(before, after []rule) (guard.Traffic, []policy.Change, error) {
 func (j *judge) verdicts(s *guard.Subject, before, after []rule) {
 	answer, changes, err := traffic(before, after)
 	s.Report.Traffic = []guard.Traffic{answer}
+	if was, will := j.enforced(before), j.enforced(after); len(was) < len(before) || len(will) < len(after) {
+		s.Report.Traffic[0], _, _ = traffic(was, will)
+	}
 	facts := slices.Concat([]string{s.Main().Identity()}, listFacts(before), listFacts(after))
 	const remedy = "If that is not meant, write the rules in the order that they have now."
 

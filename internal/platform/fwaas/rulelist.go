@@ -18,21 +18,30 @@ import (
 // A rule is one entry of a policy's list in Neutron. One written rule may have several.
 type rule struct {
 	policy.Rule                  // under its written name
-	resource    *tfplan.Resource // nil if the plan has only its ID
+	resource    *tfplan.Resource // nil if it is not in the state
+	value       tfplan.Value     // its attributes
 	id          string           // empty if it is yet to be made
 	content     string           // all that is set on it
+	line        string           // equal for rules that make the same line of iptables
 	disabled    bool
 	opaque      bool // what it matches is not known, or may not be shown
 }
 
 // ruleIndex finds the rules of a plan.
 type ruleIndex struct {
-	byID  map[string]*tfplan.Resource
-	names map[*tfplan.Resource]string
+	byID    map[string]*tfplan.Resource
+	names   map[*tfplan.Resource]string
+	drift   map[string]*tfplan.Resource // what happened to them outside Terraform, by ID
+	outside tfplan.Value                // those that are not in the state, by ID, if they were looked up
 }
 
 func (j *judge) indexRules() ruleIndex {
-	index := ruleIndex{byID: map[string]*tfplan.Resource{}, names: map[*tfplan.Resource]string{}}
+	index := ruleIndex{byID: map[string]*tfplan.Resource{}, names: map[*tfplan.Resource]string{}, drift: map[string]*tfplan.Resource{}, outside: j.Plan.Found(foundRules)}
+	for _, drift := range j.Plan.Drift {
+		if drift.Type == address.TypeRule {
+			index.drift[drift.Before().At("id").Text()] = drift
+		}
+	}
 	rules := guard.Where(j.Plan.Resources, func(r *tfplan.Resource) bool { return r.Type == address.TypeRule })
 	uses := map[string]int{}
 	for _, r := range rules {
@@ -56,9 +65,14 @@ func (j *judge) indexRules() ruleIndex {
 func (x ruleIndex) list(ids tfplan.Value, side func(*tfplan.Resource) tfplan.Value) []rule {
 	var rules []rule
 	for _, id := range ids.List() {
-		if r := x.byID[id.Text()]; r != nil {
+		switch r, found := x.byID[id.Text()], x.outside.At(id.Text()); {
+		case r != nil:
 			rules = append(rules, x.read(r, side(r)))
-		} else {
+		case found.Data != nil:
+			outside := x.read(nil, found)
+			outside.Name = cmp.Or(found.At("name").Shown(), id.String()) + addedByHand
+			rules = append(rules, outside)
+		default:
 			rules = append(rules, rule{Rule: policy.Rule{Name: id.String()}, id: id.Text(), opaque: true})
 		}
 	}
@@ -68,11 +82,16 @@ func (x ruleIndex) list(ids tfplan.Value, side func(*tfplan.Resource) tfplan.Val
 var matchAttributes = []string{"action", "protocol", "ip_version", "enabled", "source_ip_address", "source_port", "destination_ip_address", "destination_port"}
 
 func (x ruleIndex) read(r *tfplan.Resource, v tfplan.Value) rule {
-	read := rule{resource: r, id: v.At("id").Text(), disabled: v.At("enabled").Data == false, opaque: v.Data == nil}
+	read := rule{resource: r, value: v, id: v.At("id").Text(), disabled: v.At("enabled").Data == false, opaque: v.Data == nil}
 	for _, name := range matchAttributes {
 		read.opaque = read.opaque || !v.At(name).Known() || v.At(name).Hidden()
 		read.content += v.At(name).String() + "\n"
 	}
+	oneAddress := "/32\n"
+	if v.At("ip_version").Text() == "6" {
+		oneAddress = "/128\n"
+	}
+	read.line = strings.ReplaceAll(read.content, oneAddress, "\n")
 	read.content += v.At("name").String() + "\n" + v.At("description").String()
 
 	parsed, err := parseRule(v)
@@ -149,6 +168,13 @@ func written(rules []rule) (names []string, parts map[string][]rule) {
 
 // ruleChanges returns the fewest edits that make one list of the other.
 func ruleChanges(before, after []rule) []guard.RuleChange {
+	renamed, formerNames := renames(before, after), map[string]string{}
+	before = slices.Clone(before)
+	for i, r := range before {
+		if name := renamed[r.Name]; name != "" {
+			before[i].Name, formerNames[name] = name, r.Name
+		}
+	}
 	oldNames, oldParts := written(before)
 	newNames, newParts := written(after)
 	stay := unmoved(oldNames, newNames)
@@ -167,7 +193,9 @@ func ruleChanges(before, after []rule) []guard.RuleChange {
 		if !stay[name] {
 			changes = append(changes, guard.RuleChange{Rule: name, Edit: guard.Moved, Detail: strings.Replace(place, "at the", "to the", 1)})
 		}
-		if !slices.EqualFunc(old, newParts[name], func(a, b rule) bool { return a.content == b.content }) {
+		if former := formerNames[name]; former != "" {
+			changes = append(changes, guard.RuleChange{Rule: name, Edit: guard.Renamed, Detail: "(was " + former + ")"})
+		} else if !slices.EqualFunc(old, newParts[name], func(a, b rule) bool { return a.content == b.content }) {
 			detail := fmt.Sprintf("(was %s, now %s)", describe(old), now)
 			if describe(old) == now && !old[0].opaque {
 				detail = "(it matches the same packets)"

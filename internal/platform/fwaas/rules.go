@@ -14,11 +14,19 @@ import (
 
 // The kinds of refusal.
 var (
-	detach      = guard.Kind{Name: "detach", Acceptable: true}
 	reorder     = guard.Kind{Name: "reorder", Acceptable: true}
 	outsideRule = guard.Kind{Name: "outside-rule", Acceptable: true}
+	rulesLost   = guard.Kind{Name: "rules-lost", Acceptable: true}
 
-	secondWrite = guard.Kind{Name: "second-write"}
+	// A step may have these and still be on the way to a plan that does not.
+	detach       = guard.Kind{Name: "detach", Acceptable: true, OfWhole: true}
+	window       = guard.Kind{Name: "window", Acceptable: true, OfWhole: true}
+	noPolicy     = guard.Kind{Name: "no-policy", Acceptable: true, OfWhole: true}
+	sharedRouter = guard.Kind{Name: "shared-router", Acceptable: true, OfWhole: true}
+	handEdit     = guard.Kind{Name: "hand-edit", Acceptable: true, OfWhole: true}
+	secondWrite  = guard.Kind{Name: "second-write", OfWhole: true}
+
+	unknownPort = guard.Kind{Name: "unknown-port"}
 )
 
 // Rules judge policies and groups.
@@ -29,7 +37,7 @@ var Rules = guard.Rules{
 		return guard.Judges{
 			Objects: map[address.Kind]func(*guard.Subject){address.Policy: j.policy, address.Group: j.group},
 			Foreign: map[string]func(*guard.Subject){address.TypePolicy: j.policy, address.TypeGroup: j.group},
-			Across:  j.quota,
+			Across:  j.across,
 		}
 	},
 	// The key of each of our rules ends with a hash.
@@ -39,4 +47,18 @@ var Rules = guard.Rules{
 type judge struct {
 	*guard.Review
 	rules ruleIndex
+}
+
+// across judges what turns on several groups or policies.
+func (j *judge) across() {
+	j.quota()
+	change := j.wiring()
+	for _, g := range change.Groups {
+		s := j.subject(g.Key)
+		j.unfiltered(s, g)
+		j.sharing(change, s, g)
+		j.cuts(change, s, g)
+		j.blockedReplies(s)
+	}
+	j.rewire(change)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"strings"
-	"time"
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
@@ -14,18 +13,19 @@ import (
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-// agentPatience is how long a firewall group's agent gets to acknowledge a write.
-const agentPatience = 5 * time.Minute
-
-// Steps give each firewall group one write at a time.
+// Steps give each firewall group one write at a time, and see that its agent takes them.
 var Steps = rollout.Steps{
 	Answers: func(_ *rollout.Stack, refusal guard.Refusal) bool { return refusal.Kind == secondWrite },
-	Notes:   noteWaves,
-	Waves:   func(s *rollout.Stack) [][]address.Object { return waves(s.Result, s.Intent) },
+	Queries: queries,
+	Notes:   noteStages,
 	Busy:    busyGroups,
+	Finish:  confirm,
 	Hold: map[address.Kind]func(*rollout.Holding, address.Object, []*tfplan.Resource){
 		address.Policy: holdPolicy,
 		address.Group:  holdGroup,
+	},
+	RecordsFailedWrite: func(fault tf.Fault) bool {
+		return strings.HasPrefix(fault.Resource, "openstack_fw_") && strings.Contains(fault.Text, "Error updating")
 	},
 	CreatesFirst: func(s *rollout.Stack, owner address.Object, r tf.Resource) bool {
 		_, configured := s.Intent.Policies[r.Name]
@@ -43,10 +43,10 @@ func partOfPolicy(r tf.Resource) bool {
 	return r.Type == address.TypeRule || r.Type == address.TypePolicy
 }
 
-func noteWaves(s *rollout.Stack) []string {
+func noteStages(s *rollout.Stack) []string {
 	var steps []string
-	for _, wave := range waves(s.Result, s.Intent) {
-		steps = append(steps, prose.And(wave))
+	for _, stage := range s.Result.Stages {
+		steps = append(steps, prose.And(stage.Writes))
 	}
 	if len(steps) < 2 {
 		return nil
@@ -54,33 +54,12 @@ func noteWaves(s *rollout.Stack) []string {
 	return []string{"A firewall group takes one write at a time, so this is applied in steps: " + strings.Join(steps, ", then ") + "."}
 }
 
-// busyGroups waits for the groups that a step writes to, and whose agents have yet to acknowledge an earlier write.
-func busyGroups(step rollout.Step) *rollout.Wait {
-	var busy []address.Object
-	for _, r := range step.Plan.Resources {
-		group, _ := r.Owner()
-		if group.Kind == address.Group && strings.HasPrefix(r.Before().At("status").Text(), "PENDING_") && len(step.Result.Find(group).Writers) > 0 {
-			busy = append(busy, group)
-		}
+// holdGroup leaves a group as it is, even one that has left the config.
+func holdGroup(h *rollout.Holding, group address.Object, resources []*tfplan.Resource) {
+	if _, configured := h.Intent.Groups[group.Key]; !configured {
+		h.Config = h.Config.With(tf.Block{"ignore_changes": "all"}, "resource", address.TypeGroup, group.Key, "lifecycle")
 	}
-	if len(busy) == 0 {
-		return nil
-	}
-	return &rollout.Wait{
-		Waiting: rollout.Waiting{Objects: busy, Until: "leave PENDING_UPDATE", Limit: agentPatience},
-		Overdue: fmt.Errorf("the agent of %s has not acknowledged the last write after %s, and Neutron takes no other until it does; "+
-			"check the firewall agents, then run this again", prose.And(busy), agentPatience),
-	}
-}
-
-// holdGroup also holds the retired policies, as the group may be about to leave one and still needs it.
-func holdGroup(h *rollout.Holding, _ address.Object, resources []*tfplan.Resource) {
 	h.IgnoreChanges(resources...)
-	for _, o := range h.Stack.Result.Objects {
-		if o.Object.Kind == address.Policy && o.Action == guard.Delete {
-			h.Hold(o.Object)
-		}
-	}
 }
 
 // holdPolicy keeps a policy on the rules that it has, which also keeps those from being deleted.

@@ -110,7 +110,7 @@ func (s stack) roll(ctx context.Context, left []address.Object) error {
 			return err
 		}
 		later := guard.Where(left, func(o address.Object) bool { return o != firewall })
-		s.Tell(rollout.StepBegun{Number: total - len(later), Of: total, Objects: []address.Object{firewall}})
+		s.Tell(rollout.StepBegun{Number: total - len(later), Of: total, Writes: []string{firewall.String()}})
 		if err := s.turn(ctx, firewall, later); err != nil {
 			return err
 		}

@@ -54,8 +54,24 @@ type Plan struct {
 		} `json:"root_module"`
 	} `json:"configuration"`
 
-	reads []*Resource
+	// Answers has what was asked of the clouds beside the plan, by name. A plan that is only read has none.
+	Answers map[string]Answer `json:"-"`
+
+	reads   []*Resource
+	secrets *secrets
 }
+
+// An Answer is what a look-up found, or else why it failed.
+type Answer struct {
+	Data    any
+	Failure string
+}
+
+// Found returns the data of an answer, which is null if there is none.
+func (p *Plan) Found(name string) Value { return p.Value(p.Answers[name].Data) }
+
+// Value returns data from elsewhere as a value that hides the plan's secrets.
+func (p *Plan) Value(data any) Value { return Value{Data: data, secrets: p.secrets} }
 
 type stateValues struct {
 	Root stateModule `json:"root_module"`
@@ -156,11 +172,26 @@ func (p *Plan) prepare() error {
 	p.reads = slices.DeleteFunc(slices.Clone(p.Resources), func(r *Resource) bool { return r.Mode != "data" })
 	p.Resources = slices.DeleteFunc(p.Resources, func(r *Resource) bool { return r.Mode == "data" || r.Mode == "ephemeral" })
 	slices.SortStableFunc(p.Resources, func(a, b *Resource) int { return strings.Compare(a.String(), b.String()) })
-	secrets := secretsOf(p)
-	for _, r := range p.Resources {
-		r.secrets = secrets
+	p.refreshDropped()
+	p.secrets = secretsOf(p)
+	for _, r := range slices.Concat(p.Resources, p.Drift) {
+		r.secrets = p.secrets
 	}
 	return nil
+}
+
+// refreshDropped gives each resource that has left the configuration the values that the refresh
+// found. Terraform gives it those of the last apply.
+func (p *Plan) refreshDropped() {
+	drifted := map[string]*Resource{}
+	for _, drift := range p.Drift {
+		drifted[drift.String()] = drift
+	}
+	for _, r := range p.Resources {
+		if drift := drifted[r.String()]; r.Dropped() && drift.Is(Update) {
+			r.Change.Before = drift.Change.After
+		}
+	}
 }
 
 // Existing returns the addresses of the managed resources that the state had before the plan.

@@ -43,7 +43,8 @@ func judgePorts(states []filters, _ bool) (outages []Outage) {
 	return outages
 }
 
-// listOf describes what decides a packet's fate in one direction, which leaves out names and IDs.
+// listOf describes what decides a packet's fate in one direction, which leaves out names, IDs
+// and a default deny that no packet reaches.
 func listOf(f neutron.Filter, direction string) (list []string) {
 	rules := f.Ingress
 	if direction == "egress" {
@@ -52,7 +53,7 @@ func listOf(f neutron.Filter, direction string) (list []string) {
 	for _, r := range rules {
 		list = append(list, fmt.Sprintf("%s IPv%d %s %s:%s -> %s:%s", r.Action, r.IPVersion, r.Protocol, r.Source, r.SourcePort, r.Destination, r.DestinationPort))
 	}
-	if f.DefaultDeny {
+	if f.DefaultDeny && !(slices.Contains(list, "deny IPv4  : -> :") && slices.Contains(list, "deny IPv6  : -> :")) {
 		list = append(list, "deny the rest")
 	}
 	return list

@@ -45,13 +45,22 @@ func (c Change) Route(g Group) Route {
 			route.Open = g.kept()
 		}
 	}
+	route.Open = append(route.Open, c.handedOver(g)...)
 	return route
 }
 
-// NeedsSteps reports whether the group would end up wrong, or be refused a port, if its write were
-// made together with the rest of the change.
+// handedOver returns the ports that g takes from other groups, which must let go of them first.
+func (c Change) handedOver(g Group) (ports []string) {
+	for _, giver := range c.others(g, func(other Group) bool { return other.Before.Filters() }) {
+		ports = append(ports, without(g.added(), without(g.added(), giver.removed()))...)
+	}
+	return ports
+}
+
+// NeedsSteps reports whether the group would end up wrong, or be refused a port, or take another's
+// default deny away, if its write were made together with the rest of the change.
 func (c Change) NeedsSteps(g Group) bool {
-	return c.Route(g).Way != Direct || len(c.predecessors(g)) > 0
+	return c.Route(g).Way != Direct || len(c.predecessors(g))+len(c.hosts(g)) > 0
 }
 
 // installsWhole reports whether the group's own write tells the agent of all its ports.
@@ -141,6 +150,22 @@ func (c Change) takesDefaultFrom(leaver, g Group) bool {
 	stays := c.Routers.beside(leaver.Before.Ports, leaver.After.Ports)
 	return !c.Exact && g.NeedsDefault && g.After.Filters() && leaver.Before.Filters() &&
 		c.Routers.Shared(without(leaver.Before.Ports, stays), g.After.Ports)
+}
+
+// hosts returns the groups whose routers g comes onto, and that need the default deny until they have been written to.
+func (c Change) hosts(g Group) []Group {
+	return c.others(g, func(other Group) bool {
+		arrives := g.After.Filters() && c.Routers.Shared(other.kept(), g.After.Ports) && !c.Routers.Shared(other.kept(), g.inForceOn())
+		return !c.Exact && other.GetsLastDeny && other.Before.Filters() && arrives
+	})
+}
+
+// inForceOn returns the ports that the group filters before the change.
+func (g Group) inForceOn() []string {
+	if !g.Before.HasPolicy() {
+		return nil
+	}
+	return g.Before.Ports
 }
 
 // precedes reports whether first must let go of its ports before g is written.

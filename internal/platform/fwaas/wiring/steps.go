@@ -107,6 +107,13 @@ func (c Change) order(routes map[string]Route, marked []string) map[Write][]Writ
 				groups = append(groups, Write{WriteGroup, first.Key})
 			}
 		}
+		for _, host := range c.hosts(g) {
+			for _, policy := range host.After.Policies {
+				if c.Policies[policy] && !g.Before.uses(policy) {
+					groups = append(groups, Write{WritePolicy, policy})
+				}
+			}
+		}
 
 		if g.Written {
 			wait(own, slices.Concat(policies, groups)...)

@@ -37,6 +37,9 @@ type Group struct {
 
 	// NeedsDefault says that some packet will match none of its rules, and is left to the default deny.
 	NeedsDefault bool
+
+	// GetsLastDeny says that it needs the default deny until this change has reached it, and no longer.
+	GetsLastDeny bool
 }
 
 // Rewired reports whether the group's ports or policies change.

@@ -169,6 +169,7 @@ func drawChange(t *rapid.T) Change {
 	for i, g := range change.Groups { // The guard refuses a group that needs the default deny and shares a router.
 		alone := len(change.others(g, func(other Group) bool { return change.Routers.Shared(g.After.Ports, other.After.Ports) })) == 0
 		change.Groups[i].NeedsDefault = alone && rapid.Bool().Draw(t, "needs default")
+		change.Groups[i].GetsLastDeny = !change.Groups[i].NeedsDefault && rapid.Bool().Draw(t, "gets last deny")
 	}
 	return change
 }
@@ -192,6 +193,9 @@ func TestEveryScheduleEndsRight(t *testing.T) {
 				if edited && left && slices.ContainsFunc(change.Groups, func(g Group) bool { return g.gains(policy) }) {
 					return
 				}
+			}
+			if slices.ContainsFunc(change.Groups, func(g Group) bool { return g.Before.Filters() && len(change.hosts(g)) > 0 }) {
+				return // a group comes onto the router of one that may be waiting for its ports
 			}
 			t.Fatalf("no order is found, though no edited policy is both taken up and left: %+v", change)
 		}
@@ -224,6 +228,23 @@ func TestEveryScheduleEndsRight(t *testing.T) {
 	})
 }
 
+func TestNewGroupWaitsUntilItsNeighbourHasALastDeny(t *testing.T) {
+	edge := Binding{Policies: [2]string{"in", "out"}, Ports: []string{"a"}}
+	change := Change{
+		Routers:  Routers{"a": "r", "b": "r"},
+		Policies: map[string]bool{"in": true, "out": true, "other": true},
+		Groups: []Group{
+			{Key: "edge", Before: edge, After: edge, GetsLastDeny: true},
+			{Key: "new", After: Binding{Policies: [2]string{"other", "other"}, Ports: []string{"b"}}, Written: true},
+		},
+	}
+	schedule, err := change.Schedule()
+	want := [][]Write{{{WritePolicy, "in"}}, {{WritePolicy, "out"}}, {{WriteGroup, "new"}}}
+	if err != nil || !slices.EqualFunc(schedule.Steps, want, slices.Equal) {
+		t.Errorf("got %v, %v", schedule.Steps, err)
+	}
+}
+
 func (c *cloud) carryOut(t *rapid.T, w Write, change Change, g Group) {
 	switch w.Act {
 	case WritePolicy, Unmark:
@@ -248,6 +269,10 @@ func (c *cloud) checkWindowsAreTold(t *rapid.T, change Change) {
 			on := slices.Contains(c.groupsOn(port), g.Key)
 			if !on && slices.Contains(g.kept(), port) && !slices.Contains(route.Open, port) {
 				t.Fatalf("%s is off its port %s, and its route is %+v", g.Key, port, route)
+			}
+			hadOne := slices.ContainsFunc(change.Groups, func(old Group) bool { return slices.Contains(old.Before.Ports, port) })
+			if hadOne && len(c.groupsOn(port)) == 0 && slices.Contains(g.After.Ports, port) && !slices.Contains(route.Open, port) {
+				t.Fatalf("%s has no group, and the route of %s is %+v", port, g.Key, route)
 			}
 			if on && !slices.Contains(slices.Concat(g.Before.Ports, g.After.Ports, route.Spilled), port) {
 				t.Fatalf("%s is on the port %s, and its route is %+v", g.Key, port, route)
