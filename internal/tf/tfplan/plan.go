@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -87,9 +88,21 @@ type stateResource struct {
 	Mode    string `json:"mode"`
 	Deposed string `json:"deposed_key"`
 	Tainted bool   `json:"tainted"`
+
+	Values json.RawMessage `json:"values"`
 }
 
 func (r stateResource) managed() bool { return r.Mode == "managed" }
+
+// copyTo overwrites attributes with those that the state has, if it has the resource.
+func (r stateResource) copyTo(attributes map[string]any) {
+	decoder := json.NewDecoder(bytes.NewReader(r.Values))
+	decoder.UseNumber()
+	var values map[string]any
+	if attributes != nil && decoder.Decode(&values) == nil {
+		maps.Copy(attributes, values)
+	}
+}
 
 func (m stateModule) all() []stateResource {
 	all := slices.Clone(m.Resources)
@@ -153,21 +166,27 @@ func (p *Plan) Readable() bool { return strings.HasPrefix(p.FormatVersion, "1.")
 // Known reports whether every field of the format is understood.
 func (p *Plan) Known() bool { return slices.Contains([]string{"1.0", "1.1", "1.2"}, p.FormatVersion) }
 
-// prepare checks the changes, drops those that only read, and marks the failed creates.
+// prepare checks the changes, drops those that only read, and adds what only the prior state tells.
 func (p *Plan) prepare() error {
 	if len(p.Resources) == 0 && p.PlannedValues != nil && slices.ContainsFunc(p.PlannedValues.Root.all(), stateResource.managed) {
 		return errors.New("it has planned values and no resource_changes")
 	}
-	tainted := map[[2]string]bool{}
+	prior := map[[2]string]stateResource{}
 	for _, r := range p.PriorState.Values.Root.all() {
-		tainted[[2]string{r.Address, r.Deposed}] = r.Tainted
+		prior[[2]string{r.Address, r.Deposed}] = r
 	}
 	for _, r := range slices.Concat(p.Resources, p.Drift) {
 		if r == nil || r.Address == "" || r.Type == "" || len(r.Change.Actions) == 0 {
 			return errors.New("a change lacks its address, type or actions")
 		}
 		r.op = parseOp(r.Change.Actions)
-		r.Tainted = r.Reason == "replace_because_tainted" || tainted[[2]string{r.Address, r.Deposed}]
+		r.Tainted = r.Reason == "replace_because_tainted" || prior[[2]string{r.Address, r.Deposed}].Tainted
+	}
+	// Terraform refreshes what has left the config, and yet gives its change the values of the last apply.
+	for _, r := range p.Resources {
+		if r.Dropped() {
+			prior[[2]string{r.Address, r.Deposed}].copyTo(r.Change.Before)
+		}
 	}
 	p.reads = slices.DeleteFunc(slices.Clone(p.Resources), func(r *Resource) bool { return r.Mode != "data" })
 	p.Resources = slices.DeleteFunc(p.Resources, func(r *Resource) bool { return r.Mode == "data" || r.Mode == "ephemeral" })
