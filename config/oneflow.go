@@ -41,8 +41,8 @@ type Service struct {
 	// TemplateKey is the key of the template that the service starts from. Without it template_id is required.
 	TemplateKey string `yaml:"template"`
 
-	// Redeploy is a name suffix. A new value starts a new service from the current template, and
-	// then deletes the old one. Without it the service has its plain name.
+	// Redeploy is a name suffix. A new value replaces the service with one that starts from the
+	// current template. Without it the service has its plain name.
 	Redeploy string `yaml:"redeploy"`
 }
 

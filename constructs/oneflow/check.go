@@ -164,7 +164,7 @@ func (r Role) checkScaling() error {
 	switch bounded := r.MinVMs != nil && r.MaxVMs != nil; {
 	case bounded && *r.MinVMs > *r.MaxVMs:
 		problems.Add(problem.At("min_vms"), "min_vms (%d) is above max_vms (%d); swap or correct them", *r.MinVMs, *r.MaxVMs)
-	case !bounded && len(r.ElasticityPolicies)+len(r.ScheduledPolicies) > 0:
+	case !bounded && r.scalesItself():
 		problems.Add(nil, "a role with policies needs both min_vms and max_vms; add what is missing")
 	}
 	for i, policy := range r.ElasticityPolicies {

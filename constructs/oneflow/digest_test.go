@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/standpat/standpat/constructs/secret"
+	"github.com/standpat/standpat/internal/model/intent"
 )
 
 func digestOf(t *testing.T, template TemplateProps, service ServiceProps) string {
@@ -16,8 +17,8 @@ func digestOf(t *testing.T, template TemplateProps, service ServiceProps) string
 	if problems != nil {
 		t.Fatal(problems)
 	}
-	sum, _ := digest(content(template.Body, v), true)
-	return sum
+	recorded, _ := intent.NewContent(content(template.Body, v), true)
+	return recorded.Digest()
 }
 
 // These values stand in users' Terraform addresses. If this test fails, the change would redeploy
@@ -44,8 +45,8 @@ func TestDigestsArePinned(t *testing.T) {
 	}), "537894d255ad")
 
 	elsewhere := ServiceProps{TemplateID: "7", Version: V6, Inputs: map[string]string{"A": "1"}, Networks: map[string]Network{"P": {ID: "2"}}}
-	sum, _ := digest(elsewhere.source(nil, nil).content, true)
-	pin(sum, "e96bbacd44c5")
+	recorded, _ := intent.NewContent(elsewhere.source(nil, nil).content, true)
+	pin(recorded.Digest(), "e96bbacd44c5")
 }
 
 func TestDigestFollowsMeaning(t *testing.T) {
@@ -72,6 +73,7 @@ func TestDigestFollowsMeaning(t *testing.T) {
 			template.Extra, web.Extra, web.ScheduledPolicies[0].Extra = object{"on_hold": false}, object{"cooldown": nil}, object{"x": []any{}}
 		},
 		"the contents' form": func() { web.TemplateContents, web.VMTemplateContents = nil, "NIC=[NETWORK_ID=$Public]\nMEMORY=512" },
+		"scale and overlap":  func() { service.Scale, service.Overlap = map[string]int{"db": 3}, new(false) },
 		"a secret's name":    func() { service.Inputs["KEY"] = secret.Variable("other") },
 		"a token's number":   func() { template.Roles[0].TemplateID = "${TfToken[TOKEN.25]}" },
 	} {

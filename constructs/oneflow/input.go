@@ -94,7 +94,7 @@ func (p TemplateProps) readsInput(role Role, name string) bool {
 	return p.Version.is7() || role.hasPlaceholder(name)
 }
 
-// 6.10 hasPlaceholder an input into the contents with Ruby's gsub, which takes \1 and the like for
+// 6.10 pastes an input into the contents with Ruby's gsub, which takes \1 and the like for
 // back-references, and leaves the value's quotes to end the attribute. 7.x takes it as text.
 var escapeFor6 = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 

@@ -3,6 +3,7 @@ package oneflow
 import (
 	"cmp"
 	"fmt"
+	"maps"
 
 	"github.com/aws/constructs-go/constructs/v10"
 
@@ -47,6 +48,7 @@ type source struct {
 	templateKey string // if it is in the service's stack
 	request     object
 	content     object // what the digest covers
+	version     Version
 }
 
 func (p ServiceProps) source(stack *emit.Stack, declare local) source {
@@ -56,13 +58,17 @@ func (p ServiceProps) source(stack *emit.Stack, declare local) source {
 			templateID: numeric(p.TemplateID),
 			request:    given.request(p.Version),
 			content:    object{"template_id": p.TemplateID, "request": given.request(V7)},
+			version:    p.Version,
+		}
+		if p.Version.is7() { // 6.10 matches roles by position, so there they are scaled once they run
+			from.request = given.scaled(p.Scale).request(p.Version)
 		}
 		escapeInputs(from.request, func(string) bool { return true }, declare) // an input has no other use
 		return from
 	}
 	template := p.Template.props
 	values, _ := p.valuesFor(template) // they were checked
-	from := source{request: values.request(template.Version), content: content(template.Body, values)}
+	from := source{request: values.scaled(p.Scale).request(template.Version), content: content(template.Body, values), version: template.Version}
 	escapeInputs(from.request, template.hasPlaceholder, declare)
 	if p.Template.stack == stack {
 		from.templateID, from.templateKey = p.Template.template.Address().Dot("id"), p.Template.key
@@ -75,17 +81,24 @@ func (p ServiceProps) source(stack *emit.Stack, declare local) source {
 func (v *Service) build(s *emit.Scope, p ServiceProps) {
 	declare := locals(s)
 	from := p.source(s.Stack, declare)
-	sum, partial := digest(from.content, !s.Literal())
+	recorded, partial := intent.NewContent(from.content, !s.Literal())
+	sum := recorded.Digest()
 	wanted := intent.Service{
 		Template:         from.templateKey,
+		Version:          string(from.version),
 		Name:             cmp.Or(p.Name, s.Object.Key),
 		Suffix:           p.Lifecycle.Redeploy,
 		Digest:           sum,
 		PartialDigest:    partial,
+		Content:          recorded,
 		RedeployOnChange: p.Lifecycle.OnChange == lifecycle.Redeploy,
+		Scale:            maps.Clone(p.Scale),
+		MayBeEmpty:       p.mayBeEmpty(),
+		DeleteFirst:      !p.overlaps(),
 	}
 	name := address.Suffixed(wanted.Name, wanted.Suffix)
 	from.request["name"], from.request[intent.DigestKey] = name, sum
+	from.request[intent.RecordKey] = emit.Text(intent.ServiceRecord{Suffix: wanted.Suffix, Content: recorded}.String())
 
 	// The redeploy is in the address. A trigger would be spent by a run that fails before the
 	// instantiate, and the retry would only rename the old service.
@@ -102,13 +115,21 @@ func (v *Service) build(s *emit.Scope, p ServiceProps) {
 			"extra_template": "jsonencode(" + declare("request", from.request) + ")",
 		},
 		Lifecycle: emit.Lifecycle{
-			CreateBeforeDestroy: true,
+			CreateBeforeDestroy: p.overlaps(),
 			PreventDestroy:      p.Lifecycle.PreventDestroy,
 			IgnoreChanges:       p.ignored(),
 		},
 	}
 	if p.Timeouts != (Timeouts{}) {
 		resource.Attributes["timeouts"] = emit.Block{"create": p.Timeouts.Create, "update": p.Timeouts.Update, "delete": p.Timeouts.Delete}
+	}
+	if !p.overlaps() {
+		// Terraform deletes the old service before it replaces what that depended on, and the new one waits for the replacement.
+		turn := s.Resource(emit.Resource{
+			ID: "turn", Type: address.TypeData, Name: s.Object.TurnName(),
+			Attributes: emit.Block{"triggers_replace": key},
+		})
+		resource.DependsOn = []string{string(turn.Address())}
 	}
 	p.addTo(&resource, declare)
 	v.service = s.Resource(resource)
@@ -129,6 +150,9 @@ func (v *Service) build(s *emit.Scope, p ServiceProps) {
 	}
 	if !token.Known(wanted.Name) {
 		wanted.Name = ""
+	}
+	if p.Template != nil {
+		wanted.FixedAddress = p.fixedAddress(p.Template.props)
 	}
 	s.Intent.Services[s.Object.Key] = wanted
 }

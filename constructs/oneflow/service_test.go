@@ -38,6 +38,12 @@ func TestServiceRefusals(t *testing.T) {
 		"roles.web.cardinality: above max_vms":      func() { p.Roles = map[string]ServiceRole{"web": {Cardinality: new(7)}} },
 		"roles.db.cardinality: 0 or more":           func() { p.Roles = map[string]ServiceRole{"db": {Cardinality: new(-1)}} },
 		"roles.db.inputs.A: has no input":           func() { p.Roles = map[string]ServiceRole{"db": {Inputs: map[string]string{"A": ""}}} },
+		"scale.www: has no role":                    func() { p.Scale = map[string]int{"www": 1} },
+		"scale.db: 0 or more":                       func() { p.Scale = map[string]int{"db": -1} },
+		"scale.db: above max_vms (2)":               func() { p.Scale, template.Roles[0].MaxVMs = map[string]int{"db": 3}, new(2) },
+		"scale.db: below min_vms (1)":               func() { p.Scale, template.Roles[0].MinVMs = map[string]int{"db": 0}, new(1) },
+		"scale.db: virtual router":                  func() { p.Scale, template.Roles[0].Type = map[string]int{"db": 1}, VirtualRouter },
+		"scale.web: policies":                       func() { p.Scale = map[string]int{"web": 3} },
 		"timeouts.create: not a duration":           func() { p.Timeouts.Create = "20" },
 		"lifecycle.ignore_changes[0]: no attribute": func() { p.Lifecycle.IgnoreChanges = []string{"labels"} },
 		"import: on_change: redeploy cannot apply":  func() { p.Import, p.Lifecycle.OnChange = &ServiceImport{ID: "1"}, lifecycle.Redeploy },
@@ -110,6 +116,32 @@ func TestRequestHasEveryValueInTheTemplatesOrder(t *testing.T) {
 			},
 		}
 		if diff := cmp.Diff(want, v.request(version)); diff != "" {
+			t.Errorf("%s: %s", version, diff)
+		}
+	}
+}
+
+func TestFixedAddressIsWarnedOf(t *testing.T) {
+	template, web := shop()
+	web.TemplateContents["NIC"] = []any{object{"NETWORK_ID": "$Public", "IP": "10.0.1.5"}}
+	wantProblem(t, errors.Join(ServiceProps{}.WarningsFor(*template)...), "role web has the fixed IP 10.0.1.5")
+
+	for name, p := range map[string]ServiceProps{
+		"overlap: false":       {Overlap: new(false)},
+		"overlap: true":        {Overlap: new(true)},
+		"a network of its own": {Networks: map[string]Network{"Public": {TemplateID: "2"}}},
+	} {
+		if warnings := p.WarningsFor(*template); warnings != nil {
+			t.Errorf("%s: %v", name, warnings)
+		}
+	}
+}
+
+func TestScaleIsTheSizeAtTheStart(t *testing.T) {
+	scale := map[string]int{"web": 5}
+	for version, want := range map[Version]any{V6: nil, V7: []any{object{"name": "web", "cardinality": 5}}} {
+		request := ServiceProps{TemplateID: "1", Version: version, Scale: scale}.source(nil, nil).request
+		if diff := cmp.Diff(want, request["roles"]); diff != "" {
 			t.Errorf("%s: %s", version, diff)
 		}
 	}

@@ -40,6 +40,14 @@ type ServiceProps struct {
 	// role starts as the template has it.
 	Roles map[string]ServiceRole `yaml:"roles"`
 
+	// Scale has the number of VMs that a role is kept at, by its name. A new service starts at that
+	// size, and standpat apply scales a running one. Without it a running role is never scaled.
+	Scale map[string]int `yaml:"scale"`
+
+	// Overlap is false for a service that cannot run twice, as with a fixed address. A redeploy then
+	// deletes the old service first. Without it the old one runs until the new one does.
+	Overlap *bool `yaml:"overlap"`
+
 	Access `yaml:",inline"`
 
 	// Timeouts limit the waits for OneFlow. Without them each wait ends after 20 minutes.
@@ -56,8 +64,8 @@ type ServiceProps struct {
 
 // A ServiceRole is what one service changes in a role of its template.
 type ServiceRole struct {
-	// Cardinality is the number of VMs that the role starts with. It never scales a running
-	// service. Without it the template's applies.
+	// Cardinality is the number of VMs that the role starts with. To resize a running
+	// role, use scale. Without it the template's applies.
 	Cardinality *int `yaml:"cardinality"`
 
 	// Inputs has values for this role alone. Without it the service's inputs apply.
@@ -69,7 +77,7 @@ type Timeouts struct {
 	// Create limits the wait for a new service to run. Without it that is 20m.
 	Create string `yaml:"create"`
 
-	// Update limits a change in place. Without it that is 20m.
+	// Update limits a change in place, and each wait for a role to scale. Without it that is 20m.
 	Update string `yaml:"update"`
 
 	// Delete limits the wait for a service to be gone. Without it that is 20m.
@@ -127,7 +135,7 @@ func (p ServiceProps) ValidateFor(template TemplateProps) error {
 		problems.Add(problem.At("version"), "the service is for OpenNebula %s and its template for %s; leave the service's out", p.Version, template.Version)
 	}
 	_, more := p.valuesFor(template)
-	return slices.Concat(problems, more).Err()
+	return slices.Concat(problems, more, p.checkScale(template.Body)).Err()
 }
 
 // check reports the faults that do not depend on the template.
@@ -145,6 +153,12 @@ func (p ServiceProps) check() (problems problem.List) {
 	for _, name := range sortedKeys(p.Roles) {
 		problems.Nest(problem.At("roles", name, "cardinality"), checkAtLeast(p.Roles[name].Cardinality, 0))
 		checkJSON(plain(p.Roles[name].Inputs), problem.At("roles", name, "inputs"), &problems)
+	}
+	for _, name := range sortedKeys(p.Scale) {
+		problems.Nest(problem.At("scale", name), checkAtLeast(new(p.Scale[name]), 0))
+		if !word.MatchString(name) {
+			problems.Add(problem.At("scale", name), "%q cannot name a role; use letters, digits and _", name)
+		}
 	}
 	timeouts := p.Timeouts.byKey()
 	for _, key := range sortedKeys(timeouts) {

@@ -185,5 +185,5 @@ func (t *Template) build(s *emit.Scope) {
 	if p.Import != nil {
 		s.Import(t.template.Address(), p.Import.ID)
 	}
-	s.Intent.Templates[t.key] = intent.Template{}
+	s.Intent.Templates[t.key] = intent.Template{Version: string(p.Version)}
 }

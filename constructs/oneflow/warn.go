@@ -47,6 +47,9 @@ func (p ServiceProps) WarningsFor(template TemplateProps) []error {
 		warnings.Add(problem.At("import"), "this import is for another redeploy suffix and is not used; "+
 			"remove it, or set import.redeploy to %q if the service is yet to be taken over", p.Lifecycle.Redeploy)
 	}
+	if fixed := p.fixedAddress(template); fixed != "" && p.Overlap == nil {
+		warnings.Add(nil, "%s, so a redeploy could not start the new service beside the old one; set overlap: false", fixed)
+	}
 	warnings.Nest(problem.At("inputs"), inputWarnings(template, p.Inputs))
 	for _, role := range sortedKeys(p.Roles) {
 		warnings.Nest(problem.At("roles", role, "inputs"), inputWarnings(template, p.Roles[role].Inputs))

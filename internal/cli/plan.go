@@ -94,7 +94,7 @@ func outputCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "output",
 		Short: "Print the stacks' outputs, as the last apply left them",
-		Long:  "Output reads the state, and calls no cloud. It never prints the value of a sensitive output.",
+		Long:  "Output reads the state, and asks a cloud only for the addresses of a service's VMs. It never prints the value of a sensitive output.",
 		Example: `  standpat output --env prod
   standpat output --app 'go run .' --format json`,
 		Args: noArgs,

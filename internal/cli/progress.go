@@ -28,7 +28,7 @@ var phases = map[rollout.Phase]string{
 	rollout.Planning:         "planning",
 	rollout.ReadingSavedPlan: "reading the saved plan",
 	rollout.Verifying:        "checking that the plan still holds",
-	rollout.Refreshing:       "refreshing the state, to record how imported resources are replaced",
+	rollout.Refreshing:       "refreshing the state, to record in which order resources are replaced",
 	rollout.Applied:          "applied",
 }
 

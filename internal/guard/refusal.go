@@ -40,6 +40,7 @@ var (
 	UnaskedDelete  = Kind{Name: "delete", Acceptable: true}
 	UnaskedForget  = Kind{Name: "forget", Acceptable: true}
 	Adoption       = Kind{Name: "adoption", Acceptable: true}
+	SuffixGoesBack = Kind{Name: "suffix-goes-back", Acceptable: true}
 	Partial        = Kind{Name: "partial", Acceptable: true}
 	Errored        = Kind{Name: "errored", Acceptable: true}
 	UnknownValue   = Kind{Name: "unknown-value", Acceptable: true}

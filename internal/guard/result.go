@@ -100,6 +100,8 @@ type Object struct {
 	Traffic  []Traffic // for a policy that changes, and for each direction in which a group switches
 	Notes    []string
 
+	Condition string // what runs, in the cloud's own words; may be empty
+
 	// Of a firewall.
 	Fleet    string           // empty once it is retired
 	Peers    []address.Object // the others that stay, of its fleet and of one that it is leaving
@@ -133,6 +135,9 @@ type Setting struct {
 	Live, Wanted string
 	State        State
 	Why          string // why the guard cannot tell, why it is held, or what Current does not cover
+
+	Changes []Change // how Live and Wanted differ, if they only stand for something larger
+	Advice  string   // a better way than a redeploy to get what is held; may be empty
 }
 
 // A State says how a setting stands. The values stand in JSON reports.

@@ -49,14 +49,15 @@ type jsonPlanned struct {
 }
 
 type jsonStatus struct {
-	Address  string        `json:"address"`
-	State    guard.State   `json:"state"`
-	Action   guard.Action  `json:"action"`
-	Fleet    string        `json:"fleet,omitempty"`
-	Down     string        `json:"down,omitempty"`
-	Settings []jsonSetting `json:"settings"`
-	Rules    []jsonRule    `json:"rules,omitempty"`
-	Command  string        `json:"command,omitempty"`
+	Address   string        `json:"address"`
+	State     guard.State   `json:"state"`
+	Action    guard.Action  `json:"action"`
+	Fleet     string        `json:"fleet,omitempty"`
+	Down      string        `json:"down,omitempty"`
+	Condition string        `json:"condition,omitempty"`
+	Settings  []jsonSetting `json:"settings"`
+	Rules     []jsonRule    `json:"rules,omitempty"`
+	Command   string        `json:"command,omitempty"`
 }
 
 type jsonChange struct {
@@ -71,6 +72,9 @@ type jsonSetting struct {
 	Wanted string      `json:"wanted"`
 	State  guard.State `json:"state"`
 	Why    string      `json:"why,omitempty"`
+
+	Changes []jsonChange `json:"changes,omitempty"`
+	Advice  string       `json:"advice,omitempty"`
 }
 
 type jsonRule struct {
@@ -110,7 +114,7 @@ func planJSON(stacks []Stack, options Options) jsonReport[jsonPlanned] {
 			Action:   o.Action,
 			Fleet:    o.Fleet,
 			Summary:  o.Summary,
-			Changes:  each(o.Changes, func(c guard.Change) jsonChange { return jsonChange(c) }),
+			Changes:  each(o.Changes, changeJSON),
 			Held:     each(o.Held(), settingJSON),
 			Command:  command,
 			Rules:    each(o.Rules, ruleJSON),
@@ -123,14 +127,15 @@ func planJSON(stacks []Stack, options Options) jsonReport[jsonPlanned] {
 func statusJSON(stacks []Stack, options Options) jsonReport[jsonStatus] {
 	return reportJSON(stacks, options, func(o guard.Object, command string) jsonStatus {
 		return jsonStatus{
-			Address:  o.Address,
-			State:    stateOf(o),
-			Action:   o.Action,
-			Fleet:    o.Fleet,
-			Down:     o.Outage,
-			Settings: each(o.Settings, settingJSON),
-			Rules:    each(o.Rules, ruleJSON),
-			Command:  command,
+			Address:   o.Address,
+			State:     stateOf(o),
+			Action:    o.Action,
+			Fleet:     o.Fleet,
+			Down:      o.Outage,
+			Condition: o.Condition,
+			Settings:  each(o.Settings, settingJSON),
+			Rules:     each(o.Rules, ruleJSON),
+			Command:   command,
 		}
 	})
 }
@@ -167,7 +172,11 @@ func reportJSON[O any](stacks []Stack, options Options, object func(o guard.Obje
 	}
 }
 
-func settingJSON(s guard.Setting) jsonSetting { return jsonSetting(s) }
+func settingJSON(s guard.Setting) jsonSetting {
+	return jsonSetting{Name: s.Name, Live: s.Live, Wanted: s.Wanted, State: s.State, Why: s.Why, Changes: each(s.Changes, changeJSON), Advice: s.Advice}
+}
+
+func changeJSON(c guard.Change) jsonChange { return jsonChange(c) }
 
 func ruleJSON(r guard.RuleChange) jsonRule { return jsonRule(r) }
 

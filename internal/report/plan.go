@@ -79,7 +79,7 @@ func planSection(stack Stack, options Options) section {
 		if held := object.Held(); len(held) > 0 {
 			e := entry{label: "held", tone: waiting, text: object.Address}
 			for _, setting := range held {
-				e.add(settingLine(setting))
+				e.addSetting(setting)
 			}
 			advice, _ := heldAdvice(result, object, options)
 			e.add(advice)
@@ -110,17 +110,17 @@ func objectEntry(object guard.Object) entry {
 	if object.Summary != "" {
 		e.text += ": " + object.Summary
 	}
-	var lines []string
-	for _, c := range object.Changes {
-		lines = append(lines, changeLine(c.Attribute, c.Before, c.After))
-	}
-	e.addSome(lines)
+	e.addChanges(object.Changes)
 	e.addSome(ruleLines(object))
 	for _, traffic := range object.Traffic {
 		addTraffic(&e, traffic)
 	}
 	e.add(object.Notes...)
 	return e
+}
+
+func (e *entry) addChanges(changes []guard.Change) {
+	e.addSome(each(changes, func(c guard.Change) string { return changeLine(c.Attribute, c.Before, c.After) }))
 }
 
 func ruleLines(object guard.Object) []string {
@@ -135,7 +135,22 @@ func changeLine(name, before, after string) string {
 	if before == tfplan.Hidden && after == tfplan.Hidden {
 		return name + ": differs " + tfplan.Hidden
 	}
+	if clip(before) == clip(after) {
+		before, after = fromFirstDifference(before, after)
+	}
 	return fmt.Sprintf("%s: %s %s %s", name, clip(before), arrow, clip(after))
+}
+
+// fromFirstDifference cuts the start off two long values, so that clip keeps the place where they differ.
+func fromFirstDifference(before, after string) (string, string) {
+	const context = mostRunes / 5
+	a, b := []rune(before), []rune(after)
+	for i := range min(len(a), len(b)) + 1 {
+		if i > context && before != after && (i == min(len(a), len(b)) || a[i] != b[i]) {
+			return "..." + string(a[i-context:]), "..." + string(b[i-context:])
+		}
+	}
+	return before, after
 }
 
 // clip keeps both ends of a long value, as keys and links often differ only at the end.
@@ -184,11 +199,15 @@ func remedy(refusal guard.Refusal, options Options) string {
 
 // heldAdvice says how to apply what is held for an object. The command is empty if there is none to run.
 func heldAdvice(result *guard.Result, object guard.Object, options Options) (advice, command string) {
-	if len(object.Held()) == 0 {
+	held := object.Held()
+	if len(held) == 0 {
 		return "", ""
 	}
 	words, command := result.HowToRedeploy(object.Address)
 	command = withFlags(command, options)
+	if len(held) == 1 && held[0].Advice != "" {
+		return held[0].Advice, command
+	}
 	return strings.TrimSpace("To apply what is held, " + words + " " + command), command
 }
 

@@ -92,10 +92,13 @@ func statusEntry(result *guard.Result, object guard.Object, options Options) ent
 	if state == guard.Pending || state == down && acts(object) {
 		e.text += ": to " + string(object.Action)
 	}
+	if object.Condition != "" {
+		e.add(object.Condition)
+	}
 	for i, setting := range object.Settings {
 		// The first setting is the one that people look for; the rest are news only if they differ.
 		if i == 0 || setting.State != guard.Current {
-			e.add(settingLine(setting))
+			e.addSetting(setting)
 		}
 	}
 	e.addSome(ruleLines(object))
@@ -106,6 +109,13 @@ func statusEntry(result *guard.Result, object guard.Object, options Options) ent
 		e.add(advice)
 	}
 	return e
+}
+
+func (e *entry) addSetting(s guard.Setting) {
+	if len(s.Changes) == 0 {
+		e.add(settingLine(s))
+	}
+	e.addChanges(s.Changes)
 }
 
 func settingLine(s guard.Setting) string {
@@ -122,6 +132,8 @@ func settingLine(s guard.Setting) string {
 		return changeLine(s.Name, tfplan.Hidden, tfplan.Hidden)
 	case s.Live == s.Wanted: // rules that are edited in their places
 		return s.Name + ": " + clip(s.Live)
+	case s.Why != "":
+		return fmt.Sprintf("%s: has %s, wants %s (%s)", s.Name, clip(s.Live), clip(s.Wanted), s.Why)
 	case strings.Contains(s.Live, ", "):
 		return fmt.Sprintf("%s: has %s; wants %s", s.Name, clip(s.Live), clip(s.Wanted))
 	default:

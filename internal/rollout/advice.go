@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -14,10 +15,18 @@ import (
 var undestroyable = regexp.MustCompile(`Resource (?:instance )?((?:(module\.[\w-]+)\.)?(\w+)\.([\w-]+))\S* has (?:lifecycle\.)?prevent_destroy set`)
 
 // advise adds the remedy to those of Terraform's errors that running again does not mend.
-func (s *Stack) advise(err error) error {
+func (s *Stack) advise(ctx context.Context, err error) error {
 	failure, ok := errors.AsType[*tf.Failure](err)
 	if !ok {
 		return err
+	}
+	for _, steps := range s.Options.Steps {
+		if steps.Diagnose == nil {
+			continue
+		}
+		if cause := steps.Diagnose(ctx, s, failure); cause != "" {
+			return fmt.Errorf("%w\n%s", err, cause)
+		}
 	}
 	if objects := s.failedImports(failure); len(objects) > 0 {
 		return fmt.Errorf("%w\nThe import entry of %s names something that was not found. If it has been applied before, "+
@@ -57,7 +66,7 @@ func prevented(text string) []string {
 }
 
 // aftermath says how things stand after a step that did not finish.
-func (s *Stack) aftermath(err error, failed Step) error {
+func (s *Stack) aftermath(ctx context.Context, err error, failed Step) error {
 	var down []address.Object
 	for _, o := range failed.Result.Objects {
 		if o.GoesDown && o.Stays() {
@@ -65,7 +74,7 @@ func (s *Stack) aftermath(err error, failed Step) error {
 		}
 	}
 	if !errors.Is(err, tf.ErrInterrupted) {
-		err = fmt.Errorf("%w\nWhat was done is in the state. Mend the cause and run the command again; it carries on from there", s.advise(err))
+		err = fmt.Errorf("%w\nWhat was done is in the state. Mend the cause and run the command again; it carries on from there", s.advise(ctx, err))
 	}
 	if len(down) > 0 {
 		return fmt.Errorf("%w.\nUntil then %s may be down", err, prose.And(down))

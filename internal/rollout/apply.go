@@ -36,6 +36,9 @@ func (s *Stack) apply(ctx context.Context) error {
 	}
 
 	s.approved = changesOf(s.Plan)
+	if err := s.askPlatforms(ctx, func(steps Steps) func(context.Context, *Stack) error { return steps.Before }); err != nil {
+		return err
+	}
 	if err := s.applyInSteps(ctx); err != nil {
 		return err
 	}
@@ -43,6 +46,9 @@ func (s *Stack) apply(ctx context.Context) error {
 		if err := s.settle(ctx); err != nil {
 			return err
 		}
+	}
+	if err := s.askPlatforms(ctx, func(steps Steps) func(context.Context, *Stack) error { return steps.After }); err != nil {
+		return err
 	}
 	s.Tell(Applied)
 	return nil
@@ -146,7 +152,7 @@ func (s *Stack) Run(ctx context.Context, next Step) error {
 		_ = s.refresh(ctx) // if this fails too, the next plan takes the failed write for a change by hand
 	}
 	if failed || errors.Is(err, tf.ErrInterrupted) {
-		return s.aftermath(err, next)
+		return s.aftermath(ctx, err, next)
 	}
 	return err
 }

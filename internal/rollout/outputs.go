@@ -22,6 +22,11 @@ func Outputs(ctx context.Context, targets []Target, options Options) ([]report.S
 		if err := s.prepare(ctx); err != nil {
 			return nil, inStack(s.Name, err)
 		}
+		for _, steps := range options.Steps {
+			if steps.Outputs != nil {
+				steps.Outputs(ctx, s)
+			}
+		}
 		all = append(all, report.StackOutputs{Name: s.Name, Location: s.Dir.Location(), State: s.State})
 	}
 	return all, nil

@@ -238,13 +238,8 @@ func (r *Run) Vet(ctx context.Context) error {
 		return nil
 	}
 	for _, s := range r.stacks {
-		for _, steps := range r.options.Steps {
-			if steps.Vet == nil {
-				continue
-			}
-			if err := steps.Vet(ctx, s); err != nil {
-				return inStack(s.Name, err)
-			}
+		if err := s.askPlatforms(ctx, func(steps Steps) func(context.Context, *Stack) error { return steps.Vet }); err != nil {
+			return inStack(s.Name, err)
 		}
 	}
 	return nil

@@ -170,6 +170,9 @@ func (s *Saved) open(ctx context.Context, run *Run, stacksDir string) error {
 }
 
 func (s *Stack) restore(ctx context.Context, planned version, content []byte) error {
+	if err := s.check(ctx); err != nil {
+		return err
+	}
 	s.Tell(ReadingSavedPlan)
 	if err := s.prepare(ctx); err != nil {
 		return err

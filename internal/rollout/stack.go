@@ -45,6 +45,9 @@ func (s *Stack) prepare(ctx context.Context) (err error) {
 }
 
 func (s *Stack) planFirst(ctx context.Context, former string) error {
+	if err := s.check(ctx); err != nil {
+		return err
+	}
 	s.Tell(Planning)
 	if err := s.prepare(ctx); err != nil {
 		return err
@@ -74,7 +77,7 @@ func (s *Stack) makePlan(ctx context.Context, dir *tf.Dir, inputs tf.Inputs) (*t
 	}
 	defer remove() // the saved plan has its own copy
 	plan, err := dir.Plan(ctx, s.Options.Mode, inputs)
-	return plan, s.advise(err)
+	return plan, s.advise(ctx, err)
 }
 
 func (s *Stack) lookUps() []tf.Block {

@@ -12,6 +12,9 @@ import (
 // Steps are what one platform knows about applying plans. A stack may have objects of several
 // platforms, so each function is asked about every stack. Any of them may be nil.
 type Steps struct {
+	// Check finds what is wrong with a provider's settings before Terraform runs.
+	Check func(context.Context, *Stack) error
+
 	// LookUps returns blocks that are added to the stack while it is planned, for the guard to read.
 	LookUps func(*Stack) tf.Block
 
@@ -30,6 +33,9 @@ type Steps struct {
 
 	// Vet adds to the result the refusals that no plan can show, such as those that turn on health.
 	Vet func(context.Context, *Stack) error
+
+	// Before and After make writes of the platform's own around those of a stack that has changes.
+	Before, After func(context.Context, *Stack) error
 
 	// Lead applies the stack in steps of the platform's own, through [Stack.Stage] or [Stack.Next]
 	// and [Stack.Run], and reports whether it did. If no platform does, the stack is one stage.
@@ -58,6 +64,12 @@ type Steps struct {
 	// with this fault. The state is then refreshed.
 	RecordsFailedWrite func(tf.Fault) bool
 
+	// Diagnose is Explain for a failure in which Terraform blames no resource. It may ask the cloud.
+	Diagnose func(context.Context, *Stack, *tf.Failure) string
+
+	// Outputs adds to the outputs in a stack's state what only the cloud can tell.
+	Outputs func(context.Context, *Stack)
+
 	// MissingImport reports whether a plan failed because nothing has the ID that an import names.
 	// It is for a provider that fails by itself, so that Terraform names no resource.
 	MissingImport func(failure *tf.Failure, id string) bool
@@ -78,4 +90,20 @@ func fromPlatforms[T any](s *Stack, question func(Steps) func(*Stack) []T) []T {
 		}
 	}
 	return all
+}
+
+// askPlatforms calls one function of each platform that has it, and stops at the first error.
+func (s *Stack) askPlatforms(ctx context.Context, function func(Steps) func(context.Context, *Stack) error) error {
+	for _, steps := range s.Options.Steps {
+		if call := function(steps); call != nil {
+			if err := call(ctx, s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Stack) check(ctx context.Context) error {
+	return s.askPlatforms(ctx, func(steps Steps) func(context.Context, *Stack) error { return steps.Check })
 }

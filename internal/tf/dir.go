@@ -90,6 +90,8 @@ type Inputs struct {
 	Files  []string       // of variables
 	Flags  []string       // NAME=VALUE, as for -var
 	Values map[string]any // these never show in a list of processes
+
+	Targets []string // addresses; with any, the plan leaves out all that they do not depend on
 }
 
 // A Plan is a saved plan.
@@ -123,6 +125,9 @@ func (d *Dir) Plan(ctx context.Context, mode Mode, inputs Inputs) (*Plan, error)
 
 func (d *Dir) variableFlags(inputs Inputs) ([]string, error) {
 	var flags []string
+	for _, target := range inputs.Targets {
+		flags = append(flags, "-target="+target)
+	}
 	for _, file := range inputs.Files {
 		flags = append(flags, "-var-file="+file)
 	}

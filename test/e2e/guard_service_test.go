@@ -32,7 +32,7 @@ func TestGuardServices(t *testing.T) {
 	t.Log("A template edit reaches the services that ask for it, and waits for the others.")
 	stack.synth("cardinality: 1", "cardinality: 2", "redeploy: r2", "redeploy: r3").guard().passes().
 		does("update template/shop", "redeploy service/us", "redeploy service/asia", "held service/eu template").
-		says("roles[0].cardinality: 1 -> 2", "name: us-r2 -> us-r3", "standpat redeploy service/eu")
+		says("roles[0].cardinality: 1 -> 2", "name: us-r2 -> us-r3", "scale: {web: 2}")
 
 	t.Log("Nothing else replaces or deletes a service.")
 	stack.synth(

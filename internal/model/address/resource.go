@@ -13,7 +13,7 @@ const (
 	TypeMembership    = "google_compute_instance_group_membership" // .KEY
 	TypeTemplate      = "opennebula_service_template"              // .KEY
 	TypeService       = "opennebula_service"                       // .KEY[ServiceKey]
-	TypeData          = "terraform_data"                           // .KIND_KEY
+	TypeData          = "terraform_data"                           // .KIND_KEY, or .turn_KIND_KEY
 	TypeNull          = "null_resource"                            // in the vendor's module, where it only orders writes
 	TypeRule          = "openstack_fw_rule_v2"                     // .KEY[RuleKey], with its policy's key
 	TypePolicy        = "openstack_fw_policy_v2"                   // .KEY
@@ -22,6 +22,11 @@ const (
 
 // Name returns KIND_KEY: o's name where all kinds share one namespace, as in outputs and terraform_data.
 func (o Object) Name() string { return string(o.Kind) + "_" + o.Key }
+
+const turnPrefix = "turn_"
+
+// TurnName returns the name of the terraform_data that makes o's successor wait until o is deleted.
+func (o Object) TurnName() string { return turnPrefix + o.Name() }
 
 // IPName returns the name of a firewall's reserved address. The role is one of the vendor module's
 // resource names: private, public, private_ipv6 or public_ipv6.
@@ -90,7 +95,7 @@ func InstanceOwner(module, resourceType, name string, indexed bool) (Object, boo
 // partAt returns the zero object for an address that no kind claims.
 func partAt(module, resourceType, name string) (Object, Part) {
 	if module == "" && resourceType == TypeData {
-		owner, _ := Parse(strings.Replace(name, "_", "/", 1))
+		owner, _ := Parse(strings.Replace(strings.TrimPrefix(name, turnPrefix), "_", "/", 1))
 		return owner, Part{}
 	}
 	for _, info := range kinds {

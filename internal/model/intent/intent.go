@@ -78,28 +78,6 @@ type Needs struct {
 	PublicIPs        []string `json:"public_ips,omitempty"`        // those that it does not reserve itself
 }
 
-// A Template is one OneFlow service template.
-type Template struct{}
-
-// A Service is one OneFlow service as it is wanted.
-type Service struct {
-	Template string `json:"template,omitempty"` // its key, if it is in this stack
-	Name     string `json:"name"`               // without the suffix
-	Suffix   string `json:"suffix,omitempty"`
-
-	// Digest covers the body and non-secret inputs that a redeploy would start from. A running
-	// service has its own under [DigestKey] in extra_template, unless it was adopted.
-	Digest string `json:"digest,omitempty"`
-
-	// PartialDigest says that there are secrets or references, whose changes the digest cannot show.
-	PartialDigest bool `json:"partial_digest,omitempty"`
-
-	RedeployOnChange bool `json:"redeploy_on_change,omitempty"`
-}
-
-// DigestKey is the key of a service's extra_template that holds its digest.
-const DigestKey = "standpat_digest"
-
 // A Policy is one firewall policy as it is wanted.
 type Policy struct {
 	// Rules has the for_each keys of its Neutron rules, in order. A plan cannot show the order,

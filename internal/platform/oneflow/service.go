@@ -1,32 +1,19 @@
 package oneflow
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/text/escape"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-// template judges a service template, whose edits disturb nothing.
-func (j *judge) template(s *guard.Subject) {
-	j.Losses(s)
-	if r := s.Main(); r.Is(tfplan.Update) || r.Replaced() {
-		s.Report.Changes = slices.DeleteFunc(s.Report.Changes, func(c guard.Change) bool { return c.Attribute == "template" })
-		body := func(v tfplan.Value) tfplan.Value { return v.At("template").Decoded().At("TEMPLATE", "BODY") }
-		for _, d := range tfplan.Differences("", body(r.Before()), body(r.After())) {
-			if d.Path == "" {
-				d.Path = "body"
-			}
-			if d.Path != "registration_time" { // the server's own
-				s.Report.Changes = append(s.Report.Changes, j.Change(d))
-			}
-		}
-	}
-}
+// wrongOrder is a redeploy that does not heed a new value of overlap.
+var wrongOrder = guard.Kind{Name: "overlap", Acceptable: true}
 
 // service judges a service. A redeploy shows as one for_each key created and another deleted.
 func (j *judge) service(s *guard.Subject) {
@@ -38,97 +25,146 @@ func (j *judge) service(s *guard.Subject) {
 	if current == nil {
 		return // the plan is partial
 	}
-	wanted := j.Intent.Services[s.Report.Object.Key]
+	wanted, copies := j.Intent.Services[s.Report.Object.Key], s.All(address.TypeService)
 	j.NoteVanished(s)
 	s.Report.Changes = j.Changes(current)
 
-	live := current
 	switch {
 	case current.Is(tfplan.Create):
 		s.Report.Summary = s.Alias(current)
-	case current.Replaced() && current.Tainted:
+	case !current.Replaced() || current.Imported():
+	case failedDeployment(current, copies):
 		s.Report.Action = guard.Redeploy
-		s.Note("The failed deployment %s is removed and tried again.", serviceName(current))
-	case current.Replaced() && !current.Imported():
+		s.Note("The failed deployment %s, which is %s, is removed and tried again.", refreshed(current), refreshed(current).state)
+	case current.Tainted:
+		cause := fmt.Sprintf("would be destroyed and rebuilt, because Terraform has marked it as tainted, though %s is %s", refreshed(current), refreshed(current).state)
+		j.Refuse(s.Refusal(guard.UnaskedReplace, cause, "To keep it, run: terraform untaint "+escape.Shell(current.Address)), current.Identity())
+	default:
 		j.RefuseReplacement(s, current, "")
 	}
-	for _, old := range guard.Where(s.All(address.TypeService), (*tfplan.Resource).Dropped) {
-		if !old.Tainted && current.Made() {
+
+	live := current
+	for _, old := range guard.Where(copies, (*tfplan.Resource).Dropped) {
+		if current.Made() && !failedDeployment(old, copies) {
 			live = old
 		}
 		j.succession(s, old, current, wanted)
 	}
-	s.Report.Settings = []guard.Setting{templateSetting(live, current, wanted)}
+
+	template := j.templateSetting(live, current, wanted)
+	s.Report.Settings = []guard.Setting{template}
+	if !live.Exists() {
+		return
+	}
+	running := refreshed(live)
+	s.Report.Condition, s.Report.Outage = running.condition(), running.outage(wanted.MayBeEmpty)
+	s.Report.Down = s.Report.Outage != ""
+	switch {
+	case !current.Made():
+		j.sizes(s, running, wanted)
+	case s.Report.Action == guard.Redeploy && live != current:
+		s.Report.Changes = slices.Concat(s.Report.Changes, template.Changes, sizesAfterRedeploy(running, wanted))
+		if template.State != guard.Current && template.Why != "" {
+			s.Note("Cannot tell what the new service does differently, because %s.", template.Why)
+		}
+	}
+	if s.Report.Down && !current.Made() && !getsVMs(running, wanted) {
+		s.Note("It %s. %s", s.Report.Outage, running.wayBack())
+	}
+}
+
+// failedDeployment reports whether r is a copy that did not come up, and whose loss costs nothing.
+// Tainted is not enough: a service whose create timed out may have come up since.
+func failedDeployment(r *tfplan.Resource, copies []*tfplan.Resource) bool {
+	isSound := func(other *tfplan.Resource) bool { return refreshed(other).state.sound() }
+	return r.Tainted && !isSound(r) && (!refreshed(r).state.mayServe() || slices.ContainsFunc(copies, isSound))
 }
 
 // succession judges the end of old, a service whose key is no longer the wanted one.
 func (j *judge) succession(s *guard.Subject, old, current *tfplan.Resource, wanted intent.Service) {
 	oldName, oldDigest := address.CutDigest(old.Key())
 	name, digest := address.CutDigest(current.Key())
+	suffix, suffixKnown := j.appliedSuffix(s.Report.Object, old)
+	bumped := suffixKnown && suffix != wanted.Suffix
+	edited := wanted.RedeployOnChange && oldDigest != "" && digest != "" && oldDigest != digest
 	switch {
 	case old.Is(tfplan.Forget):
 		j.Dropped(s, old)
-	case old.Tainted:
-		s.Note("The failed deployment %s is removed.", serviceName(old))
-	case !current.Made() && undeployed(current) && !undeployed(old):
-		j.Refuse(s.Refusal(guard.UnaskedDelete, fmt.Sprintf("would be left with nothing running: %s would be deleted in favour of %s, which OneFlow has begun to undeploy",
-			serviceName(old), serviceName(current)),
-			"To finish the redeploy, restore the config that started it. To start afresh, give redeploy a value that neither has."), old.Identity(), current.Key())
+	case failedDeployment(old, s.All(address.TypeService)):
+		s.Note("The failed deployment %s is removed.", refreshed(old))
+	case !current.Made() && isWorse(refreshed(current), refreshed(old), wanted):
+		cause := fmt.Sprintf("would be left with nothing running: %s would be deleted in favour of %s, which %s",
+			refreshed(old), refreshed(current), refreshed(current).outage(false))
+		j.Refuse(s.Refusal(guard.UnaskedDelete, cause, fmt.Sprintf("To keep %s, restore the %s that started it. To start afresh, give redeploy a value that neither has.",
+			refreshed(old).name, j.Result.Source())), old.Identity(), current.Key())
 	case !current.Made() && !current.Imported():
-		s.Note("%s is left over from a redeploy, and is deleted: %s runs in its place.", serviceName(old), serviceName(current))
-	case oldName != name, old.Deposed != "", wanted.RedeployOnChange && oldDigest != "" && digest != "":
-		s.Report.Action, s.Report.Summary = guard.Redeploy, ""
-		s.Report.Changes = nil
-		if d := tfplan.Differences("name", old.Before().At("name"), current.After().At("name")); len(d) > 0 {
-			s.Report.Changes = []guard.Change{j.Change(d[0])}
+		s.Note("%s is left over from a redeploy, and is deleted: %s runs in its place.", refreshed(old), refreshed(current))
+	case bumped, edited, old.Deposed != "":
+		s.Report.Action, s.Report.Summary, s.Report.Changes = guard.Redeploy, "", nil
+		for _, d := range tfplan.Differences("name", old.Before().At("name"), current.After().At("name")) {
+			s.Report.Changes = append(s.Report.Changes, j.Change(d))
 		}
-		if oldName == name && old.Deposed == "" {
+		switch {
+		case !bumped && edited:
 			s.Note("It has on_change: redeploy, so the change to its template or inputs is the request.")
+		case bumped && intent.SuffixGoesBack(suffix, wanted.Suffix) && old.Deposed == "":
+			j.stepBack(s, old, suffix, wanted.Suffix)
 		}
-		if oldName != name && wanted.Suffix == "" {
-			s.Note(guard.SuffixGone)
-		}
-		s.Note("The new service starts from the current template. Once it runs, %s is deleted with its VMs.", serviceName(old))
-	default:
+		j.handover(s, old, wanted)
+	case oldName == name:
 		s.Report.Action, s.Report.Summary = guard.Replace, ""
 		refusal := s.Refusal(guard.UnaskedReplace, "would be destroyed and rebuilt, because switching lifecycle.on_change gives it a new Terraform address",
 			"To keep it, restore "+j.Result.InWords("on_change.", "Lifecycle.OnChange."))
 		j.Refuse(j.AdviseRedeploy(refusal, s, "To switch it and rebuild"), old.Identity(), current.Key())
+	default:
+		s.Report.Action, s.Report.Summary = guard.Replace, ""
+		cause := fmt.Sprintf("would be destroyed and rebuilt, because the state has %s under the key that it had before", refreshed(old))
+		j.Refuse(s.Refusal(guard.UnaskedReplace, cause, fmt.Sprintf("To keep it, run: terraform state mv %s %s", escape.Shell(old.Address), escape.Shell(current.Address))),
+			old.Identity(), current.Key())
 	}
 }
 
-// undeployed reports whether a service is in a state from which it never runs again: undeploying
-// its VMs or its networks, failed at either, or done.
-func undeployed(r *tfplan.Resource) bool {
-	return slices.Contains([]string{"3", "5", "6", "12", "14"}, r.Before().At("state").Text())
+// isWorse reports whether keeping one copy and deleting the other would leave less running than there is.
+func isWorse(kept, deleted service, wanted intent.Service) bool {
+	return kept.state.ending() && !deleted.state.ending() ||
+		!kept.state.mayServe() && deleted.state.mayServe() ||
+		kept.outage(wanted.MayBeEmpty) != "" && deleted.outage(wanted.MayBeEmpty) == ""
 }
 
-func serviceName(r *tfplan.Resource) string {
-	return fmt.Sprintf("%s (ID %s)", r.Before().At("name"), r.Before().At("id"))
+// stepBack points out a redeploy that may be an old commit.
+func (j *judge) stepBack(s *guard.Subject, old *tfplan.Resource, from, to string) {
+	cause := fmt.Sprintf("would be redeployed, because its redeploy suffix goes back (%s to %s), as it does when an old commit is applied", from, cmp.Or(to, "none"))
+	j.RefuseIfProtected(s, s.Refusal(guard.SuffixGoesBack, cause, fmt.Sprintf("To keep it, restore the suffix %s. To rebuild it, use a later one.", from)), old.Identity(), to)
 }
 
-// templateSetting compares what the running service was started from with what a redeploy would use.
-func templateSetting(live, current *tfplan.Resource, wanted intent.Service) guard.Setting {
-	short := func(digest string) string { return "revision " + strings.ToValidUTF8(digest[:min(8, len(digest))], "") }
-	digest := live.Before().At("extra_template").Decoded().At(intent.DigestKey).Text()
-	s := guard.Setting{Name: "template", Live: short(digest), Wanted: short(wanted.Digest), State: guard.Held}
-	if wanted.Digest == "" {
-		s.Wanted = tfplan.NotKnown
-	}
-	switch {
-	case !live.Exists():
-		s.Live, s.State = tfplan.Absent, guard.Pending
-	case digest == "":
-		s.Live, s.State, s.Why = tfplan.NotKnown, guard.CannotTell, "it was adopted, and OneFlow does not record what a service was started from"
-	case wanted.Digest == "":
-		s.State, s.Why = guard.CannotTell, "the stack does not say what a redeploy would start from"
-	case digest == wanted.Digest:
-		s.State = guard.Current
-		if wanted.PartialDigest {
-			s.Why = "a changed secret or reference would not show"
+// handover says how the new service takes over from old, and warns of what could leave neither working.
+func (j *judge) handover(s *guard.Subject, old *tfplan.Resource, wanted intent.Service) {
+	if wanted.DeleteFirst {
+		s.Note("It will be down: %s is deleted with its VMs, and only then does the new service start.", refreshed(old))
+		if !slices.ContainsFunc(s.All(address.TypeData), (*tfplan.Resource).Replaced) {
+			j.refuseOrder(s, old, "would run twice for a while")
 		}
-	case live != current || current.Made():
-		s.State = guard.Pending
+		return
 	}
-	return s
+	if slices.ContainsFunc(s.All(address.TypeData), (*tfplan.Resource).Dropped) {
+		j.refuseOrder(s, old, "would be down for a while")
+	}
+	s.Note("The new service starts from the current template. Once it runs, %s is deleted with its VMs.", refreshed(old))
+	if wanted.FixedAddress != "" {
+		s.Note("Warning: %s, so the new service cannot start while the old one has it. To delete the old one first, set %s.",
+			wanted.FixedAddress, j.Result.InWords("overlap: false", "Overlap to false"))
+	}
+	// The roles are missing if the template is managed elsewhere.
+	if content := valueOf(wanted.Content); !content.At("roles").Empty() && content.At("ready_status_gate").Empty() {
+		s.Note("Warning: the old service is deleted as soon as the new VMs are powered on, whether or not they work. "+
+			"To wait until they report READY=YES, set %s in the template.", j.Result.InWords("ready_status_gate: true", "ReadyStatusGate"))
+	}
+}
+
+// refuseOrder refuses a redeploy that comes with a change of overlap, unless standpat applies it.
+func (j *judge) refuseOrder(s *guard.Subject, old *tfplan.Resource, harm string) {
+	refusal := s.Refusal(wrongOrder, harm+", because Terraform heeds a change of overlap only after an apply that had it",
+		"Apply that change before the redeploy, or have both done in order, with:").WithCommand("standpat apply")
+	refusal.Stageable = true
+	j.Refuse(refusal, old.Identity())
 }

@@ -71,7 +71,7 @@ func (j *judge) stepBack(s *guard.Subject, vm *tfplan.Resource, wanted intent.Fi
 	if to == "" {
 		to = "none"
 	}
-	j.RefuseIfProtected(s, s.Refusal(suffixGoesBack,
+	j.RefuseIfProtected(s, s.Refusal(guard.SuffixGoesBack,
 		fmt.Sprintf("would be rebuilt on %s, because its redeploy suffix goes back (%s to %s), as it does when an old commit is applied", image.Short(), applied, to),
 		fmt.Sprintf("To keep it, restore the suffix %s. To rebuild it, use a later one.", applied)),
 		vm.Identity(), wanted.Suffix, tfplan.Relative(image.String()))

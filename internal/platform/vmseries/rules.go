@@ -18,7 +18,6 @@ var (
 	publicIPLost    = guard.Kind{Name: "public-ip", Acceptable: true}
 	invalidSetting  = guard.Kind{Name: "invalid-setting", Acceptable: true}
 	lastFirewall    = guard.Kind{Name: "last-firewall", Acceptable: true}
-	suffixGoesBack  = guard.Kind{Name: "suffix-goes-back", Acceptable: true}
 	unconfirmedPeer = guard.Kind{Name: "unconfirmed-peer", Acceptable: true}
 
 	createFirst        = guard.Kind{Name: "create-first"}

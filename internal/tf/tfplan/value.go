@@ -173,3 +173,13 @@ func (v Value) Decoded() Value {
 	}
 	return v
 }
+
+// Document returns the JSON document that stands as text under key. Unlike [Value.Decoded], it lets
+// a word such as password hide only its own field. What the plan marks as sensitive stays hidden.
+func (v Value) Document(key string) Value {
+	document := v.At(key).Decoded()
+	if _, decoded := document.Data.(map[string]any); decoded && !sensitive.Hidden(key, "") {
+		document.sensitive = mark(v.sensitive, key)
+	}
+	return document
+}

@@ -203,6 +203,41 @@ func (s *Sim) LoseVMInfo(service int) error {
 	return nil
 }
 
+// Recover is oneflow recover after a failed scale: it starts the VMs that are missing. A node with no vm_info stays.
+func (s *Sim) Recover(service int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	d, err := s.find(serviceType, service)
+	if err != nil {
+		return err
+	}
+	if d.state() != FailedScaling {
+		return fmt.Errorf("a service cannot be recovered in state %d", d.state())
+	}
+	for _, role := range d.roles() {
+		if !s.resize(d, role, max(as[int](role["cardinality"]), len(as[[]any](role["nodes"])))) {
+			return fmt.Errorf("the VM template of role %s is missing", role["name"])
+		}
+		role["state"] = Running
+	}
+	s.enter(d, Running, nil)
+	return nil
+}
+
+// TerminateVM is onevm terminate. OneFlow notices it only in a running service, and lowers the role's cardinality.
+func (s *Sim) TerminateVM(vm int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, d := range s.all(serviceType) {
+		for _, role := range d.roles() {
+			if d.state() == Running {
+				nodes := slices.DeleteFunc(as[[]any](role["nodes"]), func(node any) bool { return as[object](node)["deploy_id"] == vm })
+				role["nodes"], role["cardinality"] = nodes, len(nodes)
+			}
+		}
+	}
+}
+
 // UpdateTemplate replaces a template's body with a bare JSON one.
 func (s *Sim) UpdateTemplate(template int, body string) error {
 	s.mu.Lock()

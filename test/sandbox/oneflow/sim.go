@@ -119,6 +119,13 @@ func (s *Sim) RemoveVMTemplate(id int) {
 	s.noVMs[id] = true
 }
 
+// RestoreVMTemplate undoes [Sim.RemoveVMTemplate].
+func (s *Sim) RestoreVMTemplate(id int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.noVMs, id)
+}
+
 // A Fault is one way in which OneFlow can let a sound request down.
 type Fault int
 

@@ -38,12 +38,12 @@ func (s *Sim) serveRPC(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	var params [2]string
+	var params [4]string
 	for i, p := range call.Params[:min(len(call.Params), len(params))] {
 		params[i] = strings.TrimSpace(p.Typed + p.Bare)
 	}
 
-	result, code := s.call(call.Method, params[0], params[1])
+	result, code := s.call(call.Method, params[0], params[1:])
 	succeeded := 0
 	if code == 0 {
 		succeeded = 1
@@ -54,7 +54,7 @@ func (s *Sim) serveRPC(w http.ResponseWriter, r *http.Request) {
 		`</data></array></value></param></params></methodResponse>`, succeeded, html.EscapeString(result), code)
 }
 
-func (s *Sim) call(method, session, id string) (result string, code int) {
+func (s *Sim) call(method, session string, params []string) (result string, code int) {
 	if session != username+":"+password {
 		return "User couldn't be authenticated, aborting call.", rpcUnauthenticated
 	}
@@ -68,11 +68,32 @@ func (s *Sim) call(method, session, id string) (result string, code int) {
 	case "one.grouppool.info":
 		return accountPool("GROUP", groups), 0
 	case "one.user.info":
-		return accountInfo("USER", users, id)
+		return accountInfo("USER", users, params[0])
 	case "one.group.info":
-		return accountInfo("GROUP", groups, id)
+		return accountInfo("GROUP", groups, params[0])
+	case "one.vmpool.infoextended":
+		first, _ := strconv.Atoi(params[1])
+		last, _ := strconv.Atoi(params[2])
+		return s.vmPool(first, last), 0
 	}
 	return "The simulator has no method " + method, rpcBadCall
+}
+
+// Address returns the IP of a VM. Each has one NIC, whatever its role asks for.
+func Address(vm int) string { return fmt.Sprintf("10.200.%d.%d", vm/250, vm%250+1) }
+
+// vmPool lists the VMs with IDs from first to last, where -1 is no bound. Like many real ones, they have no VCPU.
+func (s *Sim) vmPool(first, last int) string {
+	var pool strings.Builder
+	for _, service := range s.Services() {
+		for _, id := range service.VMs() {
+			if id >= first && (last == -1 || id <= last) {
+				fmt.Fprintf(&pool, "<VM><ID>%d</ID><TEMPLATE><CPU>1</CPU><MEMORY>128</MEMORY>"+
+					"<NIC><IP><![CDATA[%s]]></IP><NIC_ID>0</NIC_ID></NIC></TEMPLATE></VM>", id, Address(id))
+			}
+		}
+	}
+	return "<VM_POOL>" + pool.String() + "</VM_POOL>"
 }
 
 func accountPool(tag string, accounts map[int]string) string {

@@ -3,8 +3,8 @@
 // It is for the sandbox only, and must never manage a real cloud.
 //
 // It keeps the real provider's faults on purpose, since those are what standpat
-// has to steer around. It differs in two ways: it reports an error where the real
-// one crashes, and it polls at once where the real one first waits ten seconds.
+// has to steer around. It differs in two ways: it reports an error for most of the
+// real one's crashes, and it polls at once where the real one first waits ten seconds.
 package main
 
 import (

@@ -59,7 +59,7 @@ type serviceBody struct {
 		Name               string
 		Cardinality, State int
 		Nodes              []struct {
-			Info struct {
+			Info *struct {
 				VM struct {
 					ID int `json:",string"`
 				}
@@ -124,7 +124,7 @@ func readService(ctx context.Context, c *client, d *schema.ResourceData) error {
 	for _, role := range body.Roles {
 		var vms []int
 		for _, node := range role.Nodes {
-			vms = append(vms, node.Info.VM.ID)
+			vms = append(vms, node.Info.VM.ID) // Like the real provider, this panics on a null vm_info.
 		}
 		roles = append(roles, object{"name": role.Name, "cardinality": role.Cardinality, "state": role.State, "nodes": vms})
 	}
