@@ -21,6 +21,10 @@ type PolicyImport struct {
 	// Rules has the ID of each live rule, under the key NAME@HASH of the rule that it was written for.
 	// An entry counts only until that rule is edited. A rule without one is created.
 	Rules map[string]string `yaml:"rules"`
+
+	// Leave has the IDs of live rules that the import takes out of the policy and leaves in Neutron. Each
+	// must be disabled, or have an equal rule created in its place. Without it the import writes nothing.
+	Leave []string `yaml:"leave"`
 }
 
 // A GroupImport names a live firewall group. It can be removed once it has been applied.
@@ -46,6 +50,12 @@ func (i *PolicyImport) validate() error {
 		}
 		keyOf[id] = key
 		problems.Nest(at, checkImportID(id))
+	}
+	for n, id := range i.Leave {
+		if key, taken := keyOf[id]; taken {
+			problems.Add(problem.At("leave", n), "%q has this ID too, and a rule cannot be both taken over and left; remove one entry", key)
+		}
+		problems.Nest(problem.At("leave", n), checkImportID(id))
 	}
 	return problems.Err()
 }

@@ -102,7 +102,9 @@ func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 	})
 	s.Output(map[string]any{"id": p.policy.Address().Dot("id")})
 
+	var leave []string
 	if props.Import != nil {
+		leave = props.Import.Leave
 		s.Import(p.policy.Address(), props.Import.ID)
 		// An import that followed a changed key would take the live rule in and delete it in one plan.
 		for _, key := range keys {
@@ -113,7 +115,7 @@ func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 	}
 	s.Warn(props.Warnings()...)
 
-	s.Intent.Policies[p.key] = intent.Policy{Rules: keys, Quota: props.Quota, Driver: string(props.Driver)}
+	s.Intent.Policies[p.key] = intent.Policy{Rules: keys, Leave: leave, Quota: props.Quota, Driver: string(props.Driver)}
 	var sizes []int
 	for _, policy := range s.Intent.Policies {
 		sizes = append(sizes, len(policy.Rules))

@@ -30,6 +30,7 @@ type Adoption struct {
 
 	outcomes map[*Resource]outcome           // the others are left alone
 	reasons  map[string]string               // by resource type
+	leftFor  map[*Resource]string            // reasons that override those
 	modules  map[string]func(*Resource) bool // see ForgetModule
 	sections Mapping
 	secrets  []secret
@@ -70,7 +71,8 @@ func New(resources []*Resource, platforms []Platform) *Adoption {
 func readPlatforms(resources []*Resource, platforms []Platform, known []secret) *Adoption {
 	a := &Adoption{
 		Resources: resources, known: known,
-		outcomes: map[*Resource]outcome{}, reasons: map[string]string{}, modules: map[string]func(*Resource) bool{},
+		outcomes: map[*Resource]outcome{}, reasons: map[string]string{}, leftFor: map[*Resource]string{},
+		modules: map[string]func(*Resource) bool{},
 	}
 	a.sections.Set("version", 1)
 	for _, platform := range platforms {
@@ -114,6 +116,9 @@ func (a *Adoption) Try(r *Resource, read func() error) (ok bool) {
 
 // ExplainLeft gives the reason to report for the resources of a type that are neither taken nor refused.
 func (a *Adoption) ExplainLeft(resourceType, reason string) { a.reasons[resourceType] = reason }
+
+// Leave gives the reason to report for one resource that what is taken over will no longer need.
+func (a *Adoption) Leave(r *Resource, reason string) { a.leftFor[r] = reason }
 
 // Note adds a step to take before the first apply.
 func (a *Adoption) Note(format string, args ...any) {

@@ -111,17 +111,16 @@ func TestRefusals(t *testing.T) {
 	emptyGroup.Module, emptyGroup.Key = `module.fw["a"]`, json.Number("0")
 
 	for want, resources := range map[string][]*adopt.Resource{
-		"FWaaS v1":          list(resource("openstack_fw_policy_v1", "p")),
-		"is tainted":        list(tainted),
-		"is disabled":       withRule(values{"enabled": false}),
-		`"gre" is not`:      withRule(values{"protocol": "gre"}),
-		"today; refresh":    withRule(values{"ip_version": "four"}),
-		"not in this state": list(policyOf("p", "by-hand")),
-		"shared by openstack_fw_policy_v2.p and openstack_fw_policy_v2.q": append(withRule(nil), policyOf("q", "r")),
-		"marked sensitive":     list(policyOf("p", "r"), marked(resource(address.TypeRule, "r", values{"description": "hunter2"}), "description")),
-		"admin_state_up":       list(resource(address.TypeGroup, "g", values{"admin_state_up": false})),
-		"is reserved":          list(resource(address.TypeGroup, "g", values{"name": "default"})),
-		`in the region "east"`: list(policyOf("p"), resource(address.TypeGroup, "g", values{"region": "east"})),
+		"FWaaS v1":                  list(resource("openstack_fw_policy_v1", "p")),
+		"is tainted":                list(tainted),
+		`"gre" is not`:              withRule(values{"protocol": "gre"}),
+		"today; refresh":            withRule(values{"ip_version": "four"}),
+		"not in this state":         list(policyOf("p", "by-hand")),
+		"ports of a firewall group": withRule(values{"source_firewall_group_id": "g"}),
+		"marked sensitive":          list(policyOf("p", "r"), marked(resource(address.TypeRule, "r", values{"description": "hunter2"}), "description")),
+		"admin_state_up":            list(resource(address.TypeGroup, "g", values{"admin_state_up": false})),
+		"is reserved":               list(resource(address.TypeGroup, "g", values{"name": "default"})),
+		`in the region "east"`:      list(policyOf("p"), resource(address.TypeGroup, "g", values{"region": "east"})),
 
 		"has attached_disk":        vendorModule("a", values{"attached_disk": []values{{"source": "logs"}}}),
 		"can_ip_forward":           vendorModule("a", values{"can_ip_forward": false}),
@@ -143,6 +142,23 @@ func TestRefusals(t *testing.T) {
 		if got := survey(resources).Refusals(); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestRulesThatAPolicyCannotOwnAreLeft(t *testing.T) {
+	rule := func(name string, more values) *adopt.Resource {
+		return resource(address.TypeRule, name, values{"name": name}, more)
+	}
+	env, shown := written(t, t.TempDir(), survey([]*adopt.Resource{
+		policyOf("p", "off", "both", "own", "theirs", "lent"), policyOf("q", "both"),
+		rule("off", values{"enabled": false}), rule("both", nil), rule("own", nil),
+		rule("theirs", values{"tenant_id": "other", "shared": true}), rule("lent", values{"firewall_policy_id": []string{"p", "elsewhere"}}),
+	}))
+	p, q := env.FWaaS.Policies["p"], env.FWaaS.Policies["q"]
+	if !slices.Equal(p.Import.Leave, []string{"off", "both", "theirs", "lent"}) || !slices.Equal(q.Import.Leave, []string{"both"}) ||
+		!slices.Equal(slices.Collect(maps.Values(p.Import.Rules)), []string{"own"}) || len(q.Import.Rules) > 0 ||
+		len(p.Rules) != 5 || *p.Rules[0].Enabled || p.Rules[3].Shared || len(env.Warnings) > 0 {
+		t.Error(shown)
 	}
 }
 

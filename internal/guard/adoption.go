@@ -10,7 +10,7 @@ import (
 
 // adoption refuses to do more to an object than take it over, in the plan that imports it.
 func (j *Review) adoption(s *Subject) {
-	if !s.Configured || !s.Report.Imports {
+	if !s.Configured || !s.Report.Imports || s.KeepsEffect {
 		return
 	}
 	var effects, findings []string

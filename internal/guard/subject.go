@@ -16,6 +16,9 @@ type Subject struct {
 
 	Configured bool // the intent has it
 	Retired    bool
+
+	// KeepsEffect is set by a platform's judge that has found all writes of an import to be asked for, and to change nothing that the object does.
+	KeepsEffect bool
 }
 
 func (s *Subject) String() string { return s.Report.Address }

@@ -31,7 +31,7 @@ func changesOf(plan *tf.Plan) changes {
 func (c changes) excess(plan *tf.Plan) []*tfplan.Resource {
 	var excess []*tfplan.Resource
 	for key, r := range changesOf(plan) {
-		if approved := c[key]; approved == nil || !allows(approved, r) {
+		if approved := c[key]; approved == nil || !allows(approved, r) && !onlyImports(approved, r) {
 			excess = append(excess, r)
 		}
 	}
@@ -40,9 +40,21 @@ func (c changes) excess(plan *tf.Plan) []*tfplan.Resource {
 
 // spend takes out what plan does, so that no later step can do it again.
 func (c changes) spend(plan *tf.Plan) {
-	for key := range changesOf(plan) {
-		delete(c, key)
+	for key, r := range changesOf(plan) {
+		if approved := c[key]; onlyImports(approved, r) {
+			update := *approved
+			update.Change.Importing = nil
+			c[key] = &update
+		} else {
+			delete(c, key)
+		}
 	}
+}
+
+// onlyImports reports whether r imports what was approved to be imported and updated, and leaves the update for a later step.
+func onlyImports(approved, r *tfplan.Resource) bool {
+	return approved.Is(tfplan.Update) && approved.Imported() && r.Is(tfplan.NoOp) && r.Imported() &&
+		reflect.DeepEqual(approved.Change.Before["id"], r.Change.Before["id"])
 }
 
 // allows reports whether whoever approved one change has approved the other: it does the same to

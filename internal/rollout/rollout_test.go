@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/standpat/standpat/internal/tf"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
@@ -48,6 +49,23 @@ func TestAllows(t *testing.T) {
 		approved, change := resource(t, test.approved), resource(t, strings.ReplaceAll(test.approved, test.old, test.new))
 		if got := allows(approved, change); got != test.want {
 			t.Errorf("%s: allows = %v", test.name, got)
+		}
+	}
+}
+
+func TestAnImportAndItsUpdateMayComeInTwoSteps(t *testing.T) {
+	plan := func(action, more string) *tf.Plan {
+		change := fmt.Sprintf(`{"actions": [%q], "before": {"id": "p"}, "after": {"id": "p"}%s}`, action, more)
+		return &tf.Plan{Plan: &tfplan.Plan{Resources: []*tfplan.Resource{resource(t, change)}}}
+	}
+	const importing = `, "importing": {"id": "p"}`
+	approved := changesOf(plan("update", importing))
+	for i, step := range []*tf.Plan{plan("no-op", importing), plan("update", "")} {
+		if len(approved.excess(step)) > 0 {
+			t.Fatalf("step %d is not allowed", i+1)
+		}
+		if approved.spend(step); len(approved.excess(step)) == 0 {
+			t.Errorf("step %d is allowed twice", i+1)
 		}
 	}
 }

@@ -6,7 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/standpat/standpat/test/sandbox"
+	"github.com/standpat/standpat/test/sandbox/neutron"
 )
 
 // A liveSite is a project whose firewall was made by hand.
@@ -86,4 +90,49 @@ func TestAdoptPolicyLive(t *testing.T) {
 	s.Standpat("plan", "-f", "dev.yaml").Want(0)
 	s.Synth("dev.yaml")
 	s.Stack("dev-fwaas").AssertNoChanges()
+}
+
+func TestAdoptPolicyWithDisabledAndSharedRules(t *testing.T) {
+	t.Parallel()
+	s := liveSite{sandbox.NewExtended(t), t}
+	lab := s.create("rule", liveFields{"name": "lab", "source_ip_address": "203.0.113.7/24"})
+	s.edge([]string{
+		s.create("rule", liveFields{"name": "old-vpn", "action": "allow", "protocol": "udp", "enabled": false}),
+		lab,
+		s.create("rule", liveFields{"name": "web", "action": "allow", "protocol": "tcp", "destination_port": "443"}),
+	}, []string{lab, s.create("rule", liveFields{"name": "rest", "action": "allow"})})
+	ingress, egress := s.Neutron.Policy("Edge (in)").Rules[1:], s.Neutron.Policy("out").Rules
+	adopted := s.adopt().Want(0, "in several policies", "disabled, so", "write once to policy/edge-in")
+	t.Logf("%s\n%s", adopted.Output(), s.Read("dev.yaml"))
+
+	t.Log("an import that would switch on the disabled rule is refused")
+	written := s.Read("dev.yaml")
+	s.Edit("dev.yaml", "enabled: false", "enabled: true")
+	if run := s.apply().Want(3, "is being adopted"); len(run.Journal.Writes()) > 0 {
+		t.Fatalf("a refused import wrote:\n%s", run.Journal)
+	}
+
+	t.Log("each list that the agent gets has the rules that were in force")
+	s.Write("dev.yaml", written)
+	mark := s.Journal.Mark()
+	t.Log(s.apply().Want(0).Output())
+	pushes := s.Neutron.Pushes(mark)
+	if len(pushes) != 2 {
+		t.Fatalf("two policies were written in %d pushes", len(pushes))
+	}
+	for _, push := range pushes {
+		inForce := slices.DeleteFunc(slices.Concat(push.Ingress, push.Egress), func(r neutron.Rule) bool { return !r.Enabled })
+		if diff := cmp.Diff(slices.Concat(ingress, egress), inForce, cmpopts.IgnoreFields(neutron.Rule{}, "ID")); diff != "" {
+			t.Error(diff)
+		}
+	}
+	s.Standpat("plan", "-f", "dev.yaml").Want(0)
+
+	t.Log("an edit to one policy's copy leaves the other alone")
+	egress = s.Neutron.Policy("out").Rules
+	s.Write("dev.yaml", strings.Replace(written, "203.0.113.7/24", "203.0.112.0/23", 1))
+	s.apply().Want(0)
+	if in, out := s.Neutron.Policy("Edge (in)").Rules, s.Neutron.Policy("out").Rules; in[0].Source != "203.0.112.0/23" || !slices.Equal(out, egress) {
+		t.Errorf("ingress is %+v and egress %+v", in, out)
+	}
 }

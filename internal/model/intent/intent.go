@@ -84,6 +84,7 @@ type Policy struct {
 	// since one new rule makes the whole list unknown.
 	Rules []string `json:"rules"`
 	Quota int      `json:"quota,omitempty"` // the project's limit on rules; see package quota
+	Leave []string `json:"leave,omitempty"` // the IDs of the live rules that its import may take out
 
 	Driver string `json:"driver,omitempty"` // see package driver; empty unless the user named one
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/standpat/standpat/constructs/fwaas"
 	"github.com/standpat/standpat/internal/adopt"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/prose"
 )
 
 // neutronObject has what rules, policies and groups share.
@@ -36,7 +37,10 @@ type storedRule struct {
 	Destination      string `json:"destination_ip_address"`
 	DestinationPort  string `json:"destination_port"`
 	Enabled          *bool
+	Policies         []string `json:"firewall_policy_id"` // not in a state
 }
+
+func (r storedRule) disabled() bool { return r.Enabled != nil && !*r.Enabled }
 
 type storedPolicy struct {
 	neutronObject
@@ -53,9 +57,9 @@ type storedGroup struct {
 
 // An oldNeutron is the FWaaS part of a state.
 type oldNeutron struct {
-	rules      map[string]*adopt.Resource // by ID
-	policiesOf map[string][]string        // a rule's ID, to the addresses of the policies that list it
-	place      *neutronPlace              // of the first object taken over
+	rules map[string]*adopt.Resource // by ID
+	uses  map[string]int             // how many policies list each rule, by its ID
+	place *neutronPlace              // of the first object taken over
 }
 
 // Adopt takes over policies, with their rules, and groups.
@@ -69,13 +73,13 @@ func adoptPolicies(a *adopt.Adoption) adopt.Mapping {
 	}
 	a.ExplainLeft(address.TypeRule, "in no policy that is taken over")
 	a.ExplainLeft(typeDefaultGroup, "Neutron keeps it and its default policies for the project")
-	n := oldNeutron{rules: map[string]*adopt.Resource{}, policiesOf: map[string][]string{}}
+	n := oldNeutron{rules: map[string]*adopt.Resource{}, uses: map[string]int{}}
 	for _, r := range a.OfType(address.TypeRule) {
 		n.rules[adopt.Peek[neutronObject](r).ID] = r
 	}
 	for _, r := range a.OfType(address.TypePolicy) {
 		for _, id := range adopt.Peek[storedPolicy](r).Rules {
-			n.policiesOf[id] = append(n.policiesOf[id], r.Address())
+			n.uses[id]++
 		}
 	}
 
@@ -90,6 +94,14 @@ func adoptPolicies(a *adopt.Adoption) adopt.Mapping {
 		key := keys.Key(address.Policy, *props.Name, r)
 		props.Name, keyOf[props.Import.ID] = adopt.UnlessEqual(*props.Name, key), key
 		policies.Set(key, policySection(props))
+		for _, id := range props.Import.Leave {
+			a.Leave(n.rules[id], n.whyLeave(id, adopt.Peek[storedPolicy](r)))
+			rules = slices.DeleteFunc(rules, func(rule *adopt.Resource) bool { return rule == n.rules[id] })
+		}
+		if left := len(props.Import.Leave); left > 0 {
+			a.Note("Expect the import to write once to %s, as it leaves %s behind. No verdict changes, but open connections may be cut.",
+				address.Policy.Named(key), prose.Count(left, "rule"))
+		}
 		a.Take(address.Policy.Named(key), r.Address(), append(rules, r)...)
 	}
 	keys = adopt.Names{}
@@ -174,14 +186,39 @@ func (n *oldNeutron) policy(r *adopt.Resource) (fwaas.PolicyProps, []*adopt.Reso
 	props.VerbatimAddresses = !slices.Equal(keys, normalised)
 
 	props.Import = &fwaas.PolicyImport{ID: live.ID, Rules: map[string]string{}}
-	for i, rule := range props.Rules { // a rule with single values has one key, unless it repeats another
-		if i == len(keys) || !strings.HasPrefix(keys[i], rule.Name+"@") {
-			return props, resources, fmt.Errorf("the rule %s repeats an earlier one, and of equal rules Neutron's iptables driver enforces only the last; "+
-				"take one of them out of the policy", resources[i].Address())
+	for i, rule := range props.Rules {
+		id := live.Rules[i]
+		left := n.whyLeave(id, live) != ""
+		if left {
+			props.Import.Leave = append(props.Import.Leave, id)
 		}
-		props.Import.Rules[keys[i]] = live.Rules[i]
+		if rule.Enabled != nil { // it is disabled, and has no key
+			continue
+		}
+		// A rule with single values has one key, unless it repeats another.
+		if len(keys) == 0 || !strings.HasPrefix(keys[0], rule.Name+"@") {
+			return props, resources, fmt.Errorf("the rule %s repeats an earlier one, and of equal rules Neutron's iptables driver enforces only the last; "+
+				"take one of them out of the policy, and apply the old root if there is one", resources[i].Address())
+		}
+		if !left {
+			props.Import.Rules[keys[0]] = id
+		}
+		keys = keys[1:]
 	}
 	return props, resources, n.checkPlace(live.neutronPlace)
+}
+
+// whyLeave says why a policy cannot take over one of its rules, or returns "" if it can.
+func (n *oldNeutron) whyLeave(id string, in storedPolicy) string {
+	switch live := adopt.Peek[storedRule](n.rules[id]); {
+	case live.disabled(): // the provider would create it enabled, if it ever had to create it again
+		return "disabled, so the import takes it out of the policy, and the config keeps it with enabled: false"
+	case n.uses[id] > 1 || len(live.Policies) > 1: // an edit in one policy would take it out of the others
+		return "in several policies, so the import gives each that is taken over a copy in its place"
+	case live.Project != in.Project:
+		return "another project's, so the import gives the policy a copy in its place"
+	}
+	return ""
 }
 
 func unknownRule(policy *adopt.Resource, id string) error {
@@ -193,16 +230,10 @@ func unknownRule(policy *adopt.Resource, id string) error {
 
 func (n *oldNeutron) rule(r *adopt.Resource, in storedPolicy) (fwaas.Rule, error) {
 	live, err := adopt.Read[storedRule](r)
-	switch policies := n.policiesOf[live.ID]; {
+	switch {
 	case err != nil:
 	case r.IsSet("source_firewall_group_id") || r.IsSet("destination_firewall_group_id"):
 		err = fmt.Errorf("%s matches the ports of a firewall group, which the provider cannot set; give it addresses in their place", r.Address())
-	case len(policies) > 1:
-		err = fmt.Errorf("the rule %s is shared by %s, and an edit to it in one would take it out of the other; give each policy a rule of its own, and apply the old root",
-			r.Address(), strings.Join(policies, " and "))
-	case live.Enabled != nil && !*live.Enabled:
-		err = fmt.Errorf("the rule %s is disabled, and standpat keeps disabled rules out of Neutron because the provider creates them enabled; "+
-			"take it out of the policy, which changes no verdict, and apply the old root", r.Address())
 	case in.Shared && !live.Shared:
 		err = fmt.Errorf("the policy is shared and its rule %s is not; share the rule, and apply the old root", r.Address())
 	}
@@ -215,7 +246,10 @@ func (n *oldNeutron) rule(r *adopt.Resource, in storedPolicy) (fwaas.Rule, error
 		SourcePort:      listOf(strings.Replace(live.SourcePort, ":", "-", 1)),
 		Destination:     listOf(live.Destination),
 		DestinationPort: listOf(strings.Replace(live.DestinationPort, ":", "-", 1)),
-		Shared:          live.Shared && !in.Shared,
+		Shared:          live.Shared && !in.Shared && n.whyLeave(live.ID, in) == "", // only an administrator could share a copy
+	}
+	if live.disabled() {
+		rule.Enabled = live.Enabled
 	}
 	if live.IPVersion == 6 && live.Source == "" && live.Destination == "" {
 		rule.IPVersion = fwaas.IPv6

@@ -76,6 +76,7 @@ func (j *judge) policy(s *guard.Subject) {
 		j.emptied(s, before, after)
 		j.shadowed(s, before, after)
 		j.verdicts(s, before, after)
+		j.leftRules(s, before, after)
 	}
 	s.Report.Settings = []guard.Setting{setting}
 	j.departures(s, after)
