@@ -48,13 +48,7 @@ func TestInstall(t *testing.T) {
 	}
 
 	library := sb.In("library")
-	library.Write("go.mod", strings.Replace(sb.Read("clone/go.mod"), "module github.com/standpat/standpat", `module example.com/network
-
-require github.com/standpat/standpat v0.0.0
-
-replace github.com/standpat/standpat => ../clone`, 1))
-	library.Write("go.sum", sb.Read("clone/go.sum"))
-	library.Write("main.go", `package main
+	appBuild(t, library, sb.Path("clone"), `package main
 
 import (
 	"log"
@@ -74,7 +68,6 @@ func main() {
 	app.Synth()
 }
 `)
-	installRun(t, library.Dir, "go", "build", "-o", "network", ".")
 	library.Command(library.Path("network")).Run().Want(0)
 	library.Stack("own").Apply()
 	if names := sb.Neutron.Policy("edge").Rules.Names(); len(names) != 1 || names[0] != "mine" {
