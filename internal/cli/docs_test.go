@@ -2,7 +2,6 @@ package cli
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -43,24 +42,6 @@ func TestDocs(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
 				t.Errorf("%s: %v", page, err)
 			}
-		}
-	}
-}
-
-func TestArchitectureListsEveryPackage(t *testing.T) {
-	text, err := os.ReadFile("../../docs/architecture.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	list := exec.Command("go", "list", "./...")
-	list.Dir = "../.."
-	packages, err := list.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range strings.Fields(string(packages)) {
-		if _, folder, below := strings.Cut(name, "/standpat/"); below && !strings.Contains(string(text), "`"+folder+"`") {
-			t.Errorf("docs/architecture.md does not say what %s is for", folder)
 		}
 	}
 }

@@ -33,17 +33,17 @@ Nothing is deployed: the next apply replaces the object, from the current config
 			if err != nil {
 				return err
 			}
-			var (
-				b         strings.Builder
-				firewalls bool
-			)
-			for _, object := range slices.Sorted(maps.Keys(suffixes)) {
-				fmt.Fprintf(&b, "%s now has redeploy: %s\n", object, suffixes[object])
-				firewalls = firewalls || strings.HasPrefix(object, string(address.Firewall))
+			var b strings.Builder
+			advice := map[string]bool{}
+			for _, text := range slices.Sorted(maps.Keys(suffixes)) {
+				fmt.Fprintf(&b, "%s now has redeploy: %s\n", text, suffixes[text])
+				object, _ := address.Parse(text) // Redeploy has read it
+				advice[object.Kind.Info().BeforeRedeploy] = true
 			}
 			fmt.Fprintf(&b, "Only the file has changed. See what will happen with: standpat plan -f %s\n", escape.Shell(file))
-			if firewalls {
-				b.WriteString("Deactivate a firewall's licence before you apply, or its credits are lost.\n")
+			delete(advice, "")
+			for _, sentence := range slices.Sorted(maps.Keys(advice)) {
+				fmt.Fprintln(&b, sentence)
 			}
 			_, err = fmt.Fprint(cmd.OutOrStdout(), b.String())
 			return err

@@ -32,6 +32,9 @@ type KindInfo struct {
 
 	Redeploys  bool     // a new suffix replaces it
 	ConfigPath []string // of the map that has such objects by their keys; * is any key
+
+	// BeforeRedeploy is a sentence about what its owner must do before a new suffix is applied.
+	BeforeRedeploy string
 }
 
 // A Part is one type of resource that objects of a kind are made of.
@@ -52,6 +55,8 @@ var kinds = []KindInfo{
 		Kind: Firewall, Platform: VMSeries, Main: TypeInstance, InModule: true, PlainKey: true, Redeploys: true,
 		Parts:      []Part{{Type: TypeInstance}, {Type: TypeIP, Names: ipNames()}, {Type: TypeInstanceGroup}, {Type: TypeMembership}},
 		ConfigPath: []string{"vmseries", "fleets", "*", "firewalls"},
+
+		BeforeRedeploy: "Deactivate a firewall's licence before you apply, or its credits are lost.",
 	},
 	{
 		Kind: Template, Platform: OneFlow, Main: TypeTemplate,
