@@ -61,7 +61,7 @@ func TestEnginesNameNoCloud(t *testing.T) {
 				if literal, ok := node.(*ast.BasicLit); ok && cloudType.MatchString(literal.Value) {
 					t.Errorf("%s names a resource type; move that to internal/platform", positions.Position(node.Pos()))
 				}
-				if name := fromAddress(node); names[strings.ToLower(name)] || strings.HasPrefix(name, "Type") && name != "TypeData" {
+				if name := fromAddress(node); names[strings.ToLower(name)] || isCloudType(name) {
 					t.Errorf("%s names address.%s; move that to internal/platform, or to the table of kinds", positions.Position(node.Pos()), name)
 				}
 			}
@@ -77,4 +77,9 @@ func fromAddress(node ast.Node) string {
 		}
 	}
 	return ""
+}
+
+// Terraform's own two types belong to no cloud.
+func isCloudType(name string) bool {
+	return strings.HasPrefix(name, "Type") && name != "TypeData" && name != "TypeNull"
 }

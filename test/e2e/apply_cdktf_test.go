@@ -61,6 +61,28 @@ func TestApplyUnderCDKTF(t *testing.T) {
 	looping.Run().Want(1, "in Terraform's place by another standpat")
 }
 
+func TestApplyUnderCDKTFRollsWithTheAppsHealthChecks(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	sb.Write("cdktf.json", `{"language": "go", "app": "standpat synth -f other/prod.yaml", "projectId": "sandbox", "sendCrashReports": false}`)
+	sb.Write("other/prod.yaml", applyFleet)
+	sb.Write("other/healthy.sh", applyHealthScript)
+	sb.Compute.AddSubnetwork("acme-net", "us-east1", "untrust", "untrust", "127.0.0.0/24")
+	sb.Compute.AddSubnetwork("acme-net", "us-east1", "mgmt", "mgmt", "127.0.1.0/24")
+	sb.Setenv("TF_VAR_vm_auth_key", applySecret)
+	sb.Standpat("apply", "-f", "other/prod.yaml", "--auto-approve").Want(0)
+
+	sb.Setenv("TERRAFORM_BINARY_NAME", sb.Program("standpat"))
+	sb.Setenv("STANDPAT_ROLLING", "true")
+	sb.Edit("other/prod.yaml", "redeploy: r1", "redeploy: r2")
+	sb.Write("other/sick/fw-a-r2", "")
+	run := sb.CDKTFDeploy("").Want(1, "firewall/fw-a")
+	applyWantFleet(t, sb, run, "fw-a-r2", "fw-b-r1")
+
+	applyMust(t, os.Remove(sb.Path("other/sick/fw-a-r2")))
+	applyWantFleet(t, sb, sb.CDKTFDeploy("").Want(0), "fw-a-r2", "fw-b-r2")
+}
+
 func TestApplyAsksOnATerminal(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.NewExtended(t)
