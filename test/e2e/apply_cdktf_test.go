@@ -75,11 +75,11 @@ func TestApplyUnderCDKTFRollsWithTheAppsHealthChecks(t *testing.T) {
 	sb.Setenv("TERRAFORM_BINARY_NAME", sb.Program("standpat"))
 	sb.Setenv("STANDPAT_ROLLING", "true")
 	sb.Edit("other/prod.yaml", "redeploy: r1", "redeploy: r2")
-	sb.Write("other/sick/fw-a-r2", "")
+	sb.Write("sick/fw-a-r2", "")
 	run := sb.CDKTFDeploy("").Want(1, "firewall/fw-a")
 	applyWantFleet(t, sb, run, "fw-a-r2", "fw-b-r1")
 
-	applyMust(t, os.Remove(sb.Path("other/sick/fw-a-r2")))
+	applyMust(t, os.Remove(sb.Path("sick/fw-a-r2")))
 	applyWantFleet(t, sb, sb.CDKTFDeploy("").Want(0), "fw-a-r2", "fw-b-r2")
 }
 
