@@ -105,8 +105,8 @@ func TestAppWhoseStackReadsAnother(t *testing.T) {
 	sb.Standpat("plan", "--detailed-exitcode").Want(0, "No changes")
 
 	template := journal.Match{Method: "DELETE", Path: "service_template/"}
-	service := journal.Match{Method: "DELETE", Path: "service/"}
-	if run := sb.Standpat("destroy", "--confirm", "dev-oneflow,other").Want(0); !run.Journal.InOrder(service, service, template) {
+	reader := journal.Match{Method: "DELETE", Path: "service/2$"} // the second to be made
+	if run := sb.Standpat("destroy", "--confirm", "dev-oneflow,other").Want(0); !run.Journal.InOrder(reader, template) {
 		t.Errorf("the template went before a service that was made from it\n%s", run)
 	}
 }
