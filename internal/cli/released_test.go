@@ -54,8 +54,16 @@ func compareWithRelease(t *testing.T, archive fs.FS, folder string) {
 	must(json.Unmarshal(recorded, &released))
 	must(json.Unmarshal(printed.Bytes(), &now))
 	for _, loss := range lost("report", released, now) {
-		t.Error(loss)
+		if corrected[folder] != loss {
+			t.Error(loss)
+		}
 	}
+}
+
+// corrected has the results that a release got wrong.
+var corrected = map[string]string{
+	// The VM is tainted but runs, so nobody asked for a new one.
+	"firewall-retries-8": "report.stacks[0].objects[5].action was redeploy, and is replace",
 }
 
 // forPeople has the fields that hold sentences, which may be reworded.
