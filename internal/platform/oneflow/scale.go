@@ -179,27 +179,20 @@ func (job *scaler) wasShown(name string, surplus []int, size int) bool {
 }
 
 // await reads the service until it is ready, or is in a state that no wait will change.
-func (job *scaler) await(ctx context.Context, until string, ready func(service) bool) (service, error) {
-	const firstPause, longestPause = 100 * time.Millisecond, 5 * time.Second
-	deadline := time.Now().Add(job.limit)
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		now, err := job.cloud.service(ctx, job.shown.id)
-		switch {
+func (job *scaler) await(ctx context.Context, until string, ready func(service) bool) (now service, err error) {
+	err = job.stack.Await(ctx, func() (*rollout.Wait, error) {
+		switch now, err = job.cloud.service(ctx, job.shown.id); {
 		case err != nil:
-			return now, fmt.Errorf("it could not be read (%w); run the command again", err)
+			return nil, fmt.Errorf("it could not be read (%w); run the command again", err)
 		case ready(now):
-			return now, nil
+			return nil, nil
 		case !now.state.sound():
-			return now, fmt.Errorf("it %s. %s", now.outage(true), now.wayBack())
-		case time.Now().After(deadline):
-			return now, fmt.Errorf("after %s it is %s, and has yet to %s; raise timeouts.update, or run the command again", job.limit, now.condition(), until)
-		case pause == firstPause:
-			job.stack.Tell(rollout.Waiting{Objects: []address.Object{job.object}, Until: until, Limit: job.limit})
+			return nil, fmt.Errorf("it %s. %s", now.outage(true), now.wayBack())
 		}
-		select {
-		case <-ctx.Done():
-			return now, tf.ErrInterrupted
-		case <-time.After(pause):
-		}
-	}
+		return &rollout.Wait{
+			Waiting: rollout.Waiting{Objects: []address.Object{job.object}, Until: until, Limit: job.limit},
+			Overdue: fmt.Errorf("after %s it is %s, and has yet to %s; raise timeouts.update, or run the command again", job.limit, now.condition(), until),
+		}, nil
+	})
+	return now, err
 }
