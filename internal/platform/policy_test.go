@@ -2,6 +2,7 @@ package platform
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 
@@ -222,6 +223,64 @@ func TestGroupThatMayNotFilter(t *testing.T) {
 		{name: "agent failed", edit: func(d *draft) { g(d).has("status", "ERROR") }, says: "Down:true Outage:is ERROR"},
 		{name: "agent silent", edit: func(d *draft) { g(d).has("status", "PENDING_UPDATE") }, says: "Down:true Outage:is PENDING_UPDATE"},
 		{name: "switched off", edit: func(d *draft) { g(d).has("status", "ACTIVE").has("admin_state_up", false) }, says: "Outage:is switched off"},
+	})
+}
+
+// editByHand changes what runs since the last apply, which the plan then undoes.
+func (d *draft) editByHand(c *change, attributes object) *change {
+	applied := maps.Clone(c.before)
+	maps.Copy(c.update(nil).before, attributes)
+	d.top["resource_drift"] = []any{object{
+		"address": c.address(), "mode": "managed", "type": c.resourceType, "name": c.name,
+		"change": object{"actions": these("update"), "before": applied, "after": c.before},
+	}}
+	return c
+}
+
+func TestChangesByHand(t *testing.T) {
+	protected := func() *draft {
+		d := policies()
+		d.intent.Protect = true
+		return d
+	}
+	moveDB := func(d *draft) {
+		d.editByHand(d.find(address.TypePolicy, "in"), object{"rules": ids(these("db@1", "low@1", "web@80", "web@443"))})
+	}
+	editGroup := func(d *draft, attributes object) *change {
+		return d.editByHand(d.find(address.TypeGroup, "g"), attributes)
+	}
+	undone := these("hand-edit group/g")
+	runStories(t, protected, []story{
+		{name: "rules moved", edit: moveDB, refused: these("hand-edit policy/in"), says: "To keep it, move db to the top."},
+		{name: "only a warning without protect", edit: func(d *draft) { moveDB(d); d.intent.Protect = false }, says: "Warning: policy/in would undo"},
+		{
+			name: "the config has the move, and a new rule",
+			edit: func(d *draft) {
+				moveDB(d)
+				d.addRule("in", "new@1", "allow", "2525").create()
+				d.reorder("in", "db@1", "low@1", "web@80", "web@443", "new@1")
+			},
+			does: these("update policy/in"),
+		},
+		{
+			name:    "one part of a rule edited",
+			edit:    func(d *draft) { d.editByHand(d.find(address.TypeRule, "web@443"), object{"destination_port": "8443"}) },
+			refused: these("hand-edit policy/in"), says: `add before it: {name: "web-by-hand", action: allow, protocol: tcp, destination_port: 8443`,
+		},
+		{name: "group described", edit: func(d *draft) { editGroup(d, object{"description": "ticket 4"}) }, refused: undone, says: `write: description: "ticket 4"`},
+		{
+			name:    "port taken off",
+			edit:    func(d *draft) { editGroup(d, object{"ports": []any{"p1"}}); d.useDriver(driver.OVS) },
+			refused: undone, says: "write: ports: [p1]",
+		},
+		{
+			name: "the config has that, and another port",
+			edit: func(d *draft) {
+				editGroup(d, object{"ports": []any{"p1"}}).update(object{"ports": []any{"p1", "p3"}})
+				d.useDriver(driver.OVS)
+			},
+			does: these("update group/g"),
+		},
 	})
 }
 

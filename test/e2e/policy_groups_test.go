@@ -204,7 +204,7 @@ func adviceAfter(t *testing.T, run sandbox.Result, words string) string {
 
 func TestPolicyDirectionsAndAgent(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.New(t)
+	sb := sandbox.NewExtended(t)
 	const dns = "        - {name: dns, action: allow, protocol: udp, destination_port: 53}\n"
 	sb.Write("dev.yaml", "version: 1\nfwaas:\n  groups:\n    edge: {ingress: main, egress: main, ports: ["+sb.Neutron.CreatePort()+"]}\n"+
 		"  policies:\n    main:\n      rules:\n        - {name: web, action: allow, protocol: tcp, destination_port: 80}\n"+dns)
