@@ -80,7 +80,8 @@ func (s *Stack) followsStages(r *tfplan.Resource) bool {
 		written := !same(before, after) || !r.After().At(name).Known()
 		fromKnown := isNew || same(before, shown.Change.Before[name]) || isInterim(before)
 		toShown := same(after, shown.Change.After[name]) || covers(shown.Change.After[name], jsontree.At(shown.Change.AfterUnknown, name), after)
-		if written && !(fromKnown && (toShown || isInterim(after))) {
+		expected := fromKnown && (toShown || isInterim(after))
+		if written && !expected {
 			return false
 		}
 	}

@@ -53,7 +53,8 @@ func listOf(f neutron.Filter, direction string) (list []string) {
 	for _, r := range rules {
 		list = append(list, fmt.Sprintf("%s IPv%d %s %s:%s -> %s:%s", r.Action, r.IPVersion, r.Protocol, r.Source, r.SourcePort, r.Destination, r.DestinationPort))
 	}
-	if f.DefaultDeny && !(slices.Contains(list, "deny IPv4  : -> :") && slices.Contains(list, "deny IPv6  : -> :")) {
+	spelledOut := slices.Contains(list, "deny IPv4  : -> :") && slices.Contains(list, "deny IPv6  : -> :")
+	if f.DefaultDeny && !spelledOut {
 		list = append(list, "deny the rest")
 	}
 	return list

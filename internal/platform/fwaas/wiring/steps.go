@@ -93,10 +93,11 @@ func (c Change) order(routes map[string]Route, marked []string) map[Write][]Writ
 		var policies, groups []Write // what the group's write waits for
 		for _, policy := range slices.Concat(g.Before.Policies[:], g.After.Policies[:]) {
 			w := Write{WritePolicy, policy}
-			if _, due := waits[w]; due && c.Policies[policy] && g.leaves(policy) {
+			editedOnceLeft := c.Policies[policy] && g.leaves(policy)
+			if _, due := waits[w]; due && editedOnceLeft {
 				wait(w, own)
 			}
-			if c.Policies[policy] && g.gains(policy) || policy == route.carrier && slices.Contains(marked, policy) && !(c.Policies[policy] && g.leaves(policy)) {
+			if c.Policies[policy] && g.gains(policy) || policy == route.carrier && slices.Contains(marked, policy) && !editedOnceLeft {
 				policies = append(policies, w)
 			}
 		}
