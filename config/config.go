@@ -16,8 +16,9 @@ const formatVersion = 1
 
 // An Environment is one config file, merged with the files that it extends, and checked.
 type Environment struct {
-	// Name is the file's name without its extension. The names of the stacks start with it.
-	Name string
+	// Name is the environment's name, which starts the names of its stacks and so finds their state.
+	// It is not inherited. Without it that is the file's name, less its extension.
+	Name string `yaml:"environment"`
 
 	// Warnings has what is allowed but doubtful, each as FILE:LINE:COLUMN: warning: TEXT.
 	Warnings []string
@@ -50,6 +51,13 @@ type Environment struct {
 	// Retire lists objects that are no longer configured and are meant to be deleted, such as
 	// firewall/fw-old. Without it the guard refuses every deletion.
 	Retire []string `yaml:"retire"`
+
+	// Forget lists objects that are no longer configured and are meant to keep running: they are
+	// dropped from the state. Without it the guard refuses to lose track of anything.
+	Forget []string `yaml:"forget"`
+
+	// Moved lists objects that have a new key. Without it a new key is a new object.
+	Moved []Move `yaml:"moved"`
 
 	// Accept lists refusals of the guard that are let through. Without it none is.
 	Accept []Acceptance `yaml:"accept"`
@@ -97,13 +105,14 @@ func load(file string, env *Environment) (*Environment, error) {
 // parse fills env from the content of its file.
 func parse(file string, data []byte, env *Environment) (*Environment, error) {
 	env.Name = stem(file)
-	if err := checkName(env.Name); err != nil && !env.inspecting {
-		return nil, fmt.Errorf("%s:1:1: %w", file, err)
-	}
 	diagnostics := new(document.Diagnostics)
 	top := diagnostics.Parse(file, data)
+	if err := checkName(file, top.Get("environment")); err != nil && !env.inspecting {
+		return nil, err
+	}
 	merged, whole := extend(top, diagnostics, nil)
 	if whole && !tooNew(merged.Get("version")) {
+		merged = withFirstNames(merged)
 		env.merged = merged
 		merged.Decode(env)
 		if !merged.Get("extends").Exists() { // one that is left is misspelt, so its base is missing
@@ -120,12 +129,16 @@ func parse(file string, data []byte, env *Environment) (*Environment, error) {
 
 var environmentName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
 
-func checkName(name string) error {
-	switch {
+// checkName checks the name that is written in the file, or else the file's own.
+func checkName(file string, written document.Value) error {
+	const rule = "%s: %q cannot name an environment and its stacks; %s, with letters, digits, _, . and -"
+	switch name := stem(file); {
 	case strings.HasPrefix(name, "_"):
-		return fmt.Errorf("a file whose name starts with _ is no environment; name it in another file's extends, and use that one")
-	case !environmentName.MatchString(name):
-		return fmt.Errorf("%q cannot name an environment and its stacks; rename the file, with letters, digits, _, . and -", name)
+		return fmt.Errorf("%s:1:1: a file whose name starts with _ is no environment; name it in another file's extends, and use that one", file)
+	case written.Exists() && !environmentName.MatchString(written.Text()):
+		return fmt.Errorf(rule, written.Position(), written.Text(), "write one word")
+	case !written.Exists() && !environmentName.MatchString(name):
+		return fmt.Errorf(rule, file+":1:1", name, "rename the file")
 	}
 	return nil
 }
@@ -155,14 +168,7 @@ func (e *Environment) check(at document.Value) {
 		e.FWaaS.check(at.Get("fwaas"), !e.inspecting)
 	}
 
-	configured := objects(at)
-	for i, retired := range e.Retire {
-		object, err := address.Parse(retired)
-		at.Get("retire", i).Report(err)
-		if path, ok := configured[object]; ok {
-			at.Get("retire", i).Errorf("%s is retired, and also configured at %s; remove one or the other", object, at.Get(path...).Position())
-		}
-	}
+	e.checkDepartures(at)
 	for i, accepted := range e.Accept {
 		if accepted.ID == "" {
 			at.Get("accept", i, "id").Errorf("an acceptance needs an ID; give the one that the guard printed")
@@ -178,21 +184,23 @@ func objects(at document.Value) map[address.Object][]any {
 	paths := map[address.Object][]any{}
 	for _, info := range address.Kinds() {
 		for _, path := range expand(at, append(slices.Clip(info.ConfigPath), "*")) {
-			paths[info.Kind.Named(path[len(path)-1].(string))] = path
+			if key, isKey := path[len(path)-1].(string); isKey {
+				paths[info.Kind.Named(key)] = path
+			}
 		}
 	}
 	return paths
 }
 
-// expand returns the paths that fit a pattern, in which * stands for each key that is there.
+// expand returns the paths that fit a pattern, in which * stands for each key or list item that is there.
 func expand(at document.Value, pattern []string) [][]any {
 	paths := [][]any{nil}
 	for _, step := range pattern {
 		var longer [][]any
 		for _, path := range paths {
-			keys := []string{step}
+			keys := []any{step}
 			if step == "*" {
-				keys = at.Get(path...).Keys()
+				keys = at.Get(path...).Steps()
 			}
 			for _, key := range keys {
 				longer = append(longer, append(slices.Clip(path), key))

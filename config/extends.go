@@ -43,7 +43,7 @@ func extend(top document.Value, diagnostics *document.Diagnostics, chain []strin
 		return merged, false
 	}
 	base, whole := extend(diagnostics.Parse(file, data), diagnostics, chain)
-	return merged.Over(base), whole
+	return merged.Over(base.Without("environment")), whole // two environments of one name would share their state
 }
 
 // suggestFile returns the remedy for a name, written in from, that leads to a file which cannot be read.

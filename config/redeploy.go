@@ -33,10 +33,7 @@ func Redeploy(file string, addresses ...string) (map[string]string, error) {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 		suffixes[object] = nextSuffix(env.suffix(path))
-		var keys []string
-		for _, key := range path {
-			keys = append(keys, fmt.Sprint(key))
-		}
+		keys := keysIn(path)
 		if data, err = document.Set(file, data, append(keys, "redeploy"), suffixes[object]); err != nil {
 			// The object may stand in a base, where a suffix would redeploy it in every environment.
 			at := env.merged.Get(path...).Position()
@@ -51,14 +48,22 @@ func Redeploy(file string, addresses ...string) (map[string]string, error) {
 		return nil, fmt.Errorf("%s is unchanged, because with the next suffix it would have these faults:\n%w", file, err)
 	}
 
+	if err := rewrite(file, data); err != nil {
+		return nil, err
+	}
+	return suffixes, nil
+}
+
+// rewrite replaces a file's content in one step.
+func rewrite(file string, data []byte) error {
 	target, err := filepath.EvalSymlinks(file)
 	if err == nil {
 		err = renameio.WriteFile(target, data, 0o644, renameio.WithTempDir(filepath.Dir(target))) // it keeps the file's own mode
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is unchanged: %w", file, err)
+		return fmt.Errorf("%s is unchanged: %w", file, err)
 	}
-	return suffixes, nil
+	return nil
 }
 
 // redeployable returns the path of the firewall or service with the given address.

@@ -54,17 +54,30 @@ func pinProviders(stack cdktf.TerraformStack, pins config.Providers) {
 	}
 }
 
-func retired(env *config.Environment, platform address.Platform) []string {
-	return slices.DeleteFunc(slices.Clone(env.Retire), func(retired string) bool {
-		object, err := address.Parse(retired)
-		return err == nil && object.Kind.Platform() != platform
-	})
+// on reports whether an address belongs to a platform. One that is no address belongs to all, which report it.
+func on(platform address.Platform, text string) bool {
+	object, err := address.Parse(text)
+	return err != nil || object.Kind.Platform() == platform
+}
+
+func those(addresses []string, platform address.Platform) []string {
+	return slices.DeleteFunc(slices.Clone(addresses), func(text string) bool { return !on(platform, text) })
 }
 
 // addRequests records what the environment asks of the guard.
 func addRequests(stack cdktf.TerraformStack, env *config.Environment, platform address.Platform) error {
-	if err := lifecycle.Retire(stack, retired(env, platform)...); err != nil {
+	if err := lifecycle.Retire(stack, those(env.Retire, platform)...); err != nil {
 		return err
+	}
+	if err := lifecycle.Forget(stack, those(env.Forget, platform)...); err != nil {
+		return err
+	}
+	for _, move := range env.Moved {
+		if on(platform, move.To) {
+			if err := lifecycle.Moved(stack, move.From, move.To); err != nil {
+				return err
+			}
+		}
 	}
 	for _, accepted := range env.Accept {
 		if err := lifecycle.Accept(stack, accepted.ID, accepted.Reason); err != nil {

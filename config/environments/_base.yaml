@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../schema.json
 # What dev and prod share. Put your own project, networks and VM templates here.
 version: 1
+protect: true # plain cdktf deploy refuses what would lose a firewall or take a fleet down
 
 vmseries:
   fleets:

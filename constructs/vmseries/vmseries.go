@@ -61,6 +61,7 @@ func New(scope constructs.Construct, id string, props Props) (*Firewall, error) 
 		f.emitGroup(s)
 		f.props.emitMoves(s)
 		f.emitImports(s)
+		f.protect(s)
 		s.Output(f.output())
 		s.Intent.Firewalls[id] = f.props.intent()
 		return nil
@@ -80,7 +81,7 @@ func (f *Firewall) prepare(scope constructs.Construct, object address.Object) er
 		return err
 	}
 	return emit.InStack(scope, func(stack *emit.Stack) error {
-		if _, taken := stack.Intent.Firewalls[object.Key]; taken || stack.Intent.Retires(object) {
+		if _, taken := stack.Intent.Firewalls[object.Key]; taken || stack.Intent.Fate(object) != "" {
 			return nil // emit.Object says so
 		}
 		if f.props.Module != nil {

@@ -1,5 +1,6 @@
 # What the three examples share. Set the project and the SSH key to your own.
 version: 1
+protect: true # plain cdktf deploy refuses what would lose a firewall or take a fleet down
 
 vmseries:
   project: acme-net

@@ -50,6 +50,9 @@ func synth(firewalls []string) error {
 	defer jsii.Close()
 	app := cdktf.NewApp(nil)
 	stack := cdktf.NewTerraformStack(app, jsii.String("edge"))
+	if err := lifecycle.Protect(stack); err != nil {
+		return err
+	}
 
 	trust, trustSubnetwork := network(stack, "trust", "10.10.2.0/24")
 	_, managementSubnetwork := network(stack, "mgmt", "10.10.1.0/24")

@@ -75,6 +75,7 @@ func readPlatforms(resources []*Resource, platforms []Platform, known []secret) 
 		modules: map[string]func(*Resource) bool{},
 	}
 	a.sections.Set("version", 1)
+	a.sections.Set("protect", true)
 	for _, platform := range platforms {
 		a.sections.Set(string(platform.Name), platform.Section(a))
 	}

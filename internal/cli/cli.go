@@ -88,6 +88,7 @@ Exit codes: 0 fine, 1 error, 2 differences or findings, 3 refused by the guard.`
 		validateCommand(),
 		schemaCommand(),
 		redeployCommand(),
+		renameCommand(),
 		adoptCommand(),
 		describeCommand(),
 		policyCommand(),

@@ -62,10 +62,17 @@ func chosenFiles(cmd *cobra.Command) ([]string, error) {
 		return nil, err
 	case name == "":
 		return slices.Sorted(maps.Values(files)), nil
-	case files[name] == "":
+	case files[name] != "":
+		return []string{files[name]}, nil
+	}
+	named := slices.DeleteFunc(slices.Sorted(maps.Values(files)), func(file string) bool {
+		env, err := config.Inspect(file)
+		return err != nil || env.Name != name
+	})
+	if len(named) == 0 {
 		return nil, fmt.Errorf("%s has no environment %q; %s", environmentsDir, name, problem.Suggest(name, slices.Collect(maps.Keys(files))))
 	}
-	return []string{files[name]}, nil
+	return named, nil
 }
 
 // environmentFiles returns the file of each environment, by its name.
@@ -122,11 +129,15 @@ func loadEnvironments(cmd *cobra.Command) ([]*config.Environment, error) {
 	var (
 		environments []*config.Environment
 		faults       []string
+		fileOf       = map[string]string{}
 	)
 	for _, file := range files {
 		env, err := loadFile(cmd, file)
+		if err == nil && fileOf[env.Name] != "" {
+			err = fmt.Errorf("%s and %s are both the environment %s, and would share its state; give one another environment, or remove it", fileOf[env.Name], file, env.Name)
+		}
 		if err == nil {
-			environments = append(environments, env)
+			environments, fileOf[env.Name] = append(environments, env), file
 			continue
 		}
 		for fault := range strings.SplitSeq(err.Error(), "\n") {

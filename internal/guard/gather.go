@@ -18,7 +18,7 @@ func (j *Review) gather() []*Subject {
 	for _, r := range j.Plan.Resources {
 		// What has left the config is known only by its address.
 		if owner, ok := j.Owner(r); ok && owned[owner] == nil && r.Dropped() && judged(r) &&
-			(j.Intent.Retires(owner) || j.looksOurs(owner, r)) {
+			(j.Intent.Retires(owner) || j.Intent.Forgets(owner) || j.looksOurs(owner, r)) {
 			owned[owner] = &Subject{Report: Object{Address: owner.String(), Object: owner}, Retired: j.Intent.Retires(owner)}
 		}
 	}
@@ -41,6 +41,11 @@ func (j *Review) gather() []*Subject {
 	for _, object := range j.Intent.Retire {
 		if owned[object] == nil && !j.options.Destroy {
 			j.Result.Notes = append(j.Result.Notes, fmt.Sprintf("%s is retired, and this plan has nothing of it to delete.", object))
+		}
+	}
+	for _, object := range j.Intent.Forget {
+		if owned[object] == nil && !j.options.Destroy {
+			j.Result.Notes = append(j.Result.Notes, fmt.Sprintf("%s is to be forgotten, and this plan has nothing of it to let go of.", object))
 		}
 	}
 	for _, s := range subjects {

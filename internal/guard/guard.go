@@ -81,6 +81,7 @@ func Judge(plan *tfplan.Plan, options Options) (*Result, error) {
 		j.judgeOf(s, judges)(s)
 		j.adoption(s)
 		j.unclassed(s)
+		j.noteNewKey(s)
 	}
 	for _, platform := range address.Platforms() {
 		if across := judges[platform].Across; across != nil {

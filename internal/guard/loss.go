@@ -51,8 +51,12 @@ func (j *Review) RefuseReplacement(s *Subject, r *tfplan.Resource, advice string
 	j.Refuse(refusal, slices.Concat([]string{r.Identity()}, tfplan.Facts(r.Forcing()), more)...)
 }
 
-// Dropped refuses to delete or forget r, which stands for all of s, unless s is retired.
+// Dropped refuses to delete or forget r, which stands for all of s, unless that was asked for.
 func (j *Review) Dropped(s *Subject, r *tfplan.Resource) {
+	if j.Intent.Forgets(s.Report.Object) {
+		j.forgotten(s)
+		return
+	}
 	if s.Retired {
 		return
 	}
@@ -94,7 +98,8 @@ func (j *Review) perhapsRenamed(s *Subject, r *tfplan.Resource) string {
 			partOwner, _ := j.Owner(part)
 			return partOwner == owner && part.Exists()
 		}) {
-			return fmt.Sprintf(" under the key %s: %s would be a new %s, not this one renamed", s.Report.Object.Key, owner, owner.Kind)
+			return fmt.Sprintf(" under the key %s: %s would be a new %s, not this one renamed. To rename it, %s",
+				s.Report.Object.Key, owner, owner.Kind, j.Result.howToMove(s.Report.Object, owner))
 		}
 	}
 	return ""

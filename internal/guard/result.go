@@ -75,7 +75,7 @@ const (
 	None     Action = "none"
 	Create   Action = "create"
 	Import   Action = "import"
-	Move     Action = "move" // only its Terraform addresses change
+	Move     Action = "move" // only its Terraform addresses change, or its fleet
 	Update   Action = "update"
 	Restart  Action = "restart"
 	Redeploy Action = "redeploy" // replaced, as was asked

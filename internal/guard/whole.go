@@ -14,7 +14,8 @@ const readOwnPlan = "Read Terraform's own plan to see what that does, or use a n
 // wholePlan refuses a plan that cannot be judged in full.
 func (j *Review) wholePlan() {
 	p := j.Plan
-	j.Result.Changes = len(p.Invocations) > 0 || p.ChangesOutputs("") || slices.ContainsFunc(p.Resources, func(r *tfplan.Resource) bool { return ActionOf(r) != None })
+	j.Result.Changes = len(p.Invocations) > 0 || p.ChangesOutputs("") || p.ChangesRecords ||
+		slices.ContainsFunc(p.Resources, func(r *tfplan.Resource) bool { return ActionOf(r) != None })
 
 	const upgrade = "Use a newer standpat, or an older Terraform."
 	switch {
@@ -126,7 +127,7 @@ func (j *Review) importsDeleted() {
 			Kind:    ImportAndDelete,
 			Objects: []string{j.holder(r)},
 			Cause:   fmt.Sprintf("%s would be imported as %s and deleted as %s in the same apply.", r.Before().At("id"), r, gone),
-			Remedy:  "It is in this state already, so remove the import entry. To give it a new key, move it with terraform state mv.",
+			Remedy:  "It is in this state already, so remove the import entry. To give it a new key, use " + j.Result.InWords("moved.", "lifecycle.Moved."),
 		}
 		if gone == r {
 			why, _ := j.WhyReplaced(r)

@@ -58,6 +58,7 @@ func (h *Holding) Hold(object address.Object) {
 		return
 	}
 	h.held[object] = true
+	h.HoldRecord(object.AppliedRecord())
 	for _, steps := range h.Stack.Options.Steps {
 		if hold := steps.Hold[object.Kind]; hold != nil {
 			hold(h, object, h.resources[object])

@@ -139,6 +139,9 @@ func (r *Run) open(dir string) (*Stack, error) {
 	if recorded, ok := s.Dir.Config.At("variable", intent.Variable)["default"].(string); ok {
 		s.Intent, err = intent.Parse(recorded)
 	}
+	if err == nil && s.Intent.Protect {
+		s.Dir.Config = unchecked(s.Dir.Config) // every variant starts from it
+	}
 	return s, err
 }
 

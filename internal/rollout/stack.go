@@ -70,6 +70,10 @@ func (s *Stack) planFirst(ctx context.Context, former string) error {
 
 // makePlan plans the stack or a variant of it.
 func (s *Stack) makePlan(ctx context.Context, dir *tf.Dir, inputs tf.Inputs) (*tf.Plan, error) {
+	dir, err := s.withoutChecks(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
 	defer dir.Exclusive()()
 	remove, err := dir.AddBlocks(s.lookUps())
 	if err != nil {

@@ -17,7 +17,7 @@ type State struct {
 	Version   int               `json:"version"`
 	Lineage   string            `json:"lineage"`
 	Serial    uint64            `json:"serial"`
-	Resources []Resource        `json:"resources"` // the managed ones that have instances
+	Resources []Resource        `json:"resources"` // the managed ones that have instances, less a protected stack's records
 	Outputs   map[string]Output `json:"outputs"`
 }
 

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/text"
 )
 
@@ -60,7 +61,9 @@ func ParseState(data []byte) (*State, error) {
 	default:
 		return nil, fmt.Errorf("it has the format version %q, which is newer than this standpat; upgrade standpat", top.FormatVersion)
 	}
-	top.Resources = slices.DeleteFunc(top.Resources, func(r Resource) bool { return r.Mode != "managed" || len(r.Instances) == 0 })
+	top.Resources = slices.DeleteFunc(top.Resources, func(r Resource) bool {
+		return r.Mode != "managed" || len(r.Instances) == 0 || address.IsRecord(r.Module, r.Type, r.Name)
+	})
 	return &top.State, nil
 }
 

@@ -110,7 +110,12 @@ func TestAdoptFirewall(t *testing.T) {
 		for _, key := range keys {
 			s.Standpat("redeploy", "-f", "dev.yaml", "firewall/"+key).Want(0)
 		}
-		s.apply().Want(0)
+		// Adopt writes protect and no health check, so a peer that was just redeployed has to be vouched for.
+		run := s.apply()
+		if run.Code == 3 {
+			run = s.apply("--accept", applyAcceptID.FindStringSubmatch(run.Want(3, "may still be booting").Stdout)[1])
+		}
+		run.Want(0)
 		for i, now := range sb.Compute.Instances() {
 			if want := before[i]; slices.Contains(keys, want.Name) {
 				want.Name, want.ID, want.Image = want.Name+"-r2", now.ID, compute.NewImage

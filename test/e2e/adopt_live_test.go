@@ -52,6 +52,7 @@ func (s liveSite) apply() sandbox.Result {
 
 // liveRewritten has the rules of TestAdoptPolicyLive as a person would keep them.
 const liveRewritten = `version: 1
+protect: true
 fwaas:
   networks: {lab: 203.0.113.0/24, banned: [lab, partners], partners: [], dmz: 10.0.1.0/24}
   services: {remote: tcp/22-23}

@@ -93,6 +93,11 @@ func TestFirewallLibraryExample(t *testing.T) {
 		})
 		firewallWant(t, "the addresses after it", s.vm("fw-a-r2").PrivateIPs, a.PrivateIPs)
 
+		s.Command(program, append(flags, "fw-a=r2")...).Run().Want(0)
+		applyWantNoWrites(t, stack.TryApply().Want(1, "firewall/fw-b"+protectLeft))
+		s.Command(program, append(flags, "fw-a=r3", "fw-b=r3")...).Run().Want(0)
+		applyWantNoWrites(t, stack.TryApply().Want(1, "of the fleet with no name would go down at the same time"))
+
 		deploy("-retire", "fw-b", "fw-a=r2")
 		firewallWant(t, "the backends after a retirement", s.Compute.Backends("firewalls"), []string{"fw-a-us-east1-b"})
 		firewallWant(t, "the VMs, groups and addresses", []int{len(s.Compute.Instances()), len(s.Compute.Groups()), len(s.Compute.Addresses())}, []int{1, 1, 2})

@@ -21,12 +21,7 @@ func Set(file string, data []byte, path []string, value string) ([]byte, error) 
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
-	content := text.Decode(data)
-	e := editor{text: string(content), json: json.Valid(content), newline: "\n"}
-	if bytes.Contains(content, []byte("\r\n")) {
-		e.newline = "\r\n"
-	}
-	edited, err := text.EncodeLike(data, e.set(before.node, path, value))
+	edited, err := text.EncodeLike(data, newEditor(data).set(before.node, path, value))
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +55,15 @@ type editor struct {
 	newline string
 }
 
+func newEditor(data []byte) editor {
+	content := text.Decode(data)
+	e := editor{text: string(content), json: json.Valid(content), newline: "\n"}
+	if bytes.Contains(content, []byte("\r\n")) {
+		e.newline = "\r\n"
+	}
+	return e
+}
+
 func (e editor) set(root *node, path []string, value string) string {
 	parent := entry{value: root}
 	for len(path) > 0 && parent.value.kind == mapping {
@@ -75,7 +79,7 @@ func (e editor) set(root *node, path []string, value string) string {
 	case parent.value.flow:
 		return e.insertInBraces(parent.value, path, value)
 	case parent.value == root:
-		return e.appendTo(root, path, value)
+		return e.appendLines(e.lines(strings.Repeat(" ", root.at.Column-1), path, value))
 	default:
 		return e.insertBelow(parent.at, path, value)
 	}
@@ -108,9 +112,14 @@ func (e editor) insertInBraces(n *node, path []string, value string) string {
 			item = "{" + item + "}"
 		}
 	}
+	return e.insertFirst(n, item)
+}
+
+// insertFirst writes item at the start of a map or list that is in braces or brackets.
+func (e editor) insertFirst(n *node, item string) string {
 	start := e.offset(n.at)
-	start += strings.IndexByte(e.text[start:], '{') + 1
-	if len(n.entries) > 0 {
+	start += strings.IndexAny(e.text[start:], "{[") + 1
+	if len(n.entries)+len(n.items) > 0 {
 		space := leadingSpace.FindString(e.text[start:])
 		if item = space + item + ","; space == "" {
 			item += " "
@@ -121,10 +130,9 @@ func (e editor) insertInBraces(n *node, path []string, value string) string {
 
 var documentEnd = regexp.MustCompile(`(?m)^(---|\.\.\.)\s*\z`)
 
-func (e editor) appendTo(root *node, path []string, value string) string {
+func (e editor) appendLines(lines string) string {
 	end := documentEnd.FindString(e.text)
-	indent := strings.Repeat(" ", root.at.Column-1)
-	return strings.TrimSuffix(strings.TrimSuffix(e.text, end), e.newline) + e.newline + e.lines(indent, path, value) + end
+	return strings.TrimSuffix(strings.TrimSuffix(e.text, end), e.newline) + e.newline + lines + end
 }
 
 var firstIndent = regexp.MustCompile(`(?m)^( *)[^\s#]`)
@@ -145,10 +153,10 @@ func (e editor) lines(indent string, path []string, value string) string {
 	return indent + e.quote(path[0]) + ":" + e.newline + e.lines(indent+"  ", path[1:], value)
 }
 
-var bare = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+var bare = regexp.MustCompile(`^[A-Za-z][\w/-]*$`)
 
 func (e editor) quote(text string) string {
-	if !e.json && bare.MatchString(text) {
+	if !e.json && bare.MatchString(text) && !strings.EqualFold(text, "null") {
 		return text
 	}
 	quoted, _ := json.Marshal(text) // a string always marshals

@@ -88,6 +88,44 @@ func (v Value) Keys() []string {
 	return keys
 }
 
+// Steps returns the keys of a map, or the positions of a list, for [Value.Get].
+func (v Value) Steps() []any {
+	var steps []any
+	for _, key := range v.Keys() {
+		steps = append(steps, key)
+	}
+	for i := 0; v.node != nil && i < len(v.node.items); i++ {
+		steps = append(steps, i)
+	}
+	return steps
+}
+
+// With returns v as if the single value were written at a path of keys too.
+func (v Value) With(text string, at Position, path ...any) Value {
+	v.node = v.node.with(&node{kind: scalar, at: at, text: text, size: 1}, path)
+	return v
+}
+
+func (n *node) with(value *node, path []any) *node {
+	if len(path) == 0 {
+		return value
+	}
+	if n.kind != mapping && n.kind != null {
+		return n // Decode reports that
+	}
+	key, changed := fmt.Sprint(path[0]), &node{kind: mapping, at: n.at, flow: n.flow}
+	for _, e := range n.entries {
+		if e.key == key {
+			e.value = e.value.with(value, path[1:])
+		}
+		changed.add(e)
+	}
+	if n.find(key) < 0 && len(path) == 1 {
+		changed.add(entry{key: key, at: value.at, value: value})
+	}
+	return changed
+}
+
 // Without returns a map less some of its keys.
 func (v Value) Without(keys ...string) Value {
 	if v.node == nil || v.node.kind != mapping {

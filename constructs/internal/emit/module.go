@@ -34,6 +34,7 @@ func (s *Scope) Module(name string, inputs Block) Reference {
 	})
 	call.OverrideLogicalId(&name)
 	Shared[calledModules](s.Stack)[name] = true
+	s.blocks[Expr("module."+name)] = nil
 	return Reference{owner: Expr("module." + name), token: call.GetString}
 }
 

@@ -55,6 +55,8 @@ func (e *Emitted) Address() Expr { return e.address }
 // Resource adds r to the object.
 func (s *Scope) Resource(r Resource) *Emitted {
 	emitted := &Emitted{address: Expr(r.Type + "." + r.Name), attributes: s.block(r.Attributes)}
+	instances, _ := r.ForEach.(map[string]any)
+	s.blocks[emitted.address] = slices.Sorted(maps.Keys(instances))
 	meta := map[string]any{}
 	if lifecycle := r.Lifecycle.JSON(); len(lifecycle) > 0 {
 		meta["lifecycle"] = lifecycle

@@ -7,6 +7,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
@@ -31,6 +32,11 @@ type Stack struct {
 	fragment  map[string]any       // in Terraform's JSON syntax
 	shared    map[reflect.Type]any // see [Shared]
 	err       error                // the first value that could not be encoded
+
+	blocks  map[Expr][]string // each resource and module call, with its for_each keys if they are written out
+	sources map[Expr]Expr     // of the moved blocks, by where they lead
+	checks  []func()          // see [Stack.IfProtected]
+	finish  sync.Once
 }
 
 // A stack is found by its tree node, as jsii may wrap the stack itself in several Go values.
@@ -77,6 +83,8 @@ func newStack(stack cdktf.TerraformStack, node constructs.Node) (*Stack, error) 
 		platforms: map[address.Platform]bool{},
 		fragment:  map[string]any{},
 		shared:    map[reflect.Type]any{},
+		blocks:    map[Expr][]string{},
+		sources:   map[Expr]Expr{},
 	}
 	cdktf.NewTerraformElement_Override(&element{stack: s}, stack, jsii.String("standpat:shared"), nil)
 	return s, nil
@@ -106,23 +114,11 @@ func (s *Stack) claim(object address.Object) error {
 	if s.objects[object] {
 		return errors.New("this stack already has it; give one of them another ID")
 	}
-	if s.Intent.Retires(object) {
-		return errors.New("it is both configured and retired; remove one or the other")
+	if fate := s.Intent.Fate(object); fate != "" {
+		return fmt.Errorf("it is both configured and %s; remove one or the other", fate)
 	}
 	s.objects[object], s.platforms[object.Kind.Platform()] = true, true
 	s.Intent.FromGo = s.Intent.FromGo || !s.fromFiles
-	return nil
-}
-
-// Retire records that object is meant to be deleted.
-func (s *Stack) Retire(object address.Object) error {
-	if s.objects[object] {
-		return fmt.Errorf("%s is both configured and retired; remove one or the other", object)
-	}
-	if !s.Intent.Retires(object) {
-		s.Intent.Retire = append(s.Intent.Retire, object)
-	}
-	s.platforms[object.Kind.Platform()] = true
 	return nil
 }
 
@@ -180,11 +176,6 @@ func (s *Stack) Import(to Expr, id string) {
 	s.list("import", map[string]any{"to": string(to), "id": s.Encode(id)})
 }
 
-// Moved adds a moved block.
-func (s *Stack) Moved(from, to Expr) {
-	s.list("moved", map[string]any{"from": string(from), "to": string(to)})
-}
-
 func (s *Stack) takeError() error {
 	err := s.err
 	s.err = nil
@@ -202,6 +193,11 @@ func (e *element) ToTerraform() any {
 	s := e.stack
 	s.removeUncalledModules()
 	slices.SortFunc(s.Intent.Retire, address.Object.Compare)
+	slices.SortFunc(s.Intent.Forget, address.Object.Compare)
+	s.finish.Do(func() { // CDKTF asks twice
+		s.emitChecks()
+		s.emitMoves()
+	})
 	recorded, _ := json.Marshal(s.Intent) // it is strings and booleans
 	s.Declare("variable", intent.Variable, map[string]any{
 		"type":        "string",

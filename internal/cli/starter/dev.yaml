@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../schema.json
 # The environment dev. Delete the platforms that you do not use, then run: standpat plan
 version: 1
+protect: true # plain cdktf deploy refuses what would lose a firewall or take a fleet down
 
 # VM-Series firewalls. Credentials: GOOGLE_APPLICATION_CREDENTIALS.
 vmseries:

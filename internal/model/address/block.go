@@ -32,10 +32,14 @@ const (
 
 	KeptRecord    = recordPrefix + "keeps"   // has an instance for each object, which cannot be destroyed
 	RetiredRecord = recordPrefix + "retired" // has an instance for each firewall that is retired
+	FleetsRecord  = recordPrefix + "fleets"  // tells when peers are regrouped
 	ChecksRecord  = recordPrefix + "checks"  // has the conditions
 
 	// NowLocal is the local value that tells one plan from all others.
 	NowLocal = recordPrefix + "now"
+
+	// CheckLocals starts the name of each local value that only the conditions read.
+	CheckLocals = recordPrefix + "check_"
 )
 
 // AppliedRecord returns the name of the record that tells what a plan changes of o.

@@ -35,6 +35,9 @@ type KindInfo struct {
 
 	// BeforeRedeploy is a sentence about what its owner must do before a new suffix is applied.
 	BeforeRedeploy string
+
+	// ReferredAt has the places where a config names such an object by its key; * is also any list item.
+	ReferredAt [][]string
 }
 
 // A Part is one type of resource that objects of a kind are made of.
@@ -62,6 +65,7 @@ var kinds = []KindInfo{
 		Kind: Template, Platform: OneFlow, Main: TypeTemplate,
 		Parts:      []Part{{Type: TypeTemplate}},
 		ConfigPath: []string{"oneflow", "templates"},
+		ReferredAt: [][]string{{"oneflow", "services", "*", "template"}},
 	},
 	{
 		Kind: Service, Platform: OneFlow, Main: TypeService, Redeploys: true,
@@ -72,6 +76,7 @@ var kinds = []KindInfo{
 		Kind: Policy, Platform: FWaaS, Main: TypePolicy,
 		Parts:      []Part{{Type: TypePolicy}, {Type: TypeRule, Indexed: true}},
 		ConfigPath: []string{"fwaas", "policies"},
+		ReferredAt: [][]string{{"fwaas", "groups", "*", "ingress"}, {"fwaas", "groups", "*", "egress"}},
 	},
 	{
 		Kind: Group, Platform: FWaaS, Main: TypeGroup,

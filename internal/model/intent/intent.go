@@ -27,17 +27,19 @@ const (
 
 // A Stack is the intent of one Terraform stack. Its maps are keyed by the objects' keys.
 type Stack struct {
-	Version   int                 `json:"version"`
-	Name      string              `json:"name"`
-	Protect   bool                `json:"protect,omitempty"` // the guard refuses what it would otherwise warn of
-	FromGo    bool                `json:"from_go,omitempty"` // a Go program gave its objects' props, and not a config file
-	Retire    []address.Object    `json:"retire,omitempty"`
-	Accept    map[string]string   `json:"accept,omitempty"` // a refusal's ID, to the reason
-	Firewalls map[string]Firewall `json:"firewalls,omitempty"`
-	Templates map[string]Template `json:"templates,omitempty"`
-	Services  map[string]Service  `json:"services,omitempty"`
-	Policies  map[string]Policy   `json:"policies,omitempty"`
-	Groups    map[string]Group    `json:"groups,omitempty"`
+	Version   int                               `json:"version"`
+	Name      string                            `json:"name"`
+	Protect   bool                              `json:"protect,omitempty"` // the guard refuses what it would otherwise warn of
+	FromGo    bool                              `json:"from_go,omitempty"` // a Go program gave its objects' props, and not a config file
+	Retire    []address.Object                  `json:"retire,omitempty"`
+	Forget    []address.Object                  `json:"forget,omitempty"`
+	Moved     map[address.Object]address.Object `json:"moved,omitempty"`  // an object, to what it was called before
+	Accept    map[string]string                 `json:"accept,omitempty"` // a refusal's ID, to the reason
+	Firewalls map[string]Firewall               `json:"firewalls,omitempty"`
+	Templates map[string]Template               `json:"templates,omitempty"`
+	Services  map[string]Service                `json:"services,omitempty"`
+	Policies  map[string]Policy                 `json:"policies,omitempty"`
+	Groups    map[string]Group                  `json:"groups,omitempty"`
 }
 
 // A Firewall is one VM-Series firewall as it is wanted.
@@ -124,9 +126,6 @@ func Parse(text string) (*Stack, error) {
 	}
 	return &stack, nil
 }
-
-// Retires reports whether the user asked for object to be deleted.
-func (s *Stack) Retires(object address.Object) bool { return slices.Contains(s.Retire, object) }
 
 // Objects returns all that the stack configures, in no order.
 func (s *Stack) Objects() []address.Object {

@@ -3,6 +3,7 @@ package oneflow
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/standpat/standpat/internal/guard"
@@ -24,6 +25,9 @@ func recordOf(r *tfplan.Resource) (intent.ServiceRecord, bool) {
 func (j *judge) appliedSuffix(object address.Object, r *tfplan.Resource) (suffix string, known bool) {
 	if record, ok := recordOf(r); ok {
 		return record.Suffix, true
+	}
+	if former, ok := r.FormerOwner(); ok && slices.Contains(j.Intent.Formerly(object), former) {
+		object = former // this plan moves it, and leaves the for_each key of a copy that goes
 	}
 	for name, output := range j.Plan.Outputs { // terraform state mv leaves them as they were
 		isOfAnother := strings.HasPrefix(name, address.Service.Named("").Name()) && name != object.Name()

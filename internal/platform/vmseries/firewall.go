@@ -69,6 +69,7 @@ func (j *judge) firewall(s *guard.Subject) {
 	j.reservedAddresses(s)
 	j.publicIPs(s, vm)
 	j.instanceGroup(s, vm)
+	j.changeOfFleet(s)
 }
 
 func (j *judge) creation(s *guard.Subject, vm *tfplan.Resource) {

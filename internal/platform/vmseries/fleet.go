@@ -40,7 +40,7 @@ func (j *judge) outage(s *guard.Subject) string {
 
 // lacksPublicIP reports whether the plan gives a VM back an address that the last apply left it with.
 func (j *judge) lacksPublicIP(s *guard.Subject) bool {
-	return slices.ContainsFunc(applied(j.Plan, s.Report.Object).At("public_ips").Texts(), func(ip string) bool {
+	return slices.ContainsFunc(applied(j.Plan, j.Intent, s.Report.Object).At("public_ips").Texts(), func(ip string) bool {
 		isIt := func(other tfplan.Value) bool { return ip != "" && other.Text() == ip }
 		return slices.ContainsFunc(publicIPsOf(s.Main().After()), isIt) && !slices.ContainsFunc(publicIPsOf(s.Main().Before()), isIt)
 	})
@@ -64,10 +64,22 @@ func (j *judge) fleetsOf(s *guard.Subject) []string {
 	if s.Configured {
 		fleets = append(fleets, s.Report.Fleet)
 	}
-	if former, ok := appliedFleet(j.Plan, s.Report.Object); ok {
+	if former, ok := appliedFleet(j.Plan, j.Intent, s.Report.Object); ok {
 		fleets = append(fleets, former)
 	}
 	return slices.Compact(fleets)
+}
+
+// changeOfFleet shows a move to another fleet, which changes no resource but does change whose peer a firewall is.
+func (j *judge) changeOfFleet(s *guard.Subject) {
+	former, recorded := appliedFleet(j.Plan, j.Intent, s.Report.Object)
+	if !recorded || former == s.Report.Fleet {
+		return
+	}
+	s.Report.Changes = append(s.Report.Changes, guard.Change{Attribute: "fleet", Before: cmp.Or(former, tfplan.Absent), After: cmp.Or(s.Report.Fleet, tfplan.Absent)})
+	if s.Report.Action == guard.None {
+		s.Report.Action = guard.Move
+	}
 }
 
 // fleets keeps a peer up for each firewall that goes down.

@@ -24,13 +24,18 @@ func recordOf(vm *tfplan.Resource) (intent.Record, bool) {
 }
 
 // applied returns a firewall's output as the last apply left it in the state. It records what can
-// change while the VM stays.
-func applied(plan *tfplan.Plan, firewall address.Object) tfplan.Value {
-	return tfplan.Value{Data: plan.Outputs[firewall.Name()].Before}
+// change while the VM stays. Until a move is applied, it is under a former key.
+func applied(plan *tfplan.Plan, wanted *intent.Stack, firewall address.Object) tfplan.Value {
+	for _, known := range append([]address.Object{firewall}, wanted.Formerly(firewall)...) {
+		if output := plan.Outputs[known.Name()].Before; output != nil {
+			return tfplan.Value{Data: output}
+		}
+	}
+	return tfplan.Value{}
 }
 
-func appliedFleet(plan *tfplan.Plan, firewall address.Object) (fleet string, recorded bool) {
-	output := applied(plan, firewall)
+func appliedFleet(plan *tfplan.Plan, wanted *intent.Stack, firewall address.Object) (fleet string, recorded bool) {
+	output := applied(plan, wanted, firewall)
 	return output.At("fleet").Text(), !output.Empty()
 }
 

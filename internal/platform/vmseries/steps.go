@@ -49,9 +49,10 @@ func holdFirewall(h *rollout.Holding, _ address.Object, resources []*tfplan.Reso
 // holdFleets leaves the state's record of the fleets as it is. Peers that an edit separates then
 // stay peers until the last of them has had its turn, in a later run too.
 func holdFleets(h *rollout.Holding) {
+	h.HoldRecord(address.FleetsRecord)
 	for key := range h.Intent.Firewalls {
 		firewall := address.Firewall.Named(key)
-		if fleet, ok := appliedFleet(h.Stack.Plan.Plan, firewall); ok && h.Config.At("output", firewall.Name(), "value") != nil {
+		if fleet, ok := appliedFleet(h.Stack.Plan.Plan, h.Stack.Intent, firewall); ok && h.Config.At("output", firewall.Name(), "value") != nil {
 			h.Config = h.Config.With(tf.Literal(fleet), "output", firewall.Name(), "value", "fleet")
 		}
 	}

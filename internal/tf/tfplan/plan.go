@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/text"
 )
 
@@ -21,6 +22,9 @@ type Plan struct {
 	FormatVersion string `json:"format_version"`
 	Complete      *bool  `json:"complete"` // OpenTofu does not say
 	Errored       bool   `json:"errored"`
+
+	// ChangesRecords is all that is kept of a protected stack's records, which stand for nothing in a cloud.
+	ChangesRecords bool `json:"-"`
 
 	Variables map[string]struct {
 		Value any `json:"value"`
@@ -102,6 +106,11 @@ func (r stateResource) copyTo(attributes map[string]any) {
 	if attributes != nil && decoder.Decode(&values) == nil {
 		maps.Copy(attributes, values)
 	}
+}
+
+func (r stateResource) record() bool {
+	resourceType, name, _ := strings.Cut(r.Address, ".")
+	return address.IsRecord("", resourceType, name)
 }
 
 func (m stateModule) all() []stateResource {
@@ -190,6 +199,8 @@ func (p *Plan) prepare() error {
 	}
 	p.reads = slices.DeleteFunc(slices.Clone(p.Resources), func(r *Resource) bool { return r.Mode != "data" })
 	p.Resources = slices.DeleteFunc(p.Resources, func(r *Resource) bool { return r.Mode == "data" || r.Mode == "ephemeral" })
+	p.ChangesRecords = slices.ContainsFunc(p.Resources, func(r *Resource) bool { return r.record() && (!r.Is(NoOp) || r.Moved()) })
+	p.Resources = slices.DeleteFunc(p.Resources, (*Resource).record)
 	slices.SortStableFunc(p.Resources, func(a, b *Resource) int { return strings.Compare(a.String(), b.String()) })
 	p.refreshDropped()
 	p.secrets = secretsOf(p)
@@ -217,7 +228,7 @@ func (p *Plan) refreshDropped() {
 func (p *Plan) Existing() []string {
 	var addresses []string
 	for _, r := range p.PriorState.Values.Root.all() {
-		if r.managed() {
+		if r.managed() && !r.record() {
 			addresses = append(addresses, r.Address)
 		}
 	}

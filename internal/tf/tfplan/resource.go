@@ -121,3 +121,20 @@ func (r *Resource) Identity() string {
 func (r *Resource) Owner() (address.Object, bool) {
 	return address.InstanceOwner(r.Module, r.Type, r.Name, r.Index != nil)
 }
+
+func (r *Resource) record() bool { return address.IsRecord(r.Module, r.Type, r.Name) }
+
+// FormerOwner returns the object that r belonged to before the plan moved it, if it did.
+func (r *Resource) FormerOwner() (address.Object, bool) {
+	if !r.Moved() {
+		return address.Object{}, false
+	}
+	block, _, _ := strings.Cut(r.Previous, "[")
+	switch steps := strings.Split(block, "."); len(steps) {
+	case 2:
+		return address.Owner("", steps[0], steps[1])
+	case 4:
+		return address.Owner(steps[0]+"."+steps[1], steps[2], steps[3])
+	}
+	return address.Object{}, false
+}
