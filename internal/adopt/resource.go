@@ -68,14 +68,7 @@ func (r *Resource) Address() string {
 	if r.Live != "" {
 		return r.Live
 	}
-	address := join(r.Module, r.Type, r.Name)
-	switch key := r.Key.(type) {
-	case string:
-		return address + "[" + strconv.Quote(key) + "]"
-	case json.Number:
-		return fmt.Sprintf("%s[%s]", address, key)
-	}
-	return address
+	return tf.Resource{Module: r.Module, Type: r.Type, Name: r.Name}.Address(r.Instance)
 }
 
 // block returns the address of the resource block, which has no instance keys.

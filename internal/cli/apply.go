@@ -45,6 +45,9 @@ func savedStacks(cmd *cobra.Command, dir string) (deploy.Stacks, error) {
 	if cmd.Flags().Changed("stack") {
 		return deploy.Stacks{}, errors.New("a saved plan is applied whole; give --stack to standpat plan")
 	}
+	if cmd.Flags().Changed("upgrade") {
+		return deploy.Stacks{}, errors.New("a saved plan is applied with the providers that made it; give --upgrade to standpat plan")
+	}
 	stacks, err := deploy.Saved(dir)
 	if err != nil || !picksEnvironment(cmd) && !cmd.Flags().Changed("file") && !cmd.Flags().Changed("env") {
 		return stacks, err

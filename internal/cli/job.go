@@ -40,6 +40,7 @@ func addJobFlags(cmd *cobra.Command, mode tf.Mode) *jobFlags {
 	}
 	if mode == tf.Normal {
 		flags.BoolVar(&f.options.Rolling, "rolling", false, "redeploy or restart firewalls one at a time, each once its peers are healthy")
+		flags.BoolVar(&f.options.Tool.Upgrade, "upgrade", false, "move the lock files in "+deploy.LocksDir+"/ to the newest providers that are allowed")
 		allowVariables(flags, "rolling")
 	}
 	var platforms []string
@@ -57,6 +58,10 @@ func (f *jobFlags) run(stacks func(context.Context) (deploy.Stacks, error), work
 		return err
 	}
 	f.options.Tool.Binary, f.options.Tool.Env = found.Binary, found.Env
+	f.options.Tool.Locks = deploy.LocksOf(f.options.Project)
+	if found.LogWithheld {
+		f.cmd.PrintErrln("warning: Terraform's debug log holds secrets, so it is not printed; to get it, set TF_LOG_PATH to a file")
+	}
 	if f.options.Progress == nil {
 		f.options.Progress = progressTo(f.cmd.ErrOrStderr(), true)
 	}

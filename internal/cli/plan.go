@@ -24,8 +24,10 @@ func planCommand() *cobra.Command {
 	f := addJobFlags(cmd, tf.Normal)
 	out := cmd.Flags().StringP("out", "o", "", "save the plan in `DIR`, for standpat apply DIR; it holds secrets")
 	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit with 2 if the plan changes anything")
-	allowVariables(cmd.Flags(), "out", "detailed-exitcode")
+	lock := cmd.Flags().Bool("lock", true, "lock the state while planning; read-only credentials need --lock=false")
+	allowVariables(cmd.Flags(), "out", "detailed-exitcode", "lock")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		f.options.Tool.PlanUnlocked = !*lock
 		if err := notEmpty(cmd, "out"); err != nil {
 			return err
 		}

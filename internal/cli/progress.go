@@ -28,6 +28,7 @@ var phases = map[rollout.Phase]string{
 	rollout.Planning:         "planning",
 	rollout.ReadingSavedPlan: "reading the saved plan",
 	rollout.Verifying:        "checking that the plan still holds",
+	rollout.Mending:          "mending the state",
 	rollout.Refreshing:       "refreshing the state, to record in which order resources are replaced",
 	rollout.Applied:          "applied",
 }

@@ -78,7 +78,7 @@ func refuseDestroy(cmd *cobra.Command) error {
 
 // terraformFlags are the flags of init, plan and apply that the stand-in takes.
 type terraformFlags struct {
-	upgrade, approved, refreshOnly, destroy bool
+	approved, refreshOnly, destroy bool
 }
 
 func (f *jobFlags) parseTerraformFlags(verb string, args []string) (terraformFlags, error) {
@@ -91,7 +91,7 @@ func (f *jobFlags) parseTerraformFlags(verb string, args []string) (terraformFla
 	set.Bool("input", false, "")
 	set.BoolVar(&f.noColor, "no-color", false, "")
 	if verb == "init" {
-		set.BoolVar(&given.upgrade, "upgrade", false, "")
+		set.BoolVar(&f.options.Tool.Upgrade, "upgrade", false, "")
 	} else {
 		set.BoolVar(&given.approved, "auto-approve", false, "")
 		set.BoolVar(&given.refreshOnly, "refresh-only", false, "")
@@ -144,7 +144,7 @@ func (f *jobFlags) standIn(verb string, args []string) error {
 	return f.run(folder, func(ctx context.Context, job deploy.Job) (err error) {
 		switch {
 		case verb == "init":
-			return job.Options.Tool.Init(ctx, here, given.upgrade, func(line string) { f.cmd.PrintErrln(line) })
+			return job.Options.Tool.Init(ctx, here, func(line string) { f.cmd.PrintErrln(line) })
 		case verb == "apply" && given.refreshOnly:
 			return rollout.Refresh(ctx, here, job.Options)
 		case verb == "apply":

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/standpat/standpat/internal/deploy"
 	"github.com/standpat/standpat/internal/node/prepare"
+	"github.com/standpat/standpat/internal/tf"
 	"github.com/standpat/standpat/stacks"
 )
 
@@ -54,7 +56,11 @@ func synthesize(cmd *cobra.Command, outdir string) ([]stacks.Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	return withNode(ctx, func() ([]stacks.Stack, error) { return stacks.Synth(outdir, environments...) })
+	written, err := withNode(ctx, func() ([]stacks.Stack, error) { return stacks.Synth(outdir, environments...) })
+	for _, stack := range written {
+		err = errors.Join(err, tf.RestoreLock(deploy.LocksDir, stack.Dir)) // for whatever runs Terraform next
+	}
+	return written, err
 }
 
 // withNode synthesizes and then ends Node, as a rollout that follows can take hours.

@@ -19,6 +19,18 @@ import (
 // DefaultOutdir is where stacks are written.
 const DefaultOutdir = "cdktf.out"
 
+// LocksDir is the project's folder for the providers' lock files, which are committed.
+const LocksDir = "locks"
+
+// LocksOf returns the LocksDir of what [ProjectOf] found, or of the working directory for "". A
+// stack that lies in no project has none.
+func LocksOf(project string) string {
+	if _, err := os.Stat(filepath.Join(project, projectFile)); err != nil && project != "" {
+		return ""
+	}
+	return filepath.Join(project, LocksDir)
+}
+
 func stacksDir(outdir string) string { return filepath.Join(outdir, "stacks") }
 
 // Stacks are what a job works on: those of a config, of an app, of a folder or of a saved plan.

@@ -47,10 +47,12 @@ var (
 	UnknownAction  = Kind{Name: "unknown-action", Acceptable: true}
 	Disruptive     = Kind{Name: "disruptive", Acceptable: true}
 	NewerFormat    = Kind{Name: "newer-format", Acceptable: true}
+	NameTaken      = Kind{Name: "name-taken", Acceptable: true}
 
-	ImportAndDelete = Kind{Name: "import-and-delete"}
-	UnknownFormat   = Kind{Name: "unknown-format"}
-	OrphanedStack   = Kind{Name: "orphaned-stack"}
+	ImportAndDelete  = Kind{Name: "import-and-delete"}
+	UnknownFormat    = Kind{Name: "unknown-format"}
+	OrphanedStack    = Kind{Name: "orphaned-stack"}
+	ManagedElsewhere = Kind{Name: "managed-elsewhere"}
 )
 
 // Refuse records a refusal. Its facts say which live thing is at stake and what would become of

@@ -25,6 +25,9 @@ type Step struct {
 }
 
 func (s *Stack) apply(ctx context.Context) error {
+	if err := s.mend(ctx); err != nil {
+		return err
+	}
 	if len(s.unsettled(s.State)) > 0 { // the plan was saved by a job that writes nothing
 		if err := s.settle(ctx); err != nil {
 			return err

@@ -17,6 +17,7 @@ const (
 	Planning Phase = iota
 	ReadingSavedPlan
 	Verifying
+	Mending
 	Refreshing
 	Applied
 )

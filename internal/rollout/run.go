@@ -103,7 +103,7 @@ func (r *Run) plan(ctx context.Context, targets []Target) error {
 		}
 		jobs = append(jobs, func() error { return inStack(s.Name, s.planFirst(ctx, target.Former)) })
 	}
-	if err := r.checkSecrets(); err != nil {
+	if err := r.checkVariables(); err != nil {
 		return err
 	}
 	err := together(jobs)
@@ -149,15 +149,15 @@ func (r *Run) terraformLines(stack string) func(string) {
 	return func(line string) { r.options.Progress(stack, TerraformLine(line)) }
 }
 
-func (r *Run) checkSecrets() error {
+func (r *Run) checkVariables() error {
 	if len(r.options.Inputs.Files)+len(r.options.Inputs.Flags) > 0 {
 		return nil // they may be among those
 	}
-	var names []string
+	var configs []tf.Block
 	for _, s := range r.stacks {
-		names = append(names, s.Dir.Config.Secrets()...)
+		configs = append(configs, s.Dir.Config)
 	}
-	return r.options.Tool.CheckSecrets(names)
+	return r.options.Tool.CheckVariables(configs...)
 }
 
 // together runs the jobs at once and returns all their errors.

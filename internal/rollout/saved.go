@@ -37,6 +37,8 @@ type savedStack struct {
 	State  version `json:"state"`
 	Plan   string  `json:"plan_sha256"`
 	Folder string  `json:"folder_sha256"`
+
+	Mends []tf.Mend `json:"mends,omitempty"`
 }
 
 func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
@@ -90,7 +92,7 @@ func (r *Run) Save(dir, environment string) error {
 		if err := errors.Join(os.WriteFile(name+planSuffix, plan, 0o600), os.WriteFile(name+folderSuffix, folder, 0o600)); err != nil {
 			return err
 		}
-		saved.Stacks = append(saved.Stacks, savedStack{Name: s.Name, State: versionOf(s.State), Plan: digest(plan), Folder: digest(folder)})
+		saved.Stacks = append(saved.Stacks, savedStack{Name: s.Name, State: versionOf(s.State), Plan: digest(plan), Folder: digest(folder), Mends: s.mends})
 	}
 	text, _ := json.MarshalIndent(saved, "", "  ") // it is strings and numbers
 	return os.WriteFile(filepath.Join(dir, manifestFile), append(text, '\n'), 0o600)
@@ -133,6 +135,7 @@ func (s *Saved) read(name, want string) ([]byte, error) {
 // caller must verify the run before it is applied, and close it.
 func (s *Saved) Open(ctx context.Context, stacksDir string, options Options) (*Run, error) {
 	options.Accept = slices.Concat(options.Accept, s.Accept)
+	options.Tool.Locks = "" // a plan fits only the providers that made it, and brings their lock file
 	run := &Run{options: options}
 	if err := s.open(ctx, run, stacksDir); err != nil {
 		run.Close()
@@ -164,12 +167,12 @@ func (s *Saved) open(ctx context.Context, run *Run, stacksDir string) error {
 		if err != nil {
 			return err
 		}
-		jobs = append(jobs, func() error { return inStack(stack.Name, stack.restore(ctx, saved.State, plan)) })
+		jobs = append(jobs, func() error { return inStack(stack.Name, stack.restore(ctx, saved, plan)) })
 	}
 	return together(jobs)
 }
 
-func (s *Stack) restore(ctx context.Context, planned version, content []byte) error {
+func (s *Stack) restore(ctx context.Context, saved savedStack, content []byte) error {
 	if err := s.check(ctx); err != nil {
 		return err
 	}
@@ -177,7 +180,7 @@ func (s *Stack) restore(ctx context.Context, planned version, content []byte) er
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
-	switch now := versionOf(s.State); {
+	switch now, planned := versionOf(s.State), saved.State; {
 	case now.Lineage == "" && planned.Lineage != "":
 		return fmt.Errorf("the plan was made from a state, and there is none in %s; give both jobs the same backend", s.Dir.Location())
 	case now != planned:
@@ -186,6 +189,11 @@ func (s *Stack) restore(ctx context.Context, planned version, content []byte) er
 	plan, err := s.Dir.ReadPlan(ctx, content)
 	if err != nil {
 		return err
+	}
+	if s.Plan = plan; len(saved.Mends) > 0 { // they need the plan's variables
+		if err := s.rehearse(ctx, saved.Mends); err != nil {
+			return err
+		}
 	}
 	return s.take(ctx, plan)
 }

@@ -33,7 +33,7 @@ func Refresh(ctx context.Context, dir string, options Options) error {
 	defer run.Close()
 	s, err := run.open(dir)
 	if err == nil {
-		err = run.checkSecrets()
+		err = run.checkVariables()
 	}
 	if err != nil {
 		return err

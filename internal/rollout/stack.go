@@ -28,6 +28,10 @@ type Stack struct {
 	checked  time.Time // when the plan was last known to fit what is running
 	approved changes   // what the user agreed to, and no step has done yet
 	variants []*tf.Dir // they hold the plans of steps
+
+	mends     []tf.Mend // what the plan takes as done, and the state still lacks
+	rehearsal *tf.Dir   // it has a copy of the state with those mends
+	findings  []finding // the refusals that came from asking the cloud
 }
 
 // Tell passes on news of the stack.
@@ -60,12 +64,7 @@ func (s *Stack) planFirst(ctx context.Context, former string) error {
 			return err
 		}
 	}
-	plan, err := s.makePlan(ctx, s.Dir, s.inputs())
-	if err != nil {
-		return err
-	}
-	s.checked = time.Now()
-	return s.take(ctx, plan)
+	return s.planMended(ctx)
 }
 
 // makePlan plans the stack or a variant of it.
@@ -107,7 +106,8 @@ func (s *Stack) checkFormer(file string) error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("its backend has changed: %s is empty, while %s holds resources; restore the backend, or run this and then remove that file: %s state push %s",
+	return fmt.Errorf("its backend has changed: %s is empty, while %s holds resources; "+
+		"restore the backend, or move the state. If a colleague has a later copy, let them move theirs; if not, run this and then remove that file: %s state push %s",
 		s.Dir.Location(), file, s.Dir.Command(), escape.Shell(absolute))
 }
 
@@ -118,7 +118,7 @@ func (s *Stack) inputs() tf.Inputs {
 	inputs.Values = map[string]any{}
 	if s.Plan != nil {
 		for name, variable := range s.Plan.Variables {
-			if s.Dir.Config.At("variable", name)["sensitive"] == true {
+			if s.Dir.Config.Given(name) {
 				inputs.Values[name] = variable.Value
 			}
 		}
@@ -147,13 +147,18 @@ func (s *Stack) take(ctx context.Context, plan *tf.Plan) error {
 	s.Result.Refusals = slices.DeleteFunc(s.Result.Refusals, func(r guard.Refusal) bool {
 		return r.Stageable && slices.ContainsFunc(s.Options.Steps, func(steps Steps) bool { return steps.Answers != nil && steps.Answers(s, r) })
 	})
+	for _, f := range s.findings {
+		s.Result.Refuse(f.Refusal, f.facts...)
+	}
+	s.Result.Changes = s.Result.Changes || len(s.mends) > 0
 	return nil
 }
 
 // notes returns what the report says about the stack beside the guard's findings.
 func (s *Stack) notes() []string {
-	var notes []string
+	notes := s.mendNotes()
 	switch {
+	case len(s.mends) > 0:
 	case s.State.Empty() && !s.Result.Changes:
 		notes = append(notes, fmt.Sprintf("Nothing is deployed: there are no resources in %s.", s.Dir.Location()))
 	case s.State.Empty():
@@ -166,20 +171,22 @@ func (s *Stack) notes() []string {
 
 var errMoved = errors.New("the plan is stale, because the state has changed since it was made; plan again")
 
-// verify compares the plan with a new one.
-func (s *Stack) verify(ctx context.Context) error {
+// checkUnmoved makes sure that the state is still the one that was planned from.
+func (s *Stack) checkUnmoved(ctx context.Context) error {
 	state, err := s.Dir.State(ctx)
-	if err != nil {
-		return err
-	}
-	if versionOf(state) != versionOf(s.State) {
+	if err == nil && versionOf(state) != versionOf(s.State) {
 		return errMoved
 	}
-	if !s.Result.Changes {
-		return nil
+	return err
+}
+
+// verify compares the plan with a new one.
+func (s *Stack) verify(ctx context.Context) error {
+	if err := s.checkUnmoved(ctx); err != nil || !s.Result.Changes {
+		return err
 	}
 	s.Tell(Verifying)
-	fresh, err := s.makePlan(ctx, s.Dir, s.inputs())
+	fresh, err := s.makePlan(ctx, s.mendedDir(), s.inputs())
 	if err != nil {
 		return err
 	}

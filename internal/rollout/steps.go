@@ -22,6 +22,13 @@ type Steps struct {
 	// guard finds the answers under. A name also ends the sentence "Could not look up ...".
 	Queries func(*Stack) map[string]tf.Query
 
+	// Search looks in the cloud for what the stack's plan would create although it is there, and
+	// for whatever else in the state needs mending. Its error is only a warning.
+	Search func(context.Context, *Stack) (Found, error)
+
+	// Gone is asked after a plan has failed, for the mends that drop what has been deleted.
+	Gone func(context.Context, *Stack) []tf.Mend
+
 	// Answers reports whether the platform's steps make a stageable refusal needless. Without it none is.
 	Answers func(*Stack, guard.Refusal) bool
 

@@ -23,6 +23,13 @@ type Tool struct {
 	Env         []string      // all that it and its providers are given, as NAME=VALUE
 	LockTimeout time.Duration // how long to wait for a state's lock
 	Parallelism int           // without it, Terraform's default
+
+	Locks        string // the folder of the providers' lock files; without it they stay in the stacks' folders
+	Upgrade      bool   // take the newest providers that are allowed, whatever is locked
+	PlanUnlocked bool   // plan without the state's lock, as read-only credentials must
+
+	// LogWithheld says that the environment asked for a debug log and named no file for it.
+	LogWithheld bool
 }
 
 // Getenv returns the value of a variable in t's environment, and whether it is set.
@@ -53,8 +60,7 @@ func (t Tool) Command(ctx context.Context, args ...string) *exec.Cmd {
 
 // unattended returns a command that runs in dir, asks nothing, and is interrupted when ctx ends.
 func (t Tool) unattended(ctx context.Context, dir string, args []string) *exec.Cmd {
-	// A debug log has secrets, and would be taken for the text of an error.
-	cmd := t.without("TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER", "TF_LOG_PATH", "TF_WORKSPACE").Command(ctx, args...)
+	cmd := t.without("TF_WORKSPACE").Command(ctx, args...)
 	cmd.Dir, cmd.Env = dir, append(cmd.Env, "TF_IN_AUTOMATION=1")
 	// Terraform gets one interrupt and all the time that it needs. If it were killed, or were sent
 	// the terminal's interrupt as well, it would forget the VM that it was creating.

@@ -97,26 +97,32 @@ func Literal(value any) any {
 	return value
 }
 
-// Secrets returns the names of a configuration's sensitive variables that have no default.
-func (b Block) Secrets() []string {
-	var names []string
-	for name := range b.At("variable") {
-		variable := b.At("variable", name)
-		if _, optional := variable["default"]; variable["sensitive"] == true && !optional {
-			names = append(names, name)
-		}
-	}
-	return names
+// Given reports whether a variable's value has to be given from outside: it is sensitive, as a
+// config's secret is, or it is declared as a config's var is.
+func (b Block) Given(name string) bool {
+	variable := b.At("variable", name)
+	return variable["sensitive"] == true || variable["type"] == "string" && variable["nullable"] == false && variable["default"] == nil
 }
 
-// CheckSecrets returns a line for each of the named variables that has no value in the environment.
+// CheckVariables returns a line for each variable that must be given and has no value in the environment.
 // An empty one counts as none, since that is what a pipeline passes for a secret that it lacks.
-func (t Tool) CheckSecrets(names []string) error {
-	var missing []error
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if value, _ := t.Getenv("TF_VAR_" + name); value == "" {
-			missing = append(missing, fmt.Errorf("the secret %s has no value; set TF_VAR_%s", name, name))
+func (t Tool) CheckVariables(configs ...Block) error {
+	lines := map[string]error{}
+	for _, config := range configs {
+		for name := range config.At("variable") {
+			variable, what := config.At("variable", name), "var"
+			if variable["sensitive"] == true {
+				what = "secret"
+			}
+			_, optional := variable["default"]
+			if value, _ := t.Getenv("TF_VAR_" + name); value == "" && config.Given(name) && !optional {
+				lines[name] = fmt.Errorf("the %s %s has no value; set TF_VAR_%[2]s", what, name)
+			}
 		}
+	}
+	var missing []error
+	for _, name := range slices.Sorted(maps.Keys(lines)) {
+		missing = append(missing, lines[name])
 	}
 	return errors.Join(missing...)
 }

@@ -60,20 +60,6 @@ func (d *Dir) hide(variable string, value any) {
 // Redact returns text without the stack's secrets and without control characters.
 func (d *Dir) Redact(text string) string { return d.secrets.redact(text) }
 
-// Init installs the providers and modules of the configuration in path. It refuses a changed backend.
-func (t Tool) Init(ctx context.Context, path string, upgrade bool, progress func(line string)) error {
-	config, _ := readConfig(path) // it only improves a message, and cdktf get has none
-	return t.open(path, config, progress).init(ctx, upgrade)
-}
-
-// Init is [Tool.Init] for an open stack.
-func (d *Dir) Init(ctx context.Context) error { return d.init(ctx, false) }
-
-func (d *Dir) init(ctx context.Context, upgrade bool) error {
-	defer d.Exclusive()()
-	return d.run(ctx, d.tool, nil, "init", "-input=false", "-backend=true", "-get=true", fmt.Sprint("-upgrade=", upgrade))
-}
-
 // A Mode is a kind of plan.
 type Mode int
 
@@ -106,7 +92,7 @@ func (d *Dir) Plan(ctx context.Context, mode Mode, inputs Inputs) (*Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	flags := append(d.tool.stateFlags(mode != Look), "-out="+file)
+	flags := append(d.tool.stateFlags(mode != Look && !d.tool.PlanUnlocked), "-out="+file)
 	switch mode {
 	case Destroy:
 		flags = append(flags, "-destroy")

@@ -19,10 +19,7 @@ import (
 // maxErrors keeps one cause, such as a spent quota, from being repeated for a thousand rules.
 const maxErrors = 5
 
-var (
-	lockInfo       = regexp.MustCompile(`(?m)^\s*(ID|Who|Created):[ \t]*(.*)$`)
-	changedBackend = regexp.MustCompile(`Backend configuration changed|state migration|Backend initialization required`)
-)
+var lockInfo = regexp.MustCompile(`(?m)^\s*(ID|Who|Created):[ \t]*(.*)$`)
 
 // A Failure is the error of a Terraform command that standpat has no better words for.
 type Failure struct {
@@ -64,9 +61,6 @@ func (d *Dir) explain(command string, diagnostics []diagnostic, printed string) 
 		return d.locked(text)
 	case strings.Contains(text, "Saved plan is stale"), strings.Contains(text, "Saved plan does not match the given state"):
 		return errors.New("the plan is stale, because another run has changed the state since it was made; plan again")
-	case command == "init" && changedBackend.MatchString(text):
-		return fmt.Errorf("its backend has changed since the last run, and %s may not know what is running; "+
-			"restore the backend, or move the state with: %s init -migrate-state", d.Location(), d.Command())
 	}
 	failure.message = fmt.Sprintf("Terraform's %s failed:\n%s", command, indent(text))
 	return failure

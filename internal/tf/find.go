@@ -29,7 +29,10 @@ func Find(program string, env []string) (Tool, error) {
 	if err == nil {
 		tool.Binary, err = binary.Find(program)
 	}
-	return tool, err
+	if err != nil {
+		return Tool{}, err
+	}
+	return tool.withPrivateLog()
 }
 
 var movesState = regexp.MustCompile(`-(reconfigure|force-copy|migrate-state)\b`)

@@ -3,6 +3,7 @@ package tf
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -41,6 +42,24 @@ type Instance struct {
 	CreateBeforeDestroy bool           `json:"create_before_destroy"`
 }
 
+// Address returns the address of one of r's instances, as Terraform prints it.
+func (r Resource) Address(instance Instance) string {
+	address := strings.TrimPrefix(r.Module+"."+r.Type+"."+r.Name, ".")
+	switch key := instance.Key.(type) {
+	case string:
+		return fmt.Sprintf("%s[%q]", address, key)
+	case json.Number:
+		return fmt.Sprintf("%s[%s]", address, key)
+	}
+	return address
+}
+
+// ID returns the provider's ID of the object.
+func (i Instance) ID() string {
+	id, _ := i.Attributes["id"].(string)
+	return id
+}
+
 // Tainted is the status of an instance whose creation did not finish.
 const Tainted = "tainted"
 
@@ -52,6 +71,18 @@ type Output struct {
 
 // Empty reports whether s holds no resource.
 func (s *State) Empty() bool { return len(s.Resources) == 0 }
+
+// At returns the instance at an address, and those that it has deposed.
+func (s *State) At(address string) (instances []Instance) {
+	for _, r := range s.Resources {
+		for _, instance := range r.Instances {
+			if r.Address(instance) == address {
+				instances = append(instances, instance)
+			}
+		}
+	}
+	return instances
+}
 
 // Keys returns the for_each keys of a resource of the root module.
 func (s *State) Keys(resourceType, name string) []string {

@@ -55,18 +55,11 @@ func TestApplyAfterAKillAndByHandChanges(t *testing.T) {
 
 	t.Log("The machine is lost just as the new VM is made.")
 	sb.Edit("dev.yaml", "redeploy: r1", "redeploy: r2")
-	lost := sb.Journal.HoldResponse(applyVMCreate)
-	killed := applyCommand(sb, "--rolling").Start()
-	killed.WaitForFault(lost)
-	killed.Kill()
-	lost.Clear()
+	recoverKillAfter(sb, applyVMCreate, "--rolling")
 
-	t.Log("The rerun says how to take that VM in, and the command that it prints works.")
-	run := applyCommand(sb, "--rolling").Run().Want(1, "The state does not know", "fw-a-r2")
-	applyWantUntouched(t, run, "fw-b")
+	t.Log("The rerun takes that VM in, and goes on.")
+	run := applyCommand(sb, "--rolling").Run().Want(0, "The VM fw-a-r2", "Applying takes it in first")
 	applyWantTidy(t, sb)
-	applyFollowAdvice(t, sb, run, "import")
-	run = applyCommand(sb, "--rolling").Run().Want(0)
 	applyWantFleet(t, sb, run, "fw-a-r2", "fw-b-r2")
 	if run.Journal.Index(applyVMDelete("fw-a-r2")) >= 0 || !run.Journal.InOrder(applyVMJoins("fw-a-r2"), applyVMLeaves("fw-b-r1")) {
 		t.Errorf("want fw-a kept, and in its group before fw-b leaves its own\n%s", run)

@@ -29,6 +29,8 @@ func TestApplyWithStateInS3(t *testing.T) {
 	killed.WaitForFault(slow)
 	const locked = "another run holds the lock on s3://states/net/dev-fwaas.tfstate"
 	applyWantNoWrites(t, applyCommand(theirs, "--stack", "fwaas").Run().Want(1, locked))
+	theirs.Standpat("plan", "-f", "dev.yaml", "--stack", "fwaas").Want(1, locked)
+	theirs.Standpat("plan", "-f", "dev.yaml", "--stack", "fwaas", "--lock=false", "--detailed-exitcode").Want(2)
 
 	t.Log("The lock outlives a kill, and the command that is printed frees it.")
 	killed.Kill()

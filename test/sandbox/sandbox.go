@@ -46,9 +46,10 @@ type Sandbox struct {
 	Neutron *neutron.Cloud
 	Watch   *watch.Watch // an outage that it was not told to expect is fatal
 
-	owner Owner
-	tools *tools
-	env   *environment
+	owner  Owner
+	tools  *tools
+	env    *environment
+	mirror string // of the providers that are this sandbox's own
 }
 
 type environment struct {
@@ -138,13 +139,12 @@ func (sb *Sandbox) isolate(base string) []string {
 		sb.link(program, filepath.Join(bin, name))
 	}
 
-	mirror, cliConfig := filepath.Join(base, "providers"), filepath.Join(home, ".terraformrc")
-	for _, file := range openNebulaMirrorFiles() {
-		sb.link(sb.tools.openNebula, filepath.Join(mirror, file))
-	}
+	cliConfig := filepath.Join(home, ".terraformrc")
+	sb.mirror = filepath.Join(base, "providers")
+	sb.ReleaseOpenNebula(openNebulaVersion)
 	sb.Write(cliConfig, fmt.Sprintf(
 		"provider_installation {\n  filesystem_mirror { path = %q }\n  filesystem_mirror { path = %q }\n}\n",
-		filepath.Join(sb.tools.dir, "providers"), mirror))
+		filepath.Join(sb.tools.dir, "providers"), sb.mirror))
 
 	// The Google provider calls its user-info host and the metadata server at each start.
 	wall := sb.serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

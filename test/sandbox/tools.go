@@ -126,12 +126,13 @@ func (t *tools) downloadOpenNebula(terraform string) (path string, err error) {
 	return path, err
 }
 
-func openNebulaMirrorFiles() (files []string) {
+// ReleaseOpenNebula makes the OpenNebula provider available under a further version.
+func (sb *Sandbox) ReleaseOpenNebula(version string) {
+	sb.owner.Helper()
 	for _, registry := range []string{"registry.terraform.io", "registry.opentofu.org"} {
-		files = append(files, filepath.Join(registry, "opennebula/opennebula", openNebulaVersion,
-			runtime.GOOS+"_"+runtime.GOARCH, "terraform-provider-opennebula_v"+openNebulaVersion))
+		sb.link(sb.tools.openNebula, filepath.Join(sb.mirror, registry, "opennebula/opennebula", version,
+			runtime.GOOS+"_"+runtime.GOARCH, "terraform-provider-opennebula_v"+version))
 	}
-	return files
 }
 
 // build always writes to the same place, where the go command leaves a current program alone.

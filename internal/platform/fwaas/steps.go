@@ -15,6 +15,7 @@ import (
 
 // Steps give each firewall group one write at a time, and see that its agent takes them.
 var Steps = rollout.Steps{
+	Search:  search,
 	Answers: func(_ *rollout.Stack, refusal guard.Refusal) bool { return refusal.Kind == secondWrite },
 	Queries: queries,
 	Notes:   noteStages,

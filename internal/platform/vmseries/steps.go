@@ -17,6 +17,7 @@ import (
 // Steps take the firewalls of a fleet down one at a time, each once its peers are healthy.
 var Steps = rollout.Steps{
 	LookUps: lookUps,
+	Search:  search,
 	Answers: func(s *rollout.Stack, refusal guard.Refusal) bool {
 		return refusal.Kind == fleetOutage && s.Options.Rolling
 	},

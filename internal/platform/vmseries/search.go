@@ -1,0 +1,142 @@
+package vmseries
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/rollout"
+	"github.com/standpat/standpat/internal/tf"
+	"github.com/standpat/standpat/internal/tf/tfplan"
+)
+
+// namedTypes are those that Google allows only one of by a name, and that have a data source of the same type.
+var namedTypes = map[string]struct {
+	what     string
+	identity []string // the arguments that find one
+}{
+	address.TypeInstance:      {"VM", []string{"project", "zone", "name"}},
+	address.TypeIP:            {"address", []string{"project", "region", "name"}},
+	address.TypeInstanceGroup: {"instance group", []string{"project", "zone", "name"}},
+}
+
+var (
+	notFound = regexp.MustCompile(`(?i)not found|Error 404`)
+	vmLink   = regexp.MustCompile(`projects/[^/]+/zones/[^/]+/instances/([^/]+)$`)
+)
+
+// search looks for what a killed run has left, and then for whatever has a name that the plan needs.
+func search(ctx context.Context, s *rollout.Stack) (found rollout.Found, err error) {
+	owned := map[address.Object][]*tfplan.Resource{}
+	for _, r := range s.Plan.Resources {
+		if owner, ok := r.Owner(); ok {
+			owned[owner] = append(owned[owner], r)
+		}
+	}
+	for _, o := range s.Result.Objects {
+		if o.Object.Kind != address.Firewall {
+			continue
+		}
+		if err := lostVM(ctx, s, o.Object, owned[o.Object], &found); err != nil {
+			return found, err
+		}
+		found.Mends = append(found.Mends, lostMembership(owned[o.Object])...)
+	}
+	if len(found.Mends) == 0 {
+		found.Namesakes, err = namesakes(ctx, s)
+	}
+	return found, err
+}
+
+// lostVM looks for the VM of a firewall that has none in the state. It is the firewall's own if it
+// holds one of the firewall's reserved addresses, and has its name under any suffix.
+func lostVM(ctx context.Context, s *rollout.Stack, firewall address.Object, resources []*tfplan.Resource, found *rollout.Found) error {
+	wanted, configured := s.Intent.Firewalls[firewall.Key]
+	if !configured || slices.ContainsFunc(resources, func(r *tfplan.Resource) bool { return r.Type == address.TypeInstance && r.Exists() }) {
+		return nil
+	}
+	for _, ip := range resources {
+		link := vmLink.FindStringSubmatch(ip.Before().At("users", 0).Text())
+		if ip.Type != address.TypeIP || link == nil || inState(s, link[0]) {
+			continue
+		}
+		name, resource := link[1], address.TypeInstance+"."+firewall.Key // a plan that destroys does not have it
+		if ip.Module != "" {
+			resource = ip.Module + "." + address.TypeInstance + ".this"
+		}
+		mend := tf.Mend{
+			Verb: tf.TakeIn, Resource: resource, ID: link[0],
+			Note: fmt.Sprintf("The VM %s has the name and the reserved address of %s, and is not in the state, as after a killed run. Applying takes it in first.", name, firewall),
+		}
+		if name != address.Suffixed(wanted.Name, wanted.Suffix) {
+			vm, err := s.Try(ctx, mend) // the data source leaves out the description
+			if err != nil {
+				return err
+			}
+			if record, ok := intent.ParseRecord(vm.At("description").Text(), name); !ok || record.Name != wanted.Name {
+				found.Notes = append(found.Notes, fmt.Sprintf("Warning: the VM %s holds a reserved address of %s, and standpat did not make it for that firewall. "+
+					"It is left alone, and the apply will fail until it gives up that address.", name, firewall))
+				return nil
+			}
+		}
+		found.Mends = append(found.Mends, mend)
+		return nil
+	}
+	return nil
+}
+
+// inState reports whether the state has a VM at any address, as it may under a firewall's former key.
+func inState(s *rollout.Stack, link string) bool {
+	return slices.ContainsFunc(s.Plan.Resources, func(r *tfplan.Resource) bool {
+		return r.Type == address.TypeInstance && tfplan.SameLink(r.Before().At("self_link").Text(), link)
+	})
+}
+
+// lostMembership finds that a firewall's VM is already in the group that the plan would add it to.
+func lostMembership(resources []*tfplan.Resource) []tf.Mend {
+	ofType := func(resourceType string) *tfplan.Resource {
+		if i := slices.IndexFunc(resources, func(r *tfplan.Resource) bool { return r.Type == resourceType }); i >= 0 {
+			return resources[i]
+		}
+		return nil
+	}
+	membership, vm, group := ofType(address.TypeMembership), ofType(address.TypeInstance).Before(), ofType(address.TypeInstanceGroup).Before()
+	isVM := func(link string) bool { return tfplan.SameLink(link, vm.At("self_link").Text()) }
+	if !membership.Is(tfplan.Create) || !slices.ContainsFunc(group.At("instances").Texts(), isVM) {
+		return nil
+	}
+	return []tf.Mend{{
+		Verb: tf.TakeIn, Resource: membership.Address, ID: tfplan.Relative(group.At("self_link").Text()) + "/" + vm.At("name").Text(),
+		Note: fmt.Sprintf("The VM %s is already in its instance group, which the state does not say. Applying records that first.", vm.At("name").Text()),
+	}}
+}
+
+// namesakes asks Google for each name that the plan would take.
+func namesakes(ctx context.Context, s *rollout.Stack) (found []rollout.Namesake, err error) {
+	var (
+		planned []*tfplan.Resource
+		known   = map[string]bool{} // the state has these, and the guard judges what becomes of them
+	)
+	for _, r := range s.Plan.Resources {
+		_, named := namedTypes[r.Type]
+		if _, ours := r.Owner(); named && r.Exists() {
+			known[tfplan.Relative(r.Before().At("self_link").Text())] = true
+		} else if named && ours {
+			planned = append(planned, r)
+		}
+	}
+	answers, err := s.LookUpPlanned(ctx, planned, func(r *tfplan.Resource) []string { return namedTypes[r.Type].identity })
+	for i, r := range planned {
+		switch id := tfplan.Relative(s.Plan.Value(answers[i].Data).At("self_link").Text()); {
+		case id != "" && !known[id]:
+			found = append(found, rollout.Namesake{Planned: r, What: namedTypes[r.Type].what, Name: r.After().At("name").Text(), ID: id, InTheWay: true})
+		case answers[i].Failure != "" && !notFound.MatchString(answers[i].Failure):
+			err = errors.New(answers[i].Failure)
+		}
+	}
+	return found, err
+}

@@ -1,0 +1,165 @@
+package e2e
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/standpat/standpat/test/sandbox"
+	"github.com/standpat/standpat/test/sandbox/compute"
+	"github.com/standpat/standpat/test/sandbox/journal"
+)
+
+const recoverServices = `
+oneflow:
+  version: "7.0"
+  templates:
+    shop: {roles: [{name: web, template_id: 4, cardinality: 1}]}
+  services:
+    shop: {template: shop, redeploy: r1}
+`
+
+// recoverKillAfter loses the machine once the cloud has done a write, and before Terraform hears of it.
+func recoverKillAfter(sb *sandbox.Sandbox, write journal.Match, args ...string) {
+	lost := sb.Journal.HoldResponse(write)
+	killed := applyCommand(sb, args...).Start()
+	killed.WaitForFault(lost)
+	killed.Kill()
+	lost.Clear()
+}
+
+func recoverWantSettled(sb *sandbox.Sandbox) {
+	sb.Standpat("plan", "-f", "dev.yaml", "--detailed-exitcode").Want(0)
+}
+
+func TestRecoverPoliciesAndGroups(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.New(t)
+	applyWritePolicies(sb, "")
+	sb.Edit("dev.yaml", "    out:\n      rules:\n        - {name: \"dns ${odd}\", action: allow, protocol: udp, destination_port: 53}\n", "", "egress: out", "egress: in")
+	recoverKillAfter(sb, journal.Match{Method: "POST", Path: "firewall_policies$"})
+
+	t.Log("The policy is taken in. The new group then reports CREATED, which the provider takes for a failure.")
+	sb.Neutron.SetDistributed()
+	sb.Neutron.SetAgentDelay(time.Hour)
+	applyCommand(sb).Run().Want(1, "An earlier run made policy/in", "CREATED", "run the command again")
+	sb.Neutron.SetAgentDelay(0)
+	sb.Neutron.Settle()
+	applyWantNoWrites(t, applyCommand(sb).Run().Want(0, "An earlier run made group/edge"))
+	if len(sb.Neutron.Policies()) != 1 || len(sb.Neutron.Groups()) != 1 {
+		t.Errorf("want one of each, got %v and %v", sb.Neutron.Policies(), sb.Neutron.Groups())
+	}
+	recoverWantSettled(sb)
+}
+
+func TestRecoverAStateUnderAnotherName(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.New(t)
+	applyWritePolicies(sb, "protect: true\n")
+	applyCommand(sb).Run().Want(0)
+
+	t.Log("The file is renamed.")
+	sb.Write("test.yaml", sb.Read("dev.yaml"))
+	applyWantNoWrites(t, sb.Standpat("apply", "-f", "test.yaml", "--auto-approve").
+		Want(3, "the policy in", "state/dev-fwaas.tfstate", "former name, dev"))
+
+	t.Log("A clone has no state. Without protect that is a warning.")
+	clone := sb.In("clone")
+	clone.Write("dev.yaml", sb.Read("dev.yaml"))
+	applyWantNoWrites(t, applyCommand(clone, "--stack", "fwaas").Run().Want(3, "would make a second of each", "another checkout", "--accept"))
+	clone.Edit("dev.yaml", "protect: true\n", "")
+	clone.Standpat("plan", "-f", "dev.yaml", "--stack", "fwaas").Want(0, "Warning: The cloud already has")
+}
+
+func TestRecoverAfterAColleagueMovesTheState(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.New(t)
+	mine, theirs := sb.In("mine"), sb.In("theirs")
+	applyWritePolicies(mine, "backend: {local: {path: "+sb.Path("old")+"}}\n")
+	applyCommand(mine).Run().Want(0)
+	theirs.Write("dev.yaml", mine.Read("dev.yaml"))
+	recoverWantSettled(theirs)
+
+	t.Log("They move the state as they are told to, and apply a change. An old copy stays, as it does in a bucket.")
+	old := sb.Read("old/dev-fwaas.tfstate")
+	theirs.Edit("dev.yaml", sb.Path("old"), sb.Path("new"), "port: 443", "port: 8443")
+	applyFollowAdvice(t, theirs, applyCommand(theirs).Run().Want(1, "holds nothing"), "init")
+	applyCommand(theirs).Run().Want(0)
+	sb.Write("old/dev-fwaas.tfstate", old)
+
+	t.Log("I pull, and do as I am told.")
+	mine.Write("dev.yaml", theirs.Read("dev.yaml"))
+	applyFollowAdvice(t, mine, applyCommand(mine).Run().Want(1, "already holds a state"), "init")
+	recoverWantSettled(mine)
+}
+
+func TestRecoverFirewallsWithoutTheirState(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	applyDeployFleet(sb, "        fw-b: {zone: us-east1-c, private_ips: [127.0.0.3, 127.0.1.3]}\n", "")
+
+	t.Log("While another state has them, nothing takes them from it.")
+	sb.Write("test.yaml", sb.Read("dev.yaml"))
+	run := sb.Standpat("apply", "-f", "test.yaml", "--auto-approve").Want(3, "the VM fw-a-r1", "state/dev-vmseries.tfstate", "former name, dev")
+	if applyWantNoWrites(t, run); strings.Contains(run.Output(), "--accept") {
+		t.Errorf("want a refusal that cannot be accepted\n%s", run)
+	}
+
+	t.Log("Once the state is lost for good, accepting takes everything in as it runs.")
+	applyMust(t, os.RemoveAll(sb.Path("state")))
+	run = applyAccepting(sb).Want(0, "as was accepted")
+	applyWantFleet(t, sb, run, "fw-a-r1")
+	if writes := run.Journal.Writes(); len(writes) != len(writes.Filter(journal.Match{Path: "setLabels$"})) {
+		t.Errorf("want no write but the provider's own label\n%s", run)
+	}
+	recoverWantSettled(sb)
+}
+
+func TestRecoverAVMAfterTheConfigIsReverted(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	applyDeployFleet(sb)
+	sb.Edit("dev.yaml", "zone: us-east1-b", "zone: us-east1-b, redeploy: r2")
+	state := sb.Read("state/dev-vmseries.tfstate")
+	recoverKillAfter(sb, applyVMCreate)
+	sb.Write("state/dev-vmseries.tfstate", state) // a remote backend is written only now and then, so it still has the old VM
+
+	sb.Edit("dev.yaml", ", redeploy: r2", "")
+	run := applyCommand(sb).Run().Want(0, "The VM fw-a-r2", "Applying takes it in first")
+	applyWantFleet(t, sb, run, "fw-a-r1", "fw-b-r1")
+	applyWantUntouched(t, run, "fw-b")
+
+	t.Log("A kill just after the VM has joined its group.")
+	sb.Edit("dev.yaml", "zone: us-east1-b", "zone: us-east1-b, redeploy: r3")
+	recoverKillAfter(sb, applyVMJoins("fw-a-r3"))
+	applyWantNoWrites(t, applyCommand(sb).Run().Want(0, "already in its instance group"))
+	recoverWantSettled(sb)
+}
+
+func TestRecoverLeavesAStrangersVMAlone(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	applyDeployFleet(sb, "        fw-b: {zone: us-east1-c, private_ips: [127.0.0.3, 127.0.1.3]}\n", "")
+	sb.Compute.DeleteInstance("fw-a-r1")
+	sb.Write("theirs/main.tf", `resource "google_compute_instance" "debug" {
+  name         = "fw-a-debug"
+  project      = "acme-net"
+  zone         = "us-east1-b"
+  machine_type = "n2-standard-4"
+  boot_disk {
+    initialize_params { image = "projects/paloaltonetworksgcp-public/global/images/`+compute.OldImage+`" }
+  }
+  network_interface {
+    subnetwork = "projects/acme-net/regions/us-east1/subnetworks/untrust"
+    network_ip = "127.0.0.2"
+  }
+}`)
+	sb.Root("theirs").Run("init").Want(0)
+	sb.Root("theirs").Run("apply", "-auto-approve").Want(0)
+
+	run := applyCommand(sb).Run().Want(1, "the VM fw-a-debug holds a reserved address of firewall/fw-a")
+	if _, there := sb.Compute.Instance("fw-a-debug"); !there || strings.Contains(sb.Read("state/dev-vmseries.tfstate"), `"name": "fw-a-debug"`) {
+		t.Errorf("want the VM running, and outside the state\n%s", run)
+	}
+}
