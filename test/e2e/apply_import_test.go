@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/standpat/standpat/test/sandbox"
+	"github.com/standpat/standpat/test/sandbox/journal"
 	"github.com/standpat/standpat/test/sandbox/oneflow"
 )
 
@@ -150,14 +151,16 @@ func TestApplyAfterACutOffImport(t *testing.T) {
 	sb.Standpat("plan", "-f", "dev.yaml", "--stack", "fwaas", "--detailed-exitcode").Want(0)
 }
 
-func TestApplyAfterAServiceIsDeletedByHand(t *testing.T) {
+func TestApplyWhenOneFlowDoesNotConfirmADeletion(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.NewExtended(t)
 	sb.Write("dev.yaml", "version: 1\n"+applyServices)
 	applyCommand(sb).Run().Want(0)
 	applyMust(t, sb.OneFlow.Delete(sb.OneFlow.Service("shop-eu").ID))
 
-	run := applyCommand(sb).Run().Want(1, "If it was deleted outside Terraform")
+	noList := sb.Journal.Fail(journal.Match{Read: true, Path: "/service$"}, 404)
+	run := applyCommand(sb).Run().Want(1, "OneFlow has not confirmed that it is gone")
+	noList.Clear()
 	applyWantNoWrites(t, run)
 	applyFollowAdvice(t, sb, run, "state rm")
 	applyCommand(sb).Run().Want(0)

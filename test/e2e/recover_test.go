@@ -9,6 +9,7 @@ import (
 	"github.com/standpat/standpat/test/sandbox"
 	"github.com/standpat/standpat/test/sandbox/compute"
 	"github.com/standpat/standpat/test/sandbox/journal"
+	"github.com/standpat/standpat/test/sandbox/oneflow"
 )
 
 const recoverServices = `
@@ -19,6 +20,8 @@ oneflow:
   services:
     shop: {template: shop, redeploy: r1}
 `
+
+var recoverInstantiate = journal.Match{Method: "POST", Path: "instantiate$"}
 
 // recoverKillAfter loses the machine once the cloud has done a write, and before Terraform hears of it.
 func recoverKillAfter(sb *sandbox.Sandbox, write journal.Match, args ...string) {
@@ -31,6 +34,93 @@ func recoverKillAfter(sb *sandbox.Sandbox, write journal.Match, args ...string) 
 
 func recoverWantSettled(sb *sandbox.Sandbox) {
 	sb.Standpat("plan", "-f", "dev.yaml", "--detailed-exitcode").Want(0)
+}
+
+func recoverWantServices(t *testing.T, sb *sandbox.Sandbox, run sandbox.Result, want string) {
+	t.Helper()
+	var got []string
+	for _, service := range sb.OneFlow.Services() {
+		if got = append(got, service.Name); service.State != oneflow.Running {
+			t.Fatalf("%s is in state %v\n%s", service.Name, service.State, run)
+		}
+	}
+	if strings.Join(got, " ") != want {
+		t.Fatalf("the services are %v, want %s\n%s", got, want, run)
+	}
+}
+
+func TestRecoverServices(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.New(t)
+	sb.Write("dev.yaml", "version: 1\n"+recoverServices)
+	applyCommand(sb).Run().Want(0)
+
+	t.Log("A read that fails is not taken for a deletion.")
+	broken := sb.Journal.Fail(journal.Match{Read: true, Path: `/service/\d+$`}, 404)
+	applyWantNoWrites(t, applyCommand(sb).Run().Want(1, "has not confirmed"))
+	broken.Clear()
+
+	t.Log("A service and its template are deleted by hand. Planning leaves the state alone, and the saved plan mends it.")
+	applyMust(t, sb.OneFlow.Delete(sb.OneFlow.Service("shop-r1").ID))
+	applyMust(t, sb.OneFlow.Delete(sb.OneFlow.Template("shop").ID))
+	state := sb.Read("state/dev-oneflow.tfstate")
+	sb.Standpat("plan", "-f", "dev.yaml", "--out", "plan", "--detailed-exitcode").Want(2, "OneFlow no longer has service/shop (ID 1)", "template/shop (ID 0)")
+	if sb.Read("state/dev-oneflow.tfstate") != state {
+		t.Error("the plan wrote to the state")
+	}
+	recoverWantServices(t, sb, sb.Standpat("apply", "--auto-approve", "plan").Want(0), "shop-r1")
+	applyWantTidy(t, sb)
+
+	t.Log("A redeploy is killed just as the new service is started.")
+	sb.Edit("dev.yaml", "redeploy: r1", "redeploy: r2")
+	recoverKillAfter(sb, recoverInstantiate)
+	sb.Edit("dev.yaml", "redeploy: r2", "redeploy: r1")
+	sb.Standpat("plan", "-f", "dev.yaml").Want(0, "the service shop-r2", "oneflow delete")
+	sb.Edit("dev.yaml", "redeploy: r1", "redeploy: r2")
+	run := applyCommand(sb).Run().Want(0, "Applying takes it in first")
+	if recoverWantServices(t, sb, run, "shop-r2"); run.Journal.Index(recoverInstantiate) >= 0 {
+		t.Errorf("want no further service started\n%s", run)
+	}
+
+	t.Log("One that failed after the kill is replaced, and the old service runs until then.")
+	sb.Edit("dev.yaml", "redeploy: r2", "redeploy: r3")
+	sb.OneFlow.SetFault(oneflow.DeploymentFails)
+	recoverKillAfter(sb, recoverInstantiate)
+	sb.OneFlow.SetFault(oneflow.NoFault)
+	recoverWantServices(t, sb, applyCommand(sb).Run().Want(0, "Applying takes it in first"), "shop-r3")
+	recoverWantSettled(sb)
+
+	t.Log("One that comes up after Terraform has stopped waiting is kept.")
+	sb.Edit("dev.yaml", "redeploy: r3", "redeploy: r4, timeouts: {create: 2s}")
+	sb.OneFlow.SetFault(oneflow.DeploymentHangs)
+	applyCommand(sb).Run().Want(1)
+	sb.OneFlow.SetFault(oneflow.NoFault)
+	applyMust(t, sb.OneFlow.FinishDeploying(sb.OneFlow.Service("shop-r4").ID))
+	run = applyCommand(sb).Run().Want(0, "keeps it")
+	if recoverWantServices(t, sb, run, "shop-r4"); run.Journal.Index(recoverInstantiate) >= 0 {
+		t.Errorf("want no further service started\n%s", run)
+	}
+
+	t.Log("Destroying gets past a deletion by hand too.")
+	applyMust(t, sb.OneFlow.Delete(sb.OneFlow.Service("shop-r4").ID))
+	sb.Standpat("destroy", "-f", "dev.yaml", "--confirm", "dev").Want(0)
+	if left := sb.OneFlow.Templates(); len(left) > 0 {
+		t.Errorf("templates are left: %v", left)
+	}
+}
+
+func TestRecoverLeavesAnotherEnvironmentsServiceAlone(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	prod := sb.In("prod")
+	sb.Write("dev.yaml", "version: 1\n"+recoverServices)
+	prod.Write("dev.yaml", sb.Read("dev.yaml"))
+	prod.Edit("dev.yaml", "  services:\n    shop: {template: shop, redeploy: r1}\n", "")
+	applyCommand(prod).Run().Want(0)
+	applyCommand(sb).Run().Want(0, "Warning: The cloud already has the template shop")
+
+	prod.Write("dev.yaml", sb.Read("dev.yaml"))
+	recoverWantServices(t, sb, applyCommand(prod).Run().Want(0), "shop-r1 shop-r1")
 }
 
 func TestRecoverPoliciesAndGroups(t *testing.T) {
@@ -57,12 +147,13 @@ func TestRecoverAStateUnderAnotherName(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.New(t)
 	applyWritePolicies(sb, "protect: true\n")
+	sb.Write("dev.yaml", sb.Read("dev.yaml")+recoverServices)
 	applyCommand(sb).Run().Want(0)
 
 	t.Log("The file is renamed.")
 	sb.Write("test.yaml", sb.Read("dev.yaml"))
 	applyWantNoWrites(t, sb.Standpat("apply", "-f", "test.yaml", "--auto-approve").
-		Want(3, "the policy in", "state/dev-fwaas.tfstate", "former name, dev"))
+		Want(3, "the service shop-r1", "the policy in", "state/dev-oneflow.tfstate", "state/dev-fwaas.tfstate", "former name, dev"))
 
 	t.Log("A clone has no state. Without protect that is a warning.")
 	clone := sb.In("clone")

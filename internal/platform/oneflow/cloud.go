@@ -34,6 +34,8 @@ type cloud struct {
 var errComputedSettings = errors.New("only Terraform knows the settings of the OpenNebula provider, so standpat cannot call that cloud; " +
 	"give the stack one provider, and set the OPENNEBULA_ variables in place of its arguments")
 
+var errNotOneFlow = errors.New("the answer is not OneFlow's; check OPENNEBULA_FLOW_ENDPOINT")
+
 const callTimeout = time.Minute
 
 // connect reads the provider's settings from a stack's configuration and the environment. It calls nothing.
@@ -118,7 +120,7 @@ func (c *cloud) flow(ctx context.Context, method, route string, in, out any) err
 		return err
 	}
 	if json.Unmarshal(reply, out) != nil {
-		return errors.New("the answer is not OneFlow's; check OPENNEBULA_FLOW_ENDPOINT")
+		return errNotOneFlow
 	}
 	return nil
 }

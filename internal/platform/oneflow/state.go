@@ -38,6 +38,15 @@ var stateNames = []string{
 	"FAILED_SCALING", "COOLDOWN", "DEPLOYING_NETS", "UNDEPLOYING_NETS", "FAILED_DEPLOYING_NETS", "FAILED_UNDEPLOYING_NETS", "HOLD",
 }
 
+// stateOf returns the state in a service's attributes or body.
+func stateOf(v tfplan.Value) state {
+	number, err := strconv.Atoi(v.At("state").Text())
+	if err != nil {
+		return unknownState
+	}
+	return state(number)
+}
+
 func (s state) String() string {
 	if s < 0 || int(s) >= len(stateNames) {
 		return "UNKNOWN"
@@ -80,10 +89,7 @@ type role struct {
 // refreshed returns r as the plan found it.
 func refreshed(r *tfplan.Resource) service {
 	before := r.Before()
-	s := service{id: before.At("id").Text(), name: before.At("name").String(), state: unknownState}
-	if number, err := strconv.Atoi(before.At("state").Text()); err == nil {
-		s.state = state(number)
-	}
+	s := service{id: before.At("id").Text(), name: before.At("name").String(), state: stateOf(before)}
 	for _, given := range before.At("roles").List() {
 		s.roles = append(s.roles, role{name: given.At("name").Text(), vms: numbers(given.At("nodes"))})
 	}

@@ -19,6 +19,8 @@ import (
 // Steps order the two halves of a redeploy, scale what runs, and explain the provider's errors.
 var Steps = rollout.Steps{
 	Check:   check,
+	Search:  search,
+	Gone:    gone,
 	Answers: func(_ *rollout.Stack, refusal guard.Refusal) bool { return refusal.Kind == wrongOrder },
 	Before:  deleteFirst,
 	After:   scaleAll,
@@ -109,7 +111,8 @@ func explain(s *rollout.Stack, command string, fault tf.Fault) string {
 		return "OneFlow refused to start the service, and the provider hides why. Read oneflow.log on the server, " +
 			"and check that this user may use the template and its networks"
 	case command == "plan" && unreadable.MatchString(fault.Text):
-		return fmt.Sprintf("The provider says the same for any failed read. If it was deleted outside Terraform, have it made again by dropping it from the state:\n  %s state rm %s",
+		return fmt.Sprintf("The provider says the same for any failed read, and OneFlow has not confirmed that it is gone. Check the server and this user's rights. "+
+			"Only if it was deleted, have it made again by dropping it from the state:\n  %s state rm %s",
 			s.Dir.Command(), escape.Shell(fault.Resource))
 	}
 	return ""
