@@ -114,7 +114,7 @@ func (s *Stack) howToRejoin(other holder) string {
 	}
 	for _, platform := range address.Platforms() {
 		if environment, ok := strings.CutSuffix(other.stack, platform.Stack("")); ok && !s.Result.FromGo {
-			return fmt.Sprintf("If this config was renamed, give it back its former name, %s.", environment)
+			return fmt.Sprintf("If this config was renamed, keep the environment's former name by adding: environment: %s.", environment)
 		}
 	}
 	return fmt.Sprintf("If this stack was renamed, call it %s again.", other.stack)

@@ -153,7 +153,9 @@ func TestRecoverAStateUnderAnotherName(t *testing.T) {
 	t.Log("The file is renamed.")
 	sb.Write("test.yaml", sb.Read("dev.yaml"))
 	applyWantNoWrites(t, sb.Standpat("apply", "-f", "test.yaml", "--auto-approve").
-		Want(3, "the service shop-r1", "the policy in", "state/dev-oneflow.tfstate", "state/dev-fwaas.tfstate", "former name, dev"))
+		Want(3, "the service shop-r1", "the policy in", "state/dev-oneflow.tfstate", "state/dev-fwaas.tfstate", "environment: dev"))
+	sb.Write("test.yaml", sb.Read("dev.yaml")+"environment: dev\n")
+	sb.Standpat("plan", "-f", "test.yaml", "--detailed-exitcode").Want(0)
 
 	t.Log("A clone has no state. Without protect that is a warning.")
 	clone := sb.In("clone")
@@ -192,7 +194,7 @@ func TestRecoverFirewallsWithoutTheirState(t *testing.T) {
 
 	t.Log("While another state has them, nothing takes them from it.")
 	sb.Write("test.yaml", sb.Read("dev.yaml"))
-	run := sb.Standpat("apply", "-f", "test.yaml", "--auto-approve").Want(3, "the VM fw-a-r1", "state/dev-vmseries.tfstate", "former name, dev")
+	run := sb.Standpat("apply", "-f", "test.yaml", "--auto-approve").Want(3, "the VM fw-a-r1", "state/dev-vmseries.tfstate", "environment: dev")
 	if applyWantNoWrites(t, run); strings.Contains(run.Output(), "--accept") {
 		t.Errorf("want a refusal that cannot be accepted\n%s", run)
 	}
