@@ -147,7 +147,9 @@ func TestProtectUnderCDKTF(t *testing.T) {
 		sb.Edit(story.File, try.old, try.edited)
 		deploy := sb.CDKTF(story.File, "deploy", try.stack, "--auto-approve", "--skip-provider-lock", "--no-color")
 		deploy.Env = append(deploy.Env, "CI=true") // no spinner
-		applyWantNoWrites(t, deploy.Run().Want(1, try.says))
+		applyWantNoWrites(t, deploy.Run().Want(1))
+		// On a busy machine cdktf drops the end of Terraform's output, which is where the cause is.
+		sb.Stack(try.stack).Run("plan").Want(1, try.says)
 		sb.Write(story.File, deployed)
 	}
 
