@@ -1,7 +1,6 @@
 package oneflow
 
 import (
-	"bytes"
 	"encoding/json"
 	"iter"
 	"maps"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/text/problem"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 // The config keys of a body are OneFlow's own, so the struct tags also give its JSON. This file
@@ -89,9 +89,7 @@ func plainObject(o object) object {
 }
 
 func decodeJSON(text []byte) (value any, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&value); err != nil {
+	if err := jsontree.Decode(text, &value); err != nil {
 		return nil, err
 	}
 	return withPlainNumbers(value), nil

@@ -1,9 +1,7 @@
 package tf
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/standpat/standpat/internal/text/escape"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 // ConfigFile is the file that CDKTF writes in a stack's folder.
@@ -28,10 +27,8 @@ func readConfig(dir string) (Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
 	var config Block
-	if err := decoder.Decode(&config); err != nil {
+	if err := jsontree.Decode(text, &config); err != nil {
 		return nil, fmt.Errorf("%s is not a synthesized stack (%w); synthesize it again", file, err)
 	}
 	return config, nil
@@ -77,25 +74,7 @@ func (b Block) text(key string) string {
 }
 
 // Literal returns decoded JSON in the form in which Terraform reads it back unchanged.
-func Literal(value any) any {
-	switch value := value.(type) {
-	case string:
-		return escape.Terraform(value)
-	case []any:
-		list := make([]any, len(value))
-		for i, item := range value {
-			list[i] = Literal(item)
-		}
-		return list
-	case map[string]any:
-		object := make(map[string]any, len(value))
-		for key, item := range value {
-			object[escape.Terraform(key)] = Literal(item)
-		}
-		return object
-	}
-	return value
-}
+func Literal(value any) any { return jsontree.MapTexts(value, escape.Terraform) }
 
 // Given reports whether a variable's value has to be given from outside: it is sensitive, as a
 // config's secret is, or it is declared as a config's var is.

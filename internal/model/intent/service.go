@@ -1,7 +1,6 @@
 package intent
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/standpat/standpat/internal/model/token"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 // A Template is one OneFlow service template.
@@ -77,7 +77,7 @@ var Unknown = token.Secret("")
 
 // NewContent returns a copy of a JSON object as [Content]. If it holds an [Unknown], partial is set.
 func NewContent(object map[string]any, withReferences bool) (c Content, partial bool) {
-	masked := MapTexts(object, func(text string) string {
+	masked := jsontree.MapTexts(object, func(text string) string {
 		var b strings.Builder
 		for _, part := range token.Split(text, withReferences) {
 			partial = partial || part.Text == ""
@@ -88,32 +88,9 @@ func NewContent(object map[string]any, withReferences bool) (c Content, partial 
 	return masked.(map[string]any), partial
 }
 
-// MapTexts returns a copy of a JSON value in which each string and each key has passed through change.
-func MapTexts(value any, change func(string) string) any {
-	switch v := value.(type) {
-	case string:
-		return change(v)
-	case []any:
-		items := make([]any, len(v))
-		for i, item := range v {
-			items[i] = MapTexts(item, change)
-		}
-		return items
-	case map[string]any:
-		object := make(map[string]any, len(v))
-		for key, item := range v {
-			object[change(key)] = MapTexts(item, change)
-		}
-		return object
-	}
-	return value
-}
-
 // UnmarshalJSON keeps numbers as they were written, which the digest depends on.
 func (c *Content) UnmarshalJSON(text []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	return decoder.Decode((*map[string]any)(c))
+	return jsontree.Decode(text, (*map[string]any)(c))
 }
 
 const digestLength = 12

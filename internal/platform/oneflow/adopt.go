@@ -2,7 +2,6 @@ package oneflow
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"github.com/standpat/standpat/constructs/oneflow"
 	"github.com/standpat/standpat/internal/adopt"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 type storedService struct {
@@ -115,9 +115,7 @@ func (s *oldService) read(templates map[string]oldTemplate, version oneflow.Vers
 // readRequest reads extra_template, which is what the service was started with.
 func (s *oldService) readRequest(live storedService) error {
 	var request map[string]any
-	decoder := json.NewDecoder(strings.NewReader(cmp.Or(live.Request, "{}")))
-	decoder.UseNumber()
-	if decoder.Decode(&request) != nil {
+	if jsontree.Decode([]byte(cmp.Or(live.Request, "{}")), &request) != nil {
 		return errors.New("its extra_template is not a JSON object; mend it in the old root")
 	}
 	for _, key := range slices.Sorted(maps.Keys(request)) {

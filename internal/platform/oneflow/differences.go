@@ -11,6 +11,7 @@ import (
 	"github.com/standpat/standpat/constructs/oneflow"
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
@@ -104,7 +105,7 @@ func (j *judge) byLine(d tfplan.Difference) []guard.Change {
 // contentChanges says how what a redeploy would start from differs from what a service was started from.
 func (j *judge) contentChanges(started, wanted intent.Content) []guard.Change {
 	readable := func(c intent.Content) tfplan.Value {
-		return tfplan.Value{Data: intent.MapTexts(map[string]any(c), strings.NewReplacer(intent.Unknown, "(given to Terraform)").Replace)}
+		return tfplan.Value{Data: jsontree.MapTexts(map[string]any(c), strings.NewReplacer(intent.Unknown, "(given to Terraform)").Replace)}
 	}
 	before, after := readable(started), readable(wanted)
 	var changes []guard.Change

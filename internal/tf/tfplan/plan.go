@@ -14,6 +14,7 @@ import (
 
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/text"
+	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 // A Plan is the part of the output of terraform show -json that standpat reads. terraform-json would turn a
@@ -100,10 +101,8 @@ func (r stateResource) managed() bool { return r.Mode == "managed" }
 
 // copyTo overwrites attributes with those that the state has, if it has the resource.
 func (r stateResource) copyTo(attributes map[string]any) {
-	decoder := json.NewDecoder(bytes.NewReader(r.Values))
-	decoder.UseNumber()
 	var values map[string]any
-	if attributes != nil && decoder.Decode(&values) == nil {
+	if attributes != nil && jsontree.Decode(r.Values, &values) == nil {
 		maps.Copy(attributes, values)
 	}
 }
@@ -202,26 +201,11 @@ func (p *Plan) prepare() error {
 	p.ChangesRecords = slices.ContainsFunc(p.Resources, func(r *Resource) bool { return r.record() && (!r.Is(NoOp) || r.Moved()) })
 	p.Resources = slices.DeleteFunc(p.Resources, (*Resource).record)
 	slices.SortStableFunc(p.Resources, func(a, b *Resource) int { return strings.Compare(a.String(), b.String()) })
-	p.refreshDropped()
 	p.secrets = secretsOf(p)
 	for _, r := range slices.Concat(p.Resources, p.Drift) {
 		r.secrets = p.secrets
 	}
 	return nil
-}
-
-// refreshDropped gives each resource that has left the configuration the values that the refresh
-// found. Terraform gives it those of the last apply.
-func (p *Plan) refreshDropped() {
-	drifted := map[string]*Resource{}
-	for _, drift := range p.Drift {
-		drifted[drift.String()] = drift
-	}
-	for _, r := range p.Resources {
-		if drift := drifted[r.String()]; r.Dropped() && drift.Is(Update) {
-			r.Change.Before = drift.Change.After
-		}
-	}
 }
 
 // Existing returns the addresses of the managed resources that the state had before the plan.

@@ -165,10 +165,8 @@ func (v Value) Shown() string {
 
 // Decoded returns the JSON document that v holds as text, or v itself.
 func (v Value) Decoded() Value {
-	decoder := json.NewDecoder(strings.NewReader(v.Text()))
-	decoder.UseNumber()
 	var document map[string]any
-	if decoder.Decode(&document) == nil {
+	if jsontree.Decode([]byte(v.Text()), &document) == nil {
 		v.Data = document
 	}
 	return v
