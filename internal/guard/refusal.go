@@ -31,7 +31,7 @@ func (r Refusal) FullRemedy() string { return strings.TrimSpace(r.Remedy + " " +
 type Kind struct {
 	Name       string // it stands in JSON reports and goes into IDs, so it never changes
 	Acceptable bool   // a refusal of this kind can be let through by its ID
-	OfWhole    bool   // it is judged on the plan that the user is shown, and not again on each step of that
+	OfWhole    bool   // it is judged once, on the plan that the user is shown, and not again at each step
 }
 
 // The kinds that do not belong to one platform.

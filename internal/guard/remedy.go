@@ -9,9 +9,6 @@ import (
 // A stack is made from a config file or by a Go program, and a remedy must speak of the one that
 // its reader has.
 
-// SuffixGone is the note for an object that is redeployed because its suffix was removed.
-const SuffixGone = "Its redeploy suffix is gone from the config, and that is a change of suffix like any other."
-
 // InWords returns the one of two wordings that fits the way the stack was made.
 func (r *Result) InWords(forConfig, forGo string) string {
 	if r.FromGo {

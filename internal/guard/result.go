@@ -56,7 +56,7 @@ func (r *Result) Find(object address.Object) Object {
 
 // Blocking returns the refusals that stand. The plan may be applied only if there are none.
 func (r *Result) Blocking() []Refusal {
-	return slices.DeleteFunc(slices.Clone(r.Refusals), func(refusal Refusal) bool { return refusal.Accepted })
+	return Where(r.Refusals, func(refusal Refusal) bool { return !refusal.Accepted })
 }
 
 // Refused reports whether the plan must not be applied.
@@ -120,7 +120,7 @@ func (o Object) Stays() bool { return o.Action != Delete && o.Action != Forget &
 
 // Held returns the settings that wait for a redeploy.
 func (o Object) Held() []Setting {
-	return slices.DeleteFunc(slices.Clone(o.Settings), func(s Setting) bool { return s.State != Held })
+	return Where(o.Settings, func(s Setting) bool { return s.State == Held })
 }
 
 // A Change is one attribute's old and new value, as text to show.

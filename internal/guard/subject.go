@@ -28,7 +28,7 @@ func (s *Subject) Ours() bool { return s.Report.Object != address.Object{} }
 
 // All returns the resources of a type.
 func (s *Subject) All(resourceType string) []*tfplan.Resource {
-	return slices.DeleteFunc(slices.Clone(s.Resources), func(r *tfplan.Resource) bool { return r.Type != resourceType })
+	return Where(s.Resources, func(r *tfplan.Resource) bool { return r.Type == resourceType })
 }
 
 // One returns the current resource of a type, or nil.

@@ -100,8 +100,10 @@ func (j *Review) leftOut() []string {
 
 // destroying reports whether the plan deletes what is still configured and does nothing else, as -destroy does.
 func (j *Review) destroying() bool {
-	return j.options.Destroy || !slices.ContainsFunc(j.Plan.Resources, func(r *tfplan.Resource) bool { return !r.Is(tfplan.Delete) }) &&
-		slices.ContainsFunc(j.Plan.Resources, func(r *tfplan.Resource) bool { return r.Reason == "" && r.Deposed == "" })
+	onlyDeletes := !slices.ContainsFunc(j.Plan.Resources, func(r *tfplan.Resource) bool { return !r.Is(tfplan.Delete) })
+	// Terraform gives a reason for deleting what has left the configuration.
+	stillConfigured := func(r *tfplan.Resource) bool { return r.Reason == "" && r.Deposed == "" }
+	return j.options.Destroy || onlyDeletes && slices.ContainsFunc(j.Plan.Resources, stillConfigured)
 }
 
 // importsDeleted refuses to destroy the very thing that is being taken over.

@@ -232,8 +232,7 @@ func unusedAccepts(stacks []Stack) []string {
 			unused = slices.DeleteFunc(unused, func(id string) bool { return id == refusal.ID })
 		}
 	}
-	slices.Sort(unused)
-	return slices.Compact(unused)
+	return slices.Compact(slices.Sorted(slices.Values(unused)))
 }
 
 func planOutcome(stacks []Stack) (string, tone) {

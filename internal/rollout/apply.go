@@ -32,7 +32,7 @@ func (s *Stack) apply(ctx context.Context) error {
 		if err := s.settle(ctx); err != nil {
 			return err
 		}
-		s.checked = time.Time{}
+		s.Outdate()
 	}
 	if !s.Result.Changes {
 		return nil
@@ -145,7 +145,7 @@ func disturbs(r *tfplan.Resource) bool {
 // Run applies a step that [Stack.Next] returned.
 func (s *Stack) Run(ctx context.Context, next Step) error {
 	s.approved.spend(next.Plan)
-	s.checked = time.Time{}
+	s.Outdate()
 	if !next.Result.Changes {
 		return nil
 	}

@@ -34,7 +34,7 @@ type Options struct {
 	// Rolling takes the redeploys and restarts of a fleet in turn, where they would be refused.
 	Rolling bool
 
-	// Settle lets planning begin with the refresh that a cut-off import still needs, which writes to the state.
+	// Settle lets planning write to the state: it first makes the refresh that an earlier run's import still lacks.
 	Settle bool
 
 	// Initialized says that terraform init has just been run.

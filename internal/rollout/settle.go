@@ -84,8 +84,8 @@ func (s *Stack) planRefresh(ctx context.Context, config tf.Block) (*tf.Plan, err
 	return dir.Plan(ctx, tf.RefreshOnly, s.inputs())
 }
 
-// asImported returns the configuration for a refresh. That records nothing for an instance which
-// the config has since dropped, so after a cut-off run the instances are those of the state.
+// asImported returns the configuration for a refresh, with the instances that the state has. A refresh
+// records nothing for an instance that the config has dropped since the import.
 func (s *Stack) asImported(state *tf.State) tf.Block {
 	// A refresh would carry out imports that no guard has seen.
 	config := s.Dir.Config.With(nil, "import")

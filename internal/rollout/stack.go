@@ -166,7 +166,12 @@ func (s *Stack) notes() []string {
 	case s.Options.Mode == tf.Normal && len(s.unsettled(s.State)) > 0:
 		notes = append(notes, "An import has not been followed by its refresh yet. Applying does that first.")
 	}
-	return append(notes, fromPlatforms(s, func(steps Steps) func(*Stack) []string { return steps.Notes })...)
+	for _, steps := range s.Options.Steps {
+		if steps.Notes != nil {
+			notes = append(notes, steps.Notes(s)...)
+		}
+	}
+	return notes
 }
 
 var errMoved = errors.New("the plan is stale, because the state has changed since it was made; plan again")

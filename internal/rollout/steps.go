@@ -88,17 +88,6 @@ type Wait struct {
 	Overdue error // what to say once the limit has passed
 }
 
-// fromPlatforms returns all that the platforms answer to one question.
-func fromPlatforms[T any](s *Stack, question func(Steps) func(*Stack) []T) []T {
-	var all []T
-	for _, steps := range s.Options.Steps {
-		if ask := question(steps); ask != nil {
-			all = append(all, ask(s)...)
-		}
-	}
-	return all
-}
-
 // askPlatforms calls one function of each platform that has it, and stops at the first error.
 func (s *Stack) askPlatforms(ctx context.Context, function func(Steps) func(context.Context, *Stack) error) error {
 	for _, steps := range s.Options.Steps {

@@ -2,7 +2,6 @@ package vmseries
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -92,7 +91,7 @@ func (j *judge) replacement(s *guard.Subject, vm *tfplan.Resource, wanted intent
 		s.Report.Action = guard.Replace // and refused with the other imports
 	case suffixChanged(live, wanted, keepsName(s, wanted)):
 		if wanted.Suffix == "" {
-			s.Note(guard.SuffixGone)
+			s.Note("Its redeploy suffix is gone from the config, and that is a change of suffix like any other.")
 		}
 		j.stepBack(s, vm, wanted)
 	case wanted.RedeployOnChange && len(forcing) > 0 && onlyHeld:
@@ -216,7 +215,4 @@ func bootSettings(vm *tfplan.Resource, wanted intent.Firewall) []guard.Setting {
 	return append(settings, compare("disk_type", disk.At("type"), wanted.DiskType), startup)
 }
 
-func sha256Hex(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
-}
+func sha256Hex(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

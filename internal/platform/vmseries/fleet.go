@@ -19,7 +19,7 @@ func running(vm *tfplan.Resource) bool {
 
 // outage says why a firewall carries no traffic now, or returns "".
 func (j *judge) outage(s *guard.Subject) string {
-	vm, group := s.Main(), s.One(address.TypeInstanceGroup)
+	vm := s.Main()
 	switch {
 	case vm == nil && s.Configured:
 		return "" // the plan is partial
@@ -27,9 +27,7 @@ func (j *judge) outage(s *guard.Subject) string {
 		return "has no VM"
 	case !running(vm):
 		return "is not running"
-	case group.Exists() && s.One(address.TypeMembership).Is(tfplan.Create) && !slices.ContainsFunc(group.Before().At("instances").Texts(), func(link string) bool {
-		return tfplan.SameLink(link, vm.Before().At("self_link").Text())
-	}):
+	case isOutOfGroup(s):
 		return "is out of its instance group"
 	case j.lacksPublicIP(s):
 		return "lacks its public IP"
@@ -44,6 +42,13 @@ func (j *judge) lacksPublicIP(s *guard.Subject) bool {
 		isIt := func(other tfplan.Value) bool { return ip != "" && other.Text() == ip }
 		return slices.ContainsFunc(publicIPsOf(s.Main().After()), isIt) && !slices.ContainsFunc(publicIPsOf(s.Main().Before()), isIt)
 	})
+}
+
+// isOutOfGroup reports whether a firewall's instance group exists, and the VM has yet to join it.
+func isOutOfGroup(s *guard.Subject) bool {
+	group := s.One(address.TypeInstanceGroup)
+	isItsVM := func(link string) bool { return tfplan.SameLink(link, s.Main().Before().At("self_link").Text()) }
+	return group.Exists() && s.One(address.TypeMembership).Is(tfplan.Create) && !slices.ContainsFunc(group.Before().At("instances").Texts(), isItsVM)
 }
 
 // isNew reports whether nothing of a firewall has ever been made.
@@ -142,6 +147,11 @@ func lastOfItsFleet(result *guard.Result, firewall, outages string) guard.Refusa
 	}
 }
 
+// takesTooManyDown reports whether two firewalls go down at once, or one that is up goes while another is down.
+func takesTooManyDown(going, down []*guard.Subject) bool {
+	return len(going) > 1 || len(going) == 1 && !going[0].Report.Down && len(down) > 0
+}
+
 func (j *judge) fleet(name string, members []*guard.Subject) {
 	going := guard.Where(members, func(s *guard.Subject) bool { return s.Report.GoesDown && mayServe(s) })
 	down := guard.Where(members, func(s *guard.Subject) bool { return s.Report.Down && !slices.Contains(going, s) })
@@ -149,7 +159,7 @@ func (j *judge) fleet(name string, members []*guard.Subject) {
 		// A fleet that grows has lost nothing, as long as one of its firewalls stays up.
 		down = slices.DeleteFunc(down, j.isNew)
 	}
-	if len(going) < 2 && (len(going) == 0 || len(down) == 0 || going[0].Report.Down) {
+	if !takesTooManyDown(going, down) {
 		return
 	}
 

@@ -62,7 +62,7 @@ func (s stack) locate(ctx context.Context, firewalls []address.Object) ([]health
 	return located, nil
 }
 
-// weakest returns the firewall whose turn it is. One that is not working goes first, since no peer of it can.
+// weakest returns the firewall whose turn it is. One that is not working goes first, since its peers cannot go down until it works.
 func (s stack) weakest(ctx context.Context, left []address.Object) (address.Object, error) {
 	if i := slices.IndexFunc(left, func(o address.Object) bool { return s.Result.Find(o).Down }); i >= 0 || len(left) == 1 {
 		return left[max(i, 0)], nil

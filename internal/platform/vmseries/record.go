@@ -1,6 +1,7 @@
 package vmseries
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -72,10 +73,7 @@ func (j *judge) stepBack(s *guard.Subject, vm *tfplan.Resource, wanted intent.Fi
 	if !known || !intent.SuffixGoesBack(applied, wanted.Suffix) {
 		return
 	}
-	to, image := wanted.Suffix, bootDisk(vm.After()).At("image")
-	if to == "" {
-		to = "none"
-	}
+	to, image := cmp.Or(wanted.Suffix, "none"), bootDisk(vm.After()).At("image")
 	j.RefuseIfProtected(s, s.Refusal(guard.SuffixGoesBack,
 		fmt.Sprintf("would be rebuilt on %s, because its redeploy suffix goes back (%s to %s), as it does when an old commit is applied", image.Short(), applied, to),
 		fmt.Sprintf("To keep it, restore the suffix %s. To rebuild it, use a later one.", applied)),
