@@ -223,7 +223,7 @@ func (n *oldNeutron) whyLeave(id string, in storedPolicy) string {
 
 func unknownRule(policy *adopt.Resource, id string) error {
 	if policy.Live != "" {
-		return fmt.Errorf("Neutron does not show its rule %q to this user, so its content is unknown; have its owner share it, or run adopt as an administrator", id)
+		return fmt.Errorf("its rule %q is hidden from this user, so its content is unknown; have its owner share it, or run adopt as an administrator", id)
 	}
 	return fmt.Errorf("its rule %q is not in this state, so its content is unknown; import that rule into the old root", id)
 }
