@@ -20,7 +20,7 @@ func (f *Firewall) emitGroup(s *emit.Scope) {
 		ID:         "group",
 		Type:       address.TypeInstanceGroup,
 		Name:       s.Object.Key,
-		Attributes: emit.Block{"name": p.groupName(), "project": p.Project, "zone": p.Zone, "network": p.network(0), "named_port": ports},
+		Attributes: emit.Block{"name": p.groupName(), "project": p.Project, "zone": p.Zone, "network": p.groupNetworkValue(s), "named_port": ports},
 		// This has a backend service let go of the group before it is deleted. The setting spreads
 		// to whatever the group refers to, so that must never be the VM.
 		Lifecycle: emit.Lifecycle{CreateBeforeDestroy: true},

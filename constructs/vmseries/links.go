@@ -31,3 +31,13 @@ func (p Props) subnetworkValue(s *emit.Scope, nic int) any {
 	}
 	return text
 }
+
+// groupNetworkValue gives the provider a link, as it sends a group's network to Google unchanged.
+func (p Props) groupNetworkValue(s *emit.Scope) any {
+	text := p.network(0)
+	if token.HasSecret(text) {
+		_, project := p.subnetwork(0)
+		return linkAtApply(s, "network", apiRoot+"projects/"+project+"/global/networks/", text)
+	}
+	return text
+}
