@@ -17,10 +17,12 @@ type FWaaS struct {
 	// warn. Without it the limit is Neutron's default, 100.
 	Quota int `yaml:"quota"`
 
-	// PolicyQuota is the same for policies. Without it the limit is Neutron's default, 10.
+	// PolicyQuota is the project's limit on firewall policies, or -1 if it has none. It only decides
+	// when to warn. Without it the limit is Neutron's default, 10.
 	PolicyQuota int `yaml:"policy_quota"`
 
-	// GroupQuota is the same for groups. Without it the limit is Neutron's default, 10.
+	// GroupQuota is the project's limit on firewall groups, or -1 if it has none. It only decides
+	// when to warn. Without it the limit is Neutron's default, 10.
 	GroupQuota int `yaml:"group_quota"`
 
 	// Driver is the cloud's firewall driver. It decides what lint and plan warn of, and in which steps
@@ -28,7 +30,8 @@ type FWaaS struct {
 	Driver fwaas.Driver `yaml:"driver"`
 
 	// ExplicitDeny ends every policy with a rule that denies the rest, and gives a direction with no policy
-	// one that denies everything. Groups can then share a router. Without it that is left to Neutron.
+	// one that denies everything. Groups can then share a router. Without it both are left to
+	// Neutron's default deny.
 	ExplicitDeny bool `yaml:"explicit_deny"`
 
 	// Networks gives names to lists of addresses, CIDRs and other networks, for rules and flows to use.
@@ -62,6 +65,9 @@ type FirewallGroup struct {
 
 	Props fwaas.GroupProps `yaml:",inline"`
 }
+
+func (g FirewallGroup) hasIngress() bool { return g.Ingress != "" || g.Props.IngressID != "" }
+func (g FirewallGroup) hasEgress() bool  { return g.Egress != "" || g.Props.EgressID != "" }
 
 func (f *FWaaS) check(at document.Value, withExpect bool) {
 	if err := f.Driver.Validate(); err != nil {
@@ -99,7 +105,7 @@ func (f *FWaaS) checkGroup(at document.Value, key string, groupOf map[string]str
 	at.Report(props.Validate())
 	f.checkDirection(at, "ingress", group.Ingress, props.IngressID)
 	f.checkDirection(at, "egress", group.Egress, props.EgressID)
-	if len(props.Ports) > 0 && group.Ingress+group.Egress+props.IngressID+props.EgressID == "" && !f.ExplicitDeny {
+	if len(props.Ports) > 0 && !group.hasIngress() && !group.hasEgress() && !f.ExplicitDeny {
 		at.Get("ports").Warn(errors.New("this group has ports and no policy, so Neutron lets everything through; " +
 			"give it an ingress or egress policy, or set explicit_deny: true under fwaas to drop everything"))
 	}

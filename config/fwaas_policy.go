@@ -11,15 +11,16 @@ import (
 	"github.com/standpat/standpat/internal/text/problem"
 )
 
-// maxWritten bounds the rules that are checked, disabled ones too, as each policy can include them all.
+// maxWritten limits the written rules of all policies together, disabled ones too. The limit on a
+// file does not do that, because every policy can include every set.
 const maxWritten = 4 * quota.MaxRules
 
 // A policyChecker checks the policies of a section, and the sets that they share.
 type policyChecker struct {
 	*FWaaS
 	at       document.Value
-	included map[string]bool
-	written  int
+	included map[string]bool // the sets that some policy includes
+	written  int             // the written rules so far, with those of sets and files
 }
 
 // checkPolicies decodes the policies, and returns how many Neutron rules each has.
@@ -38,7 +39,8 @@ func (f *FWaaS) checkPolicies(at document.Value, withExpect bool) (sizes []int, 
 	total := 0
 	for _, key := range at.Get("policies").Keys() {
 		size := c.checkPolicy(key, withExpect)
-		if sizes, total = append(sizes, size), total+size; total > quota.MaxRules {
+		sizes, total = append(sizes, size), total+size
+		if total > quota.MaxRules {
 			at.Get("policies", key).Errorf("with this policy the config expands to %d Neutron rules, and the limit is %d; split it over several environments",
 				total, quota.MaxRules)
 			return nil, false
@@ -51,18 +53,20 @@ func (f *FWaaS) checkPolicies(at document.Value, withExpect bool) (sizes []int, 
 		if c.included[name] {
 			continue
 		}
-		// A slip in the name of an override would otherwise leave the inherited set in force, unseen.
+		// This is the only sign of a misspelt override, which leaves the inherited set in force.
 		set := at.Get("rule_sets", name)
 		set.Warn(fmt.Errorf("no policy includes the rule set %q, so its rules are not in force; include it, or check its name", name))
-		props := c.shared()
+		props := c.sectionProps()
 		props.Rules = []fwaas.Rule{{Include: name}}
-		if c.checkRules(set, &props); !c.mayGoOn(set) || !shareNames(1) {
+		c.checkRules(set, &props)
+		if !c.mayGoOn(set) || !shareNames(1) {
 			return nil, false
 		}
 	}
 	return sizes, true
 }
 
+// mayGoOn reports whether checking can continue. Past the limit on written rules, it adds an error at this place.
 func (c *policyChecker) mayGoOn(at document.Value) bool {
 	if c.written > maxWritten {
 		at.Errorf("with its includes the config has more than the limit of %d written rules; split it over several environments", maxWritten)
@@ -70,8 +74,8 @@ func (c *policyChecker) mayGoOn(at document.Value) bool {
 	return c.written <= maxWritten && !at.Enough()
 }
 
-// shared returns the props that every policy has from its section.
-func (c *policyChecker) shared() fwaas.PolicyProps {
+// sectionProps returns the props that every policy has from its section.
+func (c *policyChecker) sectionProps() fwaas.PolicyProps {
 	return fwaas.PolicyProps{Networks: c.Networks, Services: c.Services, RuleSets: c.RuleSets, Quota: c.Quota, Driver: c.Driver}
 }
 
@@ -82,7 +86,7 @@ func (c *policyChecker) checkPolicy(key string, withExpect bool) int {
 	if audited := at.Get("audited"); audited.Exists() {
 		audited.Errorf("Neutron clears audited on every change, so a config cannot keep it set; remove it, and set it by hand after an audit")
 	}
-	props := c.shared()
+	props := c.sectionProps()
 	at.Without("audited").Decode(&props)
 	prepareRules(at.Get("rules"), props.Rules)
 
@@ -120,7 +124,8 @@ func (c *policyChecker) markIncluded(rules []fwaas.Rule) {
 	}
 }
 
-// locate reports the problems of a policy where they are written, which for what it shares is in the section.
+// locate reports each problem of a policy where it is written. Networks, services and rule sets are
+// written in the section, and all else in the policy.
 func (c *policyChecker) locate(policy document.Value, report func(document.Value, error), errs ...error) {
 	var problems problem.List
 	for _, err := range errs {
@@ -135,7 +140,8 @@ func (c *policyChecker) locate(policy document.Value, report func(document.Value
 	}
 }
 
-// prepareRules does for decoded rules what only their file can tell.
+// prepareRules does what the construct cannot, as it needs the file: it finds blank and null values,
+// and resolves the paths of rule files.
 func prepareRules(list document.Value, rules []fwaas.Rule) {
 	for i := range rules {
 		at, rule := list.Get(i), &rules[i]

@@ -9,10 +9,10 @@ import (
 func (f *FWaaS) checkQuotas(at document.Value, sizes []int) {
 	if f.ExplicitDeny {
 		if f.leavesADirectionOut() {
-			sizes = append(sizes, 0)
+			sizes = append(sizes, 0) // the policy that explicit_deny gives such a direction
 		}
 		for i := range sizes {
-			sizes[i] += 2 // one for each IP family
+			sizes[i] += 2 // the last deny, once for each IP family
 		}
 	}
 	for _, q := range []struct {
@@ -20,7 +20,7 @@ func (f *FWaaS) checkQuotas(at document.Value, sizes []int) {
 		limit   int
 		warning error
 	}{
-		{"quota", "rules", f.Quota, quota.Check(f.Quota, sizes)},
+		{"quota", "rules", f.Quota, quota.CheckRules(f.Quota, sizes)},
 		{"policy_quota", "policies", f.PolicyQuota, quota.CheckPolicies(f.PolicyQuota, len(sizes))},
 		{"group_quota", "groups", f.GroupQuota, quota.CheckGroups(f.GroupQuota, len(f.Groups))},
 	} {
@@ -34,7 +34,7 @@ func (f *FWaaS) checkQuotas(at document.Value, sizes []int) {
 
 func (f *FWaaS) leavesADirectionOut() bool {
 	for _, group := range f.Groups {
-		if group.Ingress+group.Props.IngressID == "" || group.Egress+group.Props.EgressID == "" {
+		if !group.hasIngress() || !group.hasEgress() {
 			return true
 		}
 	}

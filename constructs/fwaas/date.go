@@ -32,7 +32,10 @@ func parseDate(text string) (string, error) {
 	var found string
 	for _, layout := range dateLayouts {
 		date, err := time.Parse(layout, parts)
-		if monthFirst := layout[0] == '1'; err != nil || monthFirst && strings.Contains(day, ".") {
+		if err != nil {
+			continue
+		}
+		if monthFirst := layout[0] == '1'; monthFirst && strings.Contains(day, ".") {
 			continue // where dates have dots, the day comes first
 		}
 		if reading := date.Format(time.DateOnly); found == "" {

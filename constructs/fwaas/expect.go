@@ -23,15 +23,15 @@ type Expectation struct {
 // Blocked is the verdict of an expectation that both deny and reject meet.
 const Blocked = "blocked"
 
-// checkExpectations checks their form and, if the rules are whole, that they hold.
-func checkExpectations(expectations []Expectation, rules []policy.Rule, known policy.Names, whole bool) error {
+// checkExpectations checks that each is well formed and, if the rules are valid, that it holds.
+func checkExpectations(expectations []Expectation, rules []policy.Rule, known policy.Names, rulesValid bool) error {
 	var problems problem.List
 	for i, expected := range expectations {
 		traffic, flowErr := known.Parse(expected.Flow)
 		problems.Nest(problem.At(i, "flow"), flowErr)
 		wanted, others, verdictErr := expected.parseVerdict()
 		problems.Nest(problem.At(i, "verdict"), verdictErr)
-		if flowErr != nil || verdictErr != nil || !whole {
+		if flowErr != nil || verdictErr != nil || !rulesValid {
 			continue
 		}
 		switch against, err := policy.TraceTraffic(rules, traffic, 0, others...); {

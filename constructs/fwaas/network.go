@@ -18,8 +18,8 @@ import (
 // Rules and expectations use a name in place of an address. An empty network matches no packet.
 type Networks map[string][]string
 
-// No address matches this, so a word is never both.
-var networkName = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+// nameSyntax is what may name a network or a service. No address matches it, so a word is never both.
+var nameSyntax = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
 
 // Validate reports every fault in the networks.
 func (n Networks) Validate() error {
@@ -36,14 +36,14 @@ func (n Networks) Prefixes() (map[string][]netip.Prefix, error) {
 	return prefixesOf(networks), nil
 }
 
-// maxNested bounds the addresses that networks take from each other, as a long chain squares them.
+// maxNested limits how many addresses networks may take from each other. A chain of n networks makes about n² copies.
 const maxNested = 4 * quota.MaxRules
 
 // parse returns every name even when it fails, so that the rules which use one can still be checked.
 func (n Networks) parse() (map[string]endpoints, error) {
-	p := networkParser{written: n, parsed: make(map[string]endpoints, len(n)), open: map[string]int{}}
+	p := networkParser{written: n, parsed: make(map[string]endpoints, len(n))}
 	for _, name := range slices.Sorted(maps.Keys(n)) {
-		if !networkName.MatchString(name) || strings.EqualFold(name, "any") {
+		if !nameSyntax.MatchString(name) || strings.EqualFold(name, "any") {
 			p.problems.Add(problem.At(name), "%q cannot name a network; start with a letter, use letters, digits, _ and -, and avoid the word any", name)
 		}
 		p.network(name)
@@ -54,9 +54,8 @@ func (n Networks) parse() (map[string]endpoints, error) {
 type networkParser struct {
 	written  Networks
 	parsed   map[string]endpoints
-	chain    []string       // the networks that are being parsed, outermost first
-	open     map[string]int // their positions in chain
-	nested   int
+	open     nesting // the networks that are being parsed
+	nested   int     // how many addresses networks have taken from each other so far
 	problems problem.List
 }
 
@@ -68,25 +67,25 @@ func (p *networkParser) network(name string) endpoints {
 	if len(p.written[name]) == 0 || len(p.problems) > problem.Enough {
 		return nil
 	}
-	p.open[name], p.chain = len(p.chain), append(p.chain, name)
+	p.open.enter(name)
 	network, err := parseList(p.written[name], p.member)
-	p.chain = p.chain[:len(p.chain)-1]
-	delete(p.open, name)
-	if p.problems.Nest(problem.At(name), err); err == nil {
+	p.open.leave(name)
+	p.problems.Nest(problem.At(name), err)
+	if err == nil {
 		p.parsed[name] = network
 	}
 	return p.parsed[name]
 }
 
 func (p *networkParser) member(text string) ([]endpoint, error) {
-	if !networkName.MatchString(text) {
+	if !nameSyntax.MatchString(text) {
 		return parseAddress(text)
 	}
 	if _, named := p.written[text]; !named {
 		return nil, unknownNetwork(text, maps.Keys(p.written))
 	}
-	if i, open := p.open[text]; open {
-		return nil, fmt.Errorf("these networks hold each other in a circle: %s, %s; remove one from another", strings.Join(p.chain[i:], ", "), text)
+	if circle := p.open.circle(text); circle != "" {
+		return nil, fmt.Errorf("these networks hold each other in a circle: %s; remove one from another", circle)
 	}
 	network := p.network(text)
 	if p.nested > maxNested {
@@ -110,8 +109,8 @@ func prefixesOf(networks map[string]endpoints) map[string][]netip.Prefix {
 	return prefixes
 }
 
-// hostBits warns of each CIDR in a list that has host bits, as a slip in its length widens it unseen.
-func hostBits(written []string) error {
+// hostBitWarnings warns of each CIDR in a list that has host bits. That is the only sign of a mistyped length, as in 10.0.0.5/2.
+func hostBitWarnings(written []string) error {
 	var warnings problem.List
 	for i, text := range written {
 		if prefix, err := netip.ParsePrefix(strings.TrimSpace(text)); err == nil && prefix != prefix.Masked() {
@@ -128,8 +127,8 @@ type endpoint struct {
 	written string
 }
 
-// limit returns the endpoint's prefix, or the zero one for /0, which is the same as no address.
-func (e endpoint) limit() netip.Prefix {
+// prefixOrZero returns the endpoint's prefix, or the zero one for /0, which is the same as no address.
+func (e endpoint) prefixOrZero() netip.Prefix {
 	if e.prefix.Bits() == 0 {
 		return netip.Prefix{}
 	}
@@ -155,7 +154,7 @@ func parseEndpoints(written []string, networks map[string]endpoints) (endpoints,
 			return network, nil
 		case strings.EqualFold(text, "any"):
 			return nil, fmt.Errorf("%q does not say which IP families it means; remove the key, and set ip_version if the rule has no other address", text)
-		case networkName.MatchString(text):
+		case nameSyntax.MatchString(text):
 			return nil, unknownNetwork(text, maps.Keys(networks))
 		}
 		return parseAddress(text)

@@ -9,7 +9,7 @@ import (
 	"github.com/standpat/standpat/policy"
 )
 
-// A parsedPolicy is what the props of a policy come to.
+// A parsedPolicy is a policy's rules and names, once they have been read and checked.
 type parsedPolicy struct {
 	written []writtenRule
 	rules   []parsedRule // those in force
@@ -82,7 +82,8 @@ func (p PolicyProps) parse() (parsedPolicy, error) {
 		}
 
 		parsed, err := rule.parse(known)
-		if problems.Nest(nil, rule.locate(err)); err != nil || !rule.enabled() {
+		problems.Nest(nil, rule.locate(err))
+		if err != nil || !rule.enabled() {
 			continue
 		}
 		for _, one := range parsed {

@@ -35,7 +35,7 @@ func (r parsedRule) parts(yield func(part) bool) {
 			for _, to := range destinations {
 				for _, fromPort := range orEveryPort(r.match.SourcePorts) {
 					for _, toPort := range orEveryPort(r.match.DestinationPorts) {
-						e := effect{r.verdict, r.match.Protocol, v.written, from.limit(), to.limit(), fromPort, toPort}
+						e := effect{r.verdict, r.match.Protocol, v.written, from.prefixOrZero(), to.prefixOrZero(), fromPort, toPort}
 						if !yield(part{r.Rule, e, from.written, to.written}) {
 							return
 						}
@@ -72,11 +72,11 @@ func (r parsedRule) size() float64 {
 	return pairs * float64(max(len(r.match.SourcePorts), 1)) * float64(max(len(r.match.DestinationPorts), 1))
 }
 
-// partsToSend yields the parts of the rules in order, less each repeat that would change a verdict.
+// partsToSend yields the parts of the rules in order, without the repeats that would change a verdict.
 //
-// Of equal rules the iptables driver keeps only the last, which lets the rules in between decide
-// first. Where none of those disagrees, the repeat is harmless, and it stays: deleting a live rule
-// cuts the connections that match it.
+// When rules are equal, the iptables driver keeps only the last, so the rules between them decide
+// first. If none of those disagrees, the repeat is harmless and is still sent. It may already be
+// live, and deleting a live rule cuts the connections that match it.
 func partsToSend(rules []parsedRule) iter.Seq[part] {
 	return func(yield func(part) bool) {
 		sent := make([]effect, 0, len(rules))

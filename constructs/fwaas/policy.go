@@ -120,7 +120,7 @@ func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 	for _, policy := range s.Intent.Policies {
 		sizes = append(sizes, len(policy.Rules))
 	}
-	if warning := quota.Check(props.Quota, sizes); warning != nil {
+	if warning := quota.CheckRules(props.Quota, sizes); warning != nil {
 		s.Warn(warning)
 	}
 }

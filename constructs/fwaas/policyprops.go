@@ -67,7 +67,7 @@ func (p PolicyProps) Warnings() []error {
 	}
 	var found problem.List
 	for _, name := range slices.Sorted(maps.Keys(p.Networks)) {
-		found.Nest(problem.At("networks", name), hostBits(p.Networks[name]))
+		found.Nest(problem.At("networks", name), hostBitWarnings(p.Networks[name]))
 	}
 	for _, rule := range parsed.written {
 		found.Nest(nil, rule.locate(rule.warnings(parsed.names)))

@@ -137,12 +137,12 @@ func (r *Rule) parse(known names) ([]parsedRule, error) {
 	problems.Nest(problem.At("destination"), err)
 	ends := policy.Flow{Family: family, Sources: sources.prefixes(), Destinations: destinations.prefixes()}
 
-	// In a flow, an end without addresses would match them all.
-	emptied := len(r.Source) > 0 && len(sources) == 0 || len(r.Destination) > 0 && len(destinations) == 0
 	switch {
 	case len(problems) > before:
-	case emptied, ends.Families() == 0 && r.emptyNetwork(known) != "":
+	case isEmptied(r.Source, sources) || isEmptied(r.Destination, destinations):
 		flows = nil
+	case ends.Families() == 0 && r.emptyNetwork(known) != "":
+		flows = nil // the empty network may be the one that has the missing IP family in other environments
 	case ends.Families() == 0:
 		problems = append(problems, r.familyClash(ends))
 	}
@@ -152,6 +152,12 @@ func (r *Rule) parse(known names) ([]parsedRule, error) {
 		parsed[i] = parsedRule{r, verdict, match, sources, destinations}
 	}
 	return parsed, problems.Err()
+}
+
+// isEmptied reports whether an end of a rule names only empty networks. The rule must then be left
+// out, because an end without addresses would match them all.
+func isEmptied(written []string, parsed endpoints) bool {
+	return len(written) > 0 && len(parsed) == 0
 }
 
 func (r *Rule) checkTexts() error {
@@ -214,8 +220,8 @@ func (r *Rule) emptyNetwork(known names) string {
 func (r *Rule) warnings(known names) error {
 	var warnings problem.List
 	warnings.Nest(problem.At("ip_version"), r.halfOfBoth())
-	warnings.Nest(problem.At("source"), hostBits(r.Source))
-	warnings.Nest(problem.At("destination"), hostBits(r.Destination))
+	warnings.Nest(problem.At("source"), hostBitWarnings(r.Source))
+	warnings.Nest(problem.At("destination"), hostBitWarnings(r.Destination))
 	if empty := r.emptyNetwork(known); empty != "" && r.enabled() {
 		if parsed, _ := r.parse(known); len(parsed) == 0 {
 			warnings.Add(nil, "the network %s is empty, so the rule %q matches nothing and is left out", empty, r.Name)

@@ -1,7 +1,6 @@
 package fwaas
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,14 +31,17 @@ func (s Services) parse() (map[string][]protocolPort, error) {
 	var problems problem.List
 	services := make(map[string][]protocolPort, len(s))
 	for _, name := range slices.Sorted(maps.Keys(s)) {
-		if _, err := Protocol(name).parse(); err == nil || !networkName.MatchString(name) {
+		if _, err := Protocol(name).parse(); err == nil || !nameSyntax.MatchString(name) {
 			problems.Add(problem.At(name), "%q cannot name a service; start with a letter, use letters, digits, _ and -, and avoid tcp, udp, icmp and any", name)
 			continue
 		}
-		err := errors.New("the service is empty; add a protocol and a port, such as tcp/443, or remove it")
-		if services[name] = nil; len(s[name]) > 0 {
-			services[name], err = parseList(s[name], parseProtocolPort)
+		if len(s[name]) == 0 {
+			services[name] = nil
+			problems.Add(problem.At(name), "the service is empty; add a protocol and a port, such as tcp/443, or remove it")
+			continue
 		}
+		service, err := parseList(s[name], parseProtocolPort)
+		services[name] = service
 		problems.Nest(problem.At(name), err)
 	}
 	return services, problems.Err()
@@ -71,7 +73,7 @@ func parseServices(written []string, services map[string][]protocolPort) ([]prot
 			return service, nil
 		}
 		entry, err := parseProtocolPort(text)
-		if err != nil && networkName.MatchString(text) {
+		if err != nil && nameSyntax.MatchString(text) {
 			err = fmt.Errorf("there is no service %q; %s", text, problem.Suggest(text, slices.Collect(maps.Keys(services))))
 		}
 		return entry, err

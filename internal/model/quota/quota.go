@@ -22,50 +22,51 @@ const (
 	defaultObjects = 10 // the limit on policies, and that on groups
 
 	// What the project's default firewall group takes.
-	reserved         = 4
+	reservedRules    = 4
 	reservedPolicies = 2
+	reservedGroups   = 1
 )
 
-// Check warns if policies with these numbers of rules do not fit, or would not while the largest
+// CheckRules warns if policies with these numbers of rules do not fit, or would not while the largest
 // is rewritten. A change creates its new rules before it deletes the old, so they count together.
-func Check(limit int, sizes []int) error {
+func CheckRules(limit int, sizes []int) error {
 	limit = cmp.Or(limit, Default)
 	total, largest := 0, 0
 	for _, size := range sizes {
 		total, largest = total+size, max(largest, size)
 	}
-	wanted := reserved + total + largest
-	switch room := limit - reserved - total; {
+	wanted := reservedRules + total + largest
+	switch room := limit - reservedRules - total; {
 	case limit < 0 || total == 0 || wanted <= limit:
 		return nil
 	case room < 0:
 		return fmt.Errorf("%d rules and the default group's %d pass the quota of %d, so the apply would fail partway; %s",
-			total, reserved, limit, remedy(wanted))
+			total, reservedRules, limit, remedy(wanted))
 	default:
 		return fmt.Errorf("%d rules and the default group's %d leave room for %d more in the quota of %d, and old and new rules count together, "+
-			"so a change to more rules than that would fail; %s", total, reserved, room, limit, remedy(wanted))
+			"so a change to more rules than that would fail; %s", total, reservedRules, room, limit, remedy(wanted))
 	}
 }
 
 // CheckChange warns if creating more rules beside the live ones passes the limit.
 func CheckChange(limit, live, created int) error {
 	limit = cmp.Or(limit, Default)
-	wanted := reserved + live + created
+	wanted := reservedRules + live + created
 	if limit < 0 || created == 0 || wanted <= limit {
 		return nil
 	}
 	return fmt.Errorf("%d old rules, %d new ones and the default group's %d pass the quota of %d, so the apply would fail partway; %s",
-		live, created, reserved, limit, remedy(wanted))
+		live, created, reservedRules, limit, remedy(wanted))
 }
 
-// CheckPolicies warns if so many policies do not fit.
+// CheckPolicies warns if this many policies do not fit.
 func CheckPolicies(limit, count int) error {
 	return checkObjects("policy", limit, count+reservedPolicies, fmt.Sprintf("%d policies and the default group's %d", count, reservedPolicies))
 }
 
-// CheckGroups warns if so many groups do not fit.
+// CheckGroups warns if this many groups do not fit.
 func CheckGroups(limit, count int) error {
-	return checkObjects("group", limit, count+1, fmt.Sprintf("%d groups and the default one", count))
+	return checkObjects("group", limit, count+reservedGroups, fmt.Sprintf("%d groups and the default one", count))
 }
 
 func checkObjects(kind string, limit, wanted int, counted string) error {
