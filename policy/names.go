@@ -43,6 +43,7 @@ type formatter struct {
 	services map[Protocol][]word[PortRange]
 }
 
+// A word is the name of a network or a service, with what it stands for.
 type word[T any] struct {
 	name     string
 	values   []T
@@ -91,16 +92,19 @@ func (f formatter) addService(name string, flows []Flow) {
 func (f formatter) flow(flow Flow) string {
 	families := flow.Families()
 	from, to := flow.ends()
-	// A flow pairs addresses by family, so a network may have a family that the other end lacks.
+	// end returns the text of one end, and the families that this text covers.
 	end := func(text string, prefixes []netip.Prefix, other Family) (string, Family) {
 		if text == "any" {
 			return text, BothFamilies
 		}
-		written := families
-		text = spell(hosts(joinPrefixes(prefixes), families), f.networks[families], func(w word[host]) bool {
-			return w.families&other&^families == 0
-		}, &written)
-		return text, written
+		// A network may have a family that the flow lacks, as long as the
+		// other end lacks it too: addresses are only paired within a family.
+		addsNoPacket := func(w word[host]) bool {
+			extra := w.families &^ families
+			return extra&other == 0
+		}
+		text, named := spell(hosts(joinPrefixes(prefixes), families), f.networks[families], addsNoPacket)
+		return text, families | named
 	}
 	toFamilies := families
 	if to == "any" {
@@ -108,16 +112,16 @@ func (f formatter) flow(flow Flow) string {
 	}
 	from, fromFamilies := end(from, flow.Sources, toFamilies)
 	to, _ = end(to, flow.Destinations, fromFamilies)
-	ports := spell(flow.DestinationPorts, f.services[flow.Protocol], func(word[PortRange]) bool { return true }, new(Family))
+	ports, _ := spell(flow.DestinationPorts, f.services[flow.Protocol], func(word[PortRange]) bool { return true })
 	return flow.format(from, to, ports)
 }
 
-// spell lists values, with each word that fits and whose values are all among
-// them in the place of those. It adds the families of the words to families.
+// spell lists values. Where all the values of a word that fits are among them,
+// it writes the word instead. It also returns the families of the words it used.
 func spell[T interface {
 	comparable
 	String() string
-}](values []T, words []word[T], fits func(word[T]) bool, families *Family) string {
+}](values []T, words []word[T], fits func(word[T]) bool) (text string, families Family) {
 	left := make(map[T]bool, len(values))
 	for _, v := range values {
 		left[v] = true
@@ -127,7 +131,7 @@ func spell[T interface {
 		if slices.ContainsFunc(w.values, func(v T) bool { return !left[v] }) || !fits(w) {
 			continue
 		}
-		texts, *families = append(texts, w.name), *families|w.families
+		texts, families = append(texts, w.name), families|w.families
 		for _, v := range w.values {
 			delete(left, v)
 		}
@@ -137,5 +141,5 @@ func spell[T interface {
 			texts = append(texts, v.String())
 		}
 	}
-	return strings.Join(texts, ",")
+	return strings.Join(texts, ","), families
 }

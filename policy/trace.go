@@ -34,7 +34,8 @@ func TraceTraffic(rules []Rule, traffic Traffic, budget int64, only ...Verdict) 
 	return trace(rules, traffic, budget, func(v Verdict) bool { return len(only) == 0 || slices.Contains(only, v) })
 }
 
-// excepted is the verdict of the rules by which exceptions take their packets before any other rule.
+// Each exception is traced as a rule that comes before all others, and so takes
+// its packets away from them. Those rules have this verdict, which is never reported.
 const excepted Verdict = math.MaxUint8
 
 func trace(rules []Rule, traffic Traffic, budget int64, wanted func(Verdict) bool) ([]Match, error) {

@@ -36,7 +36,8 @@ func between(first, last string) addrRange {
 
 func (r addrRange) has(a netip.Addr) bool { return !a.Less(r.first) && !r.last.Less(a) }
 
-// forwarded leaves out the loopback, link-local, multicast and reserved addresses.
+// forwarded has the addresses that routers forward. It leaves out the
+// loopback, link-local, multicast and reserved addresses.
 var forwarded = []addrRange{
 	between("1.0.0.0", "126.255.255.255"),
 	between("128.0.0.0", "169.253.255.255"),

@@ -64,7 +64,7 @@ func inspectAt(cmd *cobra.Command, ref, file string) (*config.Environment, error
 		return nil, errors.New(strings.ReplaceAll(err.Error(), tree, escape.Terminal(ref)+":"))
 	}
 	for _, read := range env.Files {
-		// Today's file on both sides would hide what has changed in it.
+		// A file outside the checkout would be read as it is today on both sides, which hides its changes.
 		if target, _ := filepath.EvalSymlinks(read); !strings.HasPrefix(target, tree) {
 			return nil, fmt.Errorf("at %q the environment reads %s, which is not taken from that commit; name it by a relative path within the repository, or run: standpat policy diff OLD NEW",
 				ref, cmp.Or(target, read))

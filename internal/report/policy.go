@@ -17,11 +17,11 @@ import (
 // A Query says what is analysed.
 type Query struct {
 	Policy string // the key of one policy; all of them if empty
-	Group  string // the key of a group, to which a trace or a table keeps
+	Group  string // the key of a group; a trace or a table then covers only its policies
 	Budget int64  // steps for each policy; policy.DefaultBudget if 0
 
 	Verdicts []policy.Verdict // those that a trace lists; all of them if empty
-	Now      time.Time        // by which rules have expired
+	Now      time.Time        // decides which rules have expired
 }
 
 // An Answer is the complete result of analysing policies. Its exported fields are its JSON.

@@ -96,24 +96,28 @@ func lint(props fwaas.PolicyProps, budget int64) (written []fwaas.Rule, rules []
 	}), err
 }
 
+// blockedReplies returns the rules whose replies OVN would block in the other direction of a group.
 func blockedReplies(s config.FWaaS, u use, rules []policy.Rule, budget int64) ([]policy.Finding, error) {
+	if s.Driver != fwaas.OVN {
+		return nil, nil
+	}
 	both := directionsOf(u.Group, s.Groups[u.Group])
 	other := both[0]
 	if other.Direction == u.Direction {
 		other = both[1]
 	}
-	if s.Driver != fwaas.OVN || other.elsewhere {
+	if other.elsewhere {
 		return nil, nil
 	}
 	opposite, err := rulesOf(s, other.policy)
 	if err != nil {
 		return nil, err
 	}
-	return driver.Replies(rules, opposite, budget)
+	return driver.BlockedReplies(rules, opposite, budget)
 }
 
 // catchAlls returns the names of the rules that match every packet of their IP families. Many teams
-// require one that spells out the default deny, so it is no finding that it changes nothing.
+// require one that spells out the default deny, so lint does not report it as redundant.
 func catchAlls(rules []policy.Rule) map[string]bool {
 	narrow := func(p netip.Prefix) bool { return p.Bits() > 0 }
 	names := map[string]bool{}

@@ -10,18 +10,18 @@ import (
 	"github.com/standpat/standpat/policy"
 )
 
-// sharedNames returns the names of two sections, less those that mean one thing in each.
+// sharedNames returns the networks and services of both sections, except those whose meaning differs between them.
 func sharedNames(before, after config.FWaaS) (policy.Names, error) {
 	was, beforeErr := namesOf(before)
 	is, afterErr := namesOf(after)
 	if err := errors.Join(beforeErr, afterErr); err != nil {
 		return policy.Names{}, err
 	}
-	return policy.Names{Networks: agreed(was.Networks, is.Networks), Services: agreed(was.Services, is.Services)}, nil
+	return policy.Names{Networks: unionUnlessChanged(was.Networks, is.Networks), Services: unionUnlessChanged(was.Services, is.Services)}, nil
 }
 
-// agreed adds was to is, and drops the keys on which they differ.
-func agreed[T any](was, is map[string]T) map[string]T {
+// unionUnlessChanged adds the entries of was to is, and drops each key that has different values in the two.
+func unionUnlessChanged[T any](was, is map[string]T) map[string]T {
 	for name, old := range was {
 		if now, stays := is[name]; stays && !reflect.DeepEqual(old, now) {
 			delete(is, name)

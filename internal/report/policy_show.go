@@ -29,7 +29,7 @@ type ruleRow struct {
 	Position        int      `json:"position"`
 	Name            string   `json:"name"`
 	Action          string   `json:"action"`
-	Protocol        string   `json:"protocol"` // "" beside a service
+	Protocol        string   `json:"protocol"` // "" if the rule has a service
 	Source          []string `json:"source"`
 	SourcePort      []string `json:"source_port"`
 	Destination     []string `json:"destination"`
@@ -113,7 +113,7 @@ func (t *ruleTable) addPolicy(key string, props fwaas.PolicyProps, query Query) 
 	return nil
 }
 
-// Found is false because the table only tells. It is lint that judges.
+// Found is false because a dead or expired rule is a finding only for lint.
 func (t *ruleTable) Found() bool { return false }
 
 func (t *ruleTable) show(p *page) {
@@ -132,8 +132,8 @@ func (t *ruleTable) show(p *page) {
 		}
 	}
 	dead := filter(t.Rules, func(row ruleRow) bool { return row.Dead })
-	late := filter(t.Rules, func(row ruleRow) bool { return row.Expired })
-	p.outcome(fmt.Sprintf("%s: %d dead and %d expired", prose.Count(len(t.Rules), "rule"), len(dead), len(late)))
+	overdue := filter(t.Rules, func(row ruleRow) bool { return row.Expired })
+	p.outcome(fmt.Sprintf("%s: %d dead and %d expired", prose.Count(len(t.Rules), "rule"), len(dead), len(overdue)))
 }
 
 func orAny(values []string) string { return cmp.Or(strings.Join(values, ", "), "any") }

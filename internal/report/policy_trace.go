@@ -38,7 +38,7 @@ type notTraced struct {
 type trace struct {
 	policy, direction string
 	uses              []use
-	whyNot            string
+	whyNot            string // why it cannot be traced, or ""
 	matches           []policy.Match
 	whole             bool // one rule decides all of the flow
 }

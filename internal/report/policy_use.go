@@ -38,7 +38,7 @@ func usesOf(s config.FWaaS) map[string][]use {
 	return uses
 }
 
-// directions returns those of the query's group, less any that lacks the query's policy.
+// directions returns the directions of the query's group. If the query names a policy, it returns only those that use it.
 func (q Query) directions(s config.FWaaS) ([]use, error) {
 	group, defined := s.Groups[q.Group]
 	if !defined {

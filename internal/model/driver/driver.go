@@ -73,9 +73,9 @@ func Lint(driver string, rules []policy.Rule, keys []string) []policy.Finding {
 	return findings
 }
 
-// Replies returns the rules that allow a packet whose reply OVN would block, where opposite
+// BlockedReplies returns the rules that allow a packet whose reply OVN would block, where opposite
 // is the policy of the same group for the other direction. A finding's packet is such a reply.
-func Replies(rules, opposite []policy.Rule, budget int64) ([]policy.Finding, error) {
+func BlockedReplies(rules, opposite []policy.Rule, budget int64) ([]policy.Finding, error) {
 	// With its ends swapped, the opposite policy gives each packet the verdict of its reply.
 	swapped := slices.Clone(opposite)
 	for i := range swapped {

@@ -47,7 +47,7 @@ func (j *judge) blockedReplies(s *guard.Subject) {
 		}
 	}
 	for d, direction := range directions {
-		findings, err := driver.Replies(lists[d], lists[1-d], 0)
+		findings, err := driver.BlockedReplies(lists[d], lists[1-d], 0)
 		if err != nil {
 			s.Note("Cannot tell whether OVN lets the replies to its %s through, because the rules overlap in too many ways to analyse.", direction)
 		}
