@@ -78,6 +78,7 @@ func (f *FWaaS) check(at document.Value, withExpect bool) {
 	if !withinLimits {
 		return
 	}
+	f.checkOverrides(at)
 	groupOf := map[string]string{}
 	for _, key := range at.Get("groups").Keys() {
 		if at.Enough() {

@@ -34,6 +34,7 @@ func TestParseExceptionsAndServices(t *testing.T) {
 		"udp any -> any:web":                                          "error: the service web has no udp",
 		"tcp any except -> any":                                       "error: neither an address nor a network",
 		"tcp any except offce -> any":                                 `error: in the exception "tcp offce -> any"`,
+		"tcp any -> any except dmz except 10.0.1.5":                   "error: a second except",
 		"tcp none -> offce":                                           "error: neither an address nor a network",
 		"except -> any":                                               "error: write PROTOCOL SOURCE",
 	} {

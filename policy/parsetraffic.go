@@ -38,6 +38,9 @@ func (n Names) parseTraffic(s string) (t Traffic, err error) {
 	left, right, _ := strings.Cut(s, "->")
 	sources := exceptWord.Split(strings.TrimSpace(left), -1)
 	destinations := exceptWord.Split(strings.TrimSpace(right), -1)
+	if len(sources) > 2 || len(destinations) > 2 {
+		return t, errors.New("a second except could take more away, or give some back: write except once, and join the exceptions with and")
+	}
 	if t.Flows, err = n.parseFlows(sources[0] + " -> " + destinations[0]); err != nil {
 		return t, err
 	}

@@ -66,8 +66,14 @@ func emptyExpectations(expectations []Expectation, known names) error {
 	var warnings problem.List
 	forFlows := known.forFlows()
 	for i, expected := range expectations {
-		if traffic, err := forFlows.Parse(expected.Flow); err == nil && len(traffic.Flows) == 0 {
+		traffic, err := forFlows.Parse(expected.Flow)
+		if err != nil {
+			continue
+		}
+		if len(traffic.Flows) == 0 {
 			warnings.Add(problem.At(i, "flow"), "an empty network leaves this flow no packet, so the expectation checks nothing")
+		} else if packets, err := policy.TraceTraffic(nil, traffic, 0); err == nil && len(packets) == 0 {
+			warnings.Add(problem.At(i, "flow"), "its exceptions leave this flow no packet, so the expectation checks nothing")
 		}
 	}
 	return warnings.Err()

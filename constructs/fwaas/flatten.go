@@ -43,11 +43,11 @@ func (r writtenRule) place() string {
 	return r.list.At(r.index).String()
 }
 
-// flatten returns the policy's rules, with those of its sets and files in place.
-func (p PolicyProps) flatten() ([]writtenRule, error) {
+// flatten returns the policy's rules, with those of its sets and files in place, and a warning for each file that has none.
+func (p PolicyProps) flatten() (rules []writtenRule, warnings problem.List, err error) {
 	f := flattener{sets: p.RuleSets, rules: make([]writtenRule, 0, len(p.Rules)), open: map[string]int{}, taken: map[string]writtenRule{}}
 	f.addList(problem.At("rules"), p.Rules)
-	return f.rules, f.problems.Err()
+	return f.rules, f.warnings, f.problems.Err()
 }
 
 // A flattener takes each set and file at most once, so includes of includes cannot multiply its work.
@@ -58,6 +58,7 @@ type flattener struct {
 	open     map[string]int         // their positions in chain
 	taken    map[string]writtenRule // the item that first named each set and file; without a rule if that gave none
 	problems problem.List
+	warnings problem.List
 }
 
 func (f *flattener) addList(list problem.Path, rules []Rule) {
@@ -97,7 +98,9 @@ func (f *flattener) addSet(item writtenRule) error {
 func (f *flattener) addFile(item writtenRule) error {
 	return f.once("the file "+filepath.Clean(item.File), item, func() error {
 		rules, err := readRules(item)
-		f.rules = append(f.rules, rules...)
+		if f.rules = append(f.rules, rules...); err == nil && len(rules) == 0 {
+			f.warnings.Add(item.list.At(item.index, "file"), "%s has a header and no rules; check that the whole sheet was saved, with no filter on", item.File)
+		}
 		return err
 	})
 }

@@ -14,6 +14,8 @@ type parsedPolicy struct {
 	written []writtenRule
 	rules   []parsedRule // those in force
 	names   names
+
+	emptyFiles problem.List // as warnings
 }
 
 // names has what the words in rules stand for.
@@ -62,7 +64,7 @@ func (p PolicyProps) parse() (parsedPolicy, error) {
 	var problems problem.List
 	known, err := p.parseNames()
 	problems.Nest(nil, err)
-	written, err := p.flatten()
+	written, emptyFiles, err := p.flatten()
 	problems.Nest(nil, err)
 
 	var (
@@ -98,7 +100,7 @@ func (p PolicyProps) parse() (parsedPolicy, error) {
 			break
 		}
 	}
-	return parsedPolicy{written, rules, known}, problems.Err()
+	return parsedPolicy{written, rules, known, emptyFiles}, problems.Err()
 }
 
 // checkOwnName checks the name of a policy or a group.

@@ -65,7 +65,7 @@ func (p PolicyProps) Warnings() []error {
 	if err != nil {
 		return nil
 	}
-	var found problem.List
+	found := parsed.emptyFiles
 	for _, name := range slices.Sorted(maps.Keys(p.Networks)) {
 		found.Nest(problem.At("networks", name), hostBitWarnings(p.Networks[name]))
 	}
@@ -86,7 +86,7 @@ func (p PolicyProps) Warnings() []error {
 // FlatRules returns the rules, disabled ones too, with those of each set and file in its place and
 // each date written as 2031-03-31. It does not check them.
 func (p PolicyProps) FlatRules() ([]Rule, error) {
-	written, err := p.flatten()
+	written, _, err := p.flatten()
 	if err != nil {
 		return nil, err
 	}

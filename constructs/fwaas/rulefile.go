@@ -10,6 +10,7 @@ import (
 	"github.com/standpat/standpat/constructs/fwaas/internal/sheet"
 	"github.com/standpat/standpat/internal/model/quota"
 	"github.com/standpat/standpat/internal/text/problem"
+	"github.com/standpat/standpat/policy"
 )
 
 var ruleSheet = sheet.Format{
@@ -20,6 +21,10 @@ var ruleSheet = sheet.Format{
 	Required: []string{"name", "action"},
 	Optional: []string{"description", "owner", "ticket", "expires"}, // losing any other would change the rule
 	MaxRows:  quota.MaxRules,
+	IsData: func(row *sheet.Row) bool {
+		_, err := policy.ParseVerdict(row.Cell("action"))
+		return err == nil
+	},
 }
 
 // readRules returns the rules of the file that an item names, less those whose cells cannot be read.
@@ -48,6 +53,11 @@ func ruleOf(row *sheet.Row) (*Rule, error) {
 		problems.Nest(problem.At(column), err)
 		return list
 	}
+	addresses := func(column string) []string {
+		list, err := addressesIn(row.Cell(column))
+		problems.Nest(problem.At(column), err)
+		return list
+	}
 	flag := func(column string) *bool {
 		value, err := flagIn(row.Cell(column))
 		problems.Nest(problem.At(column), err)
@@ -58,9 +68,9 @@ func ruleOf(row *sheet.Row) (*Rule, error) {
 		Description:     row.Cell("description"),
 		Action:          Action(row.Cell("action")),
 		Protocol:        Protocol(unlessAny(row.Cell("protocol"))),
-		Source:          listIn(row.Cell("source")),
+		Source:          addresses("source"),
 		SourcePort:      ports("source_port"),
-		Destination:     listIn(row.Cell("destination")),
+		Destination:     addresses("destination"),
 		DestinationPort: ports("destination_port"),
 		Service:         listIn(row.Cell("service")),
 		IPVersion:       versionIn(row.Cell("ip_version")),
@@ -100,7 +110,19 @@ func listIn(cell string) []string {
 	return strings.FieldsFunc(cell, func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) })
 }
 
+// withMask finds an address that is followed by a netmask or a wildcard mask, as routers write a network.
+var withMask = regexp.MustCompile(`(\d+(?:\.\d+){3})[\s\x{a0}]+((?:255|0)(?:\.\d+){3})(?:[^/\d]|$)`)
+
+func addressesIn(cell string) ([]string, error) {
+	if m := withMask.FindStringSubmatch(cell); m != nil {
+		return nil, fmt.Errorf("%s %s could be a network with its mask, or two addresses; write a CIDR such as 10.0.0.0/24, or put a comma between them", m[1], m[2])
+	}
+	return listIn(cell), nil
+}
+
 var (
+	// A value ends at these for certain, and perhaps at a bare comma or space too.
+	valueEnd   = regexp.MustCompile(` *(?:[-–:;\n]|, ) *`)
 	rangeMark  = regexp.MustCompile(` *[-–:] *`)
 	noFraction = regexp.MustCompile(`^(\d+)\.00?$`)
 	// 8,080 is one port with its thousands marked, or two ports.
@@ -115,8 +137,10 @@ func portsIn(cell string) ([]string, error) {
 		_, err := strconv.ParseUint(digits, 10, 16)
 		return err == nil
 	}
-	if m := thousands.FindStringSubmatch(cell); m != nil && isPort(m[1]+m[2]) {
-		return nil, fmt.Errorf("%q could be the port %s%s or the ports %[2]s and %[3]s; write %[2]s%[3]s, or \"%[2]s, %[3]s\" with a comma and a space", cell, m[1], m[2])
+	for _, value := range valueEnd.Split(cell, -1) {
+		if m := thousands.FindStringSubmatch(value); m != nil && isPort(m[1]+m[2]) {
+			return nil, fmt.Errorf("%q could be the port %s%s or the ports %[2]s and %[3]s; write %[2]s%[3]s, or \"%[2]s, %[3]s\" with a comma and a space", value, m[1], m[2])
+		}
 	}
 	if number.MatchString(cell) && !isPort(cell) {
 		return nil, fmt.Errorf("%s is not a port, and may be a list that a spreadsheet turned into a number; format the column as text, and write a list as \"80, 443\"", cell)

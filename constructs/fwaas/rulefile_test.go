@@ -53,15 +53,20 @@ func TestFaultsInAFile(t *testing.T) {
 	const header = "Name,Action,Protocol,Destination Port,Source\n"
 	port := func(cell string) string { return header + `web,allow,tcp,"` + cell + `",` }
 	for content, want := range map[string]string{
-		port("80443"):    "r.csv:2:4: row 2, column Destination Port: 80443 is not a port, and may be a list that a spreadsheet turned",
-		port("80.443"):   "turned into a number",
-		port("8,04E+04"): "turned into a number",
-		port("8,080"):    "could be the port 8080 or the ports 8 and 080",
-		port(";"):        "column Destination Port: the list is empty",
-		port("Jan-24"):   "is not a port",
+		port("80443"):        "r.csv:2:4: row 2, column Destination Port: 80443 is not a port, and may be a list that a spreadsheet turned",
+		port("80.443"):       "turned into a number",
+		port("8,04E+04"):     "turned into a number",
+		port("8,080"):        "could be the port 8080 or the ports 8 and 080",
+		port("1,024-65,535"): "could be the port 1024",
+		port("443, 8,443"):   "could be the port 8443",
+		port(";"):            "column Destination Port: the list is empty",
+		port("Jan-24"):       "is not a port",
 
 		header + "web,allow,tcp,80,443,":                    "r.csv:2:1: row 2: it has 6 cells and the header has 5",
 		header + "web,allow,tcp,80":                         "row 2, column Source: the row ends before this column",
+		header + "lab,deny,,,10.0.0.0 255.255.255.0":        "column Source: 10.0.0.0 255.255.255.0 could be a network with its mask",
+		header + "lab,deny,,,10.0.0.0 0.0.0.255":            "could be a network with its mask",
+		"lab,deny,,,10.0.0.1\n" + header + "web,allow,,,":   "r.csv:1:1: row 1: it stands above the header, which is row 2",
 		header + "DMZ rules,,,,":                            "column Action: a rule needs an action",
 		header + "#web,allow,,,":                            "looks like a rule that is switched off",
 		header + "caf\xe9,allow,,,":                         "save the sheet as CSV UTF-8",
@@ -79,6 +84,17 @@ func TestFaultsInAFile(t *testing.T) {
 	} {
 		if got := fmt.Sprint(fromFile(t, content).Validate()); !strings.Contains(got, want) || strings.Contains(got, "\n") {
 			t.Errorf("%.80q: got %s, want only %s", content, got, want)
+		}
+	}
+}
+
+func TestWhatIsAboutNoPacketGetsAWarning(t *testing.T) {
+	props := fromFile(t, "name,action\n,\n")
+	props.Expect = []Expectation{{Flow: "tcp 10.0.0.1 except 10.0.0.0/8 -> any", Verdict: Allow}}
+	got := fmt.Sprint(props.Warnings())
+	for _, want := range list("r.csv has a header and no rules", "its exceptions leave this flow no packet") {
+		if !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

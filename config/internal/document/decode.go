@@ -161,7 +161,11 @@ func (v Value) decodeMap(out reflect.Value, field Field) {
 				value.decode(element, field)
 			}
 		case e.value.text == "":
-			value.misfit(`this has no value; give it one, such as {} or "", or remove it`)
+			example := `{} or ""`
+			if element.Kind() == reflect.Slice {
+				example = "[]"
+			}
+			value.misfit("this has no value; give it one, such as %s, or remove it", example)
 			continue
 		case element.Kind() != reflect.Interface:
 			value.Warn(fmt.Errorf("null finds nothing of this name to remove; check the spelling, or delete the line"))

@@ -34,6 +34,9 @@ type Format struct {
 	Required []string // of Columns, those that the header must have
 	Optional []string // of Columns, those that a row may end before
 	MaxRows  int
+
+	// IsData tells a row of the table from a title, should it stand above the header.
+	IsData func(*Row) bool
 }
 
 // A table is what the rows of one file share.
@@ -98,7 +101,7 @@ func Read(file string, format Format) ([]*Row, error) {
 		return nil, err
 	}
 	t := &table{Format: format, file: file}
-	r, header := t.findHeader(data)
+	above, header, r := t.findHeader(data)
 	if header == nil {
 		return nil, (&Row{table: t, number: 1, line: 1}).fault(-1,
 			"no header is found in the first %d rows; save the sheet as CSV, with a row of column names such as %s",
@@ -106,6 +109,9 @@ func Read(file string, format Format) ([]*Row, error) {
 	}
 	if err := t.readHeader(header); err != nil {
 		return nil, err
+	}
+	if i := slices.IndexFunc(above, format.IsData); i >= 0 {
+		return nil, above[i].fault(-1, "it stands above the header, which is row %d, and would be skipped as a title; move the header up, and check the order of the rows if they were sorted", header.number)
 	}
 
 	var rows []*Row
@@ -154,24 +160,26 @@ func readFile(file string) (data []byte, err error) {
 	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))), nil
 }
 
-// findHeader returns the first row that names two columns, with any separator, and a reader of the rest.
-func (t *table) findHeader(data []byte) (rest *reader, header *Row) {
+// findHeader returns the first row that names two columns, with any separator, the rows above it, and a reader of the rest.
+func (t *table) findHeader(data []byte) (above []*Row, header *Row, rest *reader) {
 	for _, separator := range separators {
 		r := &reader{table: t, csv: csv.NewReader(bytes.NewReader(data))}
 		r.csv.Comma, r.csv.FieldsPerRecord = separator, -1
 		r.csv.TrimLeadingSpace = separator != '\t' // or it would skip empty cells
+		var skipped []*Row
 		for range maxTitleRows {
 			row, err := r.next()
 			if errors.Is(err, io.EOF) || header != nil && row.line >= header.line {
 				break
 			}
 			if named := slices.DeleteFunc(slices.Clone(row.cells), func(cell string) bool { return t.column(cell) == "" }); err == nil && len(named) > 1 {
-				rest, header = r, row
+				above, header, rest = skipped, row, r
 				break
 			}
+			skipped = append(skipped, row)
 		}
 	}
-	return rest, header
+	return above, header, rest
 }
 
 // column returns the column that a heading names, whatever its letter case and spacing, or "".
