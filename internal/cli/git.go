@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,10 +28,13 @@ func inspectAt(cmd *cobra.Command, ref, file string) (*config.Environment, error
 		return nil, err
 	}
 	tree := filepath.Join(scratch, "tree") + string(filepath.Separator)
+	// A hook sets GIT_DIR, with which git takes whichever folder it runs in for the top of the tree.
+	environment := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_DIR=") || strings.HasPrefix(v, "GIT_WORK_TREE=") })
 	// With an index of its own, git leaves the user's index and working tree alone.
+	environment = append(environment, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
 	git := func(dir string, args ...string) (string, error) {
 		run := exec.CommandContext(cmd.Context(), "git", append([]string{"-c", "core.splitIndex=false"}, args...)...)
-		run.Dir, run.Env = dir, append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
+		run.Dir, run.Env = dir, environment
 		out, err := run.Output()
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 			err = errors.New(escape.Terminal(strings.TrimSpace(string(exit.Stderr))))

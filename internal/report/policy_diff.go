@@ -170,6 +170,16 @@ func (d differ) addGroup(r *diffReport, key string) error {
 	case !samePorts(was.Props.Ports, is.Props.Ports):
 		cannotTell("its ports differ, so a port may come under other policies")
 	}
+	switch passed, passes := passesEverything(d.before, was), passesEverything(d.after, is); {
+	case passes && !passed:
+		cannotTell("it is left with no policy in either direction, so everything will pass")
+		return nil
+	case passed && !passes:
+		cannotTell("it had no policy in either direction, so everything passed, and now only what a policy allows will")
+		return nil
+	case d.before.ExplicitDeny != d.after.ExplicitDeny && (len(is.Props.Ports) != 1 || len(d.after.Groups) > 1):
+		cannotTell("explicit_deny differs, which may change the verdict of packets that cross two filtered ports, and of others if groups share a router")
+	}
 
 	for _, direction := range []struct{ name, from, to, fromID, toID string }{
 		{"ingress", was.Ingress, is.Ingress, was.Props.IngressID, is.Props.IngressID},

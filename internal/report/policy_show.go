@@ -21,6 +21,7 @@ type ruleTable struct {
 	Rules    []ruleRow `json:"rules"`
 	policies []string
 	uses     map[string][]use
+	unlisted []string // why a direction of the group that was asked for has no rules here
 }
 
 // A ruleRow is a rule as it is written, with its defaults filled in. An empty list matches everything.
@@ -54,6 +55,7 @@ func Show(env *config.Environment, query Query) (Answer, error) {
 	if err != nil {
 		return nil, err
 	}
+	var unlisted []string
 	if query.Group != "" {
 		directions, err := query.directions(s)
 		if err != nil {
@@ -62,8 +64,11 @@ func Show(env *config.Environment, query Query) (Answer, error) {
 		keys = filter(keys, func(key string) bool {
 			return slices.ContainsFunc(directions, func(u use) bool { return u.policy == key })
 		})
+		for _, u := range filter(directions, func(u use) bool { return u.policy == "" }) {
+			unlisted = append(unlisted, u.Direction+": "+cmp.Or(whyNoVerdicts(s, u), "it has no policy, so it denies everything"))
+		}
 	}
-	t := &ruleTable{Rules: []ruleRow{}, policies: keys, uses: usesOf(s)}
+	t := &ruleTable{Rules: []ruleRow{}, policies: keys, uses: usesOf(s), unlisted: unlisted}
 	for _, key := range keys {
 		if err := t.addPolicy(key, s.Policies[key], query); err != nil {
 			return nil, fmt.Errorf("policy/%s: %w", key, err)
@@ -130,6 +135,9 @@ func (t *ruleTable) show(p *page) {
 		} else {
 			p.table(cells)
 		}
+	}
+	for _, line := range t.unlisted {
+		p.title(line)
 	}
 	dead := filter(t.Rules, func(row ruleRow) bool { return row.Dead })
 	overdue := filter(t.Rules, func(row ruleRow) bool { return row.Expired })

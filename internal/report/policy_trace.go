@@ -91,16 +91,8 @@ func (q Query) traces(s config.FWaaS) ([]trace, error) {
 		return each(keys, func(key string) trace { return trace{policy: key, uses: uses[key]} }), nil
 	}
 	directions, err := q.directions(s)
-	hasPolicy := slices.ContainsFunc(directions, func(u use) bool { return u.policy != "" || u.elsewhere })
 	return each(directions, func(u use) trace {
-		t := trace{policy: u.policy, direction: u.Direction, uses: []use{u}}
-		switch {
-		case u.elsewhere:
-			t.whyNot = "its policy is managed elsewhere"
-		case !hasPolicy && !s.ExplicitDeny:
-			t.whyNot = "the group has no policy in either direction, so everything passes"
-		}
-		return t
+		return trace{policy: u.policy, direction: u.Direction, uses: []use{u}, whyNot: whyNoVerdicts(s, u)}
 	}), err
 }
 

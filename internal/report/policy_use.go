@@ -27,6 +27,22 @@ func directionsOf(key string, group config.FirewallGroup) [2]use {
 	}
 }
 
+// passesEverything reports whether a group has no policy at all, and so not even the default deny.
+func passesEverything(s config.FWaaS, group config.FirewallGroup) bool {
+	return group.Ingress+group.Egress+group.Props.IngressID+group.Props.EgressID == "" && !s.ExplicitDeny
+}
+
+// whyNoVerdicts says why the config's policies do not give the verdicts in a direction, or returns "".
+func whyNoVerdicts(s config.FWaaS, u use) string {
+	switch {
+	case u.elsewhere:
+		return "its policy is managed elsewhere"
+	case passesEverything(s, s.Groups[u.Group]):
+		return "the group has no policy in either direction, so everything passes"
+	}
+	return ""
+}
+
 // usesOf returns the uses of each policy, in the order of the groups.
 func usesOf(s config.FWaaS) map[string][]use {
 	uses := map[string][]use{}
