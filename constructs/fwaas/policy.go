@@ -115,7 +115,9 @@ func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 	}
 	s.Warn(props.Warnings()...)
 
-	s.Intent.Policies[p.key] = intent.Policy{Rules: keys, Leave: leave, Quota: props.Quota, Driver: string(props.Driver)}
+	s.Intent.Policies[p.key] = intent.Policy{
+		Rules: keys, Leave: leave, Quota: props.Quota, Driver: string(props.Driver), Networks: props.Networks, Services: props.Services,
+	}
 	var sizes []int
 	for _, policy := range s.Intent.Policies {
 		sizes = append(sizes, len(policy.Rules))

@@ -175,6 +175,7 @@ type Traffic struct {
 	Direction string // ingress or egress for a group; empty for a policy
 	Undecided string // why the guard cannot tell; empty if Changes is the whole answer
 	Changes   []policy.Change
+	Names     policy.Names // those that may stand for the addresses and ports of Changes
 }
 
 // A Resource is a change to a resource that the guard does not judge.

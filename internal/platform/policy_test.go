@@ -72,6 +72,9 @@ func policies() *draft {
 func TestPolicy(t *testing.T) {
 	in := func(d *draft) *change { return d.find(address.TypePolicy, "in") }
 	byHand := func(d *draft) { in(d).before["rules"] = ids(these("x", "low@1", "web@80", "web@443", "db@1")) }
+	nameOffice := func(d *draft) {
+		d.intent.Policies["in"] = intent.Policy{Rules: d.intent.Policies["in"].Rules, Networks: map[string][]string{"office": {"198.51.100.0/24"}}}
+	}
 	keepOnlyDB := func(d *draft) {
 		for _, key := range these("low@1", "web@80", "web@443") {
 			d.find(address.TypeRule, key).drop("delete")
@@ -80,7 +83,7 @@ func TestPolicy(t *testing.T) {
 	}
 	runStories(t, policies, []story{
 		{name: "nothing", edit: func(*draft) {}, does: these(), says: "Live:low, web, db Wanted:low, web, db State:current"},
-		{name: "harmless move", edit: func(d *draft) { d.reorder("in", "db@1", "low@1", "web@80", "web@443") }, says: "Rules:[{Rule:db Edit:moved Detail:to the top}] Traffic:[{Direction: Undecided: Changes:[]}]"},
+		{name: "harmless move", edit: func(d *draft) { d.reorder("in", "db@1", "low@1", "web@80", "web@443") }, says: "Rules:[{Rule:db Edit:moved Detail:to the top}] Traffic:[{Direction: Undecided: Changes:[] "},
 		{name: "move over a deny", edit: func(d *draft) { d.reorder("in", "web@80", "web@443", "low@1", "db@1") }, refused: these("reorder policy/in")},
 		{
 			name: "move beside an insert",
@@ -115,6 +118,25 @@ func TestPolicy(t *testing.T) {
 				d.reorder("in", "high@1", "low@1", "web@80", "web@443", "db@1")
 			},
 			says: "leaves 1 rule shadowed, which no packet will reach: db (by high).",
+		},
+		{
+			name: "an insert is told in the config's names",
+			edit: func(d *draft) {
+				d.addRule("in", "mail@1", "allow", "587").create()
+				d.reorder("in", "low@1", "web@80", "web@443", "db@1", "mail@1")
+				nameOffice(d)
+			},
+			says: "Names:{Networks:map[office:",
+		},
+		{
+			name: "an edit is not, as it may be to what a name means",
+			edit: func(d *draft) {
+				d.find(address.TypeRule, "db@1").drop("delete")
+				d.addRule("in", "db@2", "allow", "5433").create()
+				d.reorder("in", "low@1", "web@80", "web@443", "db@2")
+				nameOffice(d)
+			},
+			says: "Names:{Networks:map[] ",
 		},
 		{name: "most rules lost", edit: keepOnlyDB, says: "Warning: policy/in would lose 2 of its 3 rules: low and web."},
 		{name: "most rules lost under protect", edit: func(d *draft) { keepOnlyDB(d); d.intent.Protect = true }, refused: these("rules-lost policy/in")},

@@ -173,7 +173,7 @@ func addTraffic(e *entry, traffic guard.Traffic) {
 	case len(traffic.Changes) == 0:
 		e.add(fmt.Sprintf("No packet changes verdict%s.", on))
 	}
-	e.addVerdicts(traffic.Changes, on)
+	e.addVerdicts(traffic.Changes, traffic.Names.Formatter(), on)
 }
 
 func refusalEntry(refusal guard.Refusal, options Options) entry {

@@ -49,13 +49,13 @@ func (e effect) limit() int {
 }
 
 // addVerdicts adds changes to a plan's entry. The headings end with on, which may name a direction.
-func (e *entry) addVerdicts(changes []policy.Change, on string) {
+func (e *entry) addVerdicts(changes []policy.Change, named func(policy.Traffic) string, on string) {
 	for kind, sorted := range byEffect(changes) {
 		if len(sorted) > 0 {
 			e.add(effectWords[kind].inPlan + on + ":")
 		}
 		for _, d := range shorten(sorted, effect(kind).limit(), asJSON, func(c policy.Change) []string {
-			return []string{c.Traffic.String(), wasAndNow(c.Before, c.After) + "; such as " + c.Packet.String()}
+			return []string{named(c.Traffic), wasAndNow(c.Before, c.After) + "; such as " + c.Packet.String()}
 		}) {
 			e.details = append(e.details, detail{d.depth + 1, d.text})
 		}

@@ -89,6 +89,10 @@ type Policy struct {
 	Leave []string `json:"leave,omitempty"` // the IDs of the live rules that its import may take out
 
 	Driver string `json:"driver,omitempty"` // see package driver; empty unless the user named one
+
+	// The names that reports may use, as they are written.
+	Networks map[string][]string `json:"networks,omitempty"`
+	Services map[string][]string `json:"services,omitempty"`
 }
 
 // A Group is one firewall group as it is wanted. It names its policies by their keys.

@@ -106,6 +106,9 @@ func (j *judge) switchPolicy(s *guard.Subject, direction string) {
 		answer = guard.Traffic{Undecided: "a group with no policy at all filters nothing"}
 	}
 	answer.Direction = direction
+	if wanted != nil && !anyEdited(before, after) {
+		answer.Names = j.names(wanted)
+	}
 	s.Report.Traffic = append(s.Report.Traffic, answer)
 	s.Report.Changes = append(s.Report.Changes, guard.Change{Attribute: direction, Before: from, After: to})
 

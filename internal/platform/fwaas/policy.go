@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/standpat/standpat/constructs/fwaas"
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/quota"
@@ -135,6 +136,9 @@ func (j *judge) verdicts(s *guard.Subject, before, after []rule) {
 	if was, will := j.enforced(before), j.enforced(after); len(was) < len(before) || len(will) < len(after) {
 		s.Report.Traffic[0], _, _ = traffic(was, will)
 	}
+	if !anyEdited(before, after) { // or else a network that has grown would hide behind its name
+		s.Report.Traffic[0].Names = j.names(s)
+	}
 	facts := slices.Concat([]string{s.Main().Identity()}, listFacts(before), listFacts(after))
 	const remedy = "If that is not meant, write the rules in the order that they have now."
 
@@ -152,6 +156,13 @@ func (j *judge) verdicts(s *guard.Subject, before, after []rule) {
 	if moved && (err != nil || slices.ContainsFunc(after, func(r rule) bool { return r.opaque })) {
 		j.Refuse(s.Refusal(guard.UnknownValue, "is reordered, and the guard cannot tell whether that changes verdicts, because "+answer.Undecided, remedy), facts...)
 	}
+}
+
+// names returns the networks and services that a policy's config has now.
+func (j *judge) names(s *guard.Subject) policy.Names {
+	wanted := j.Intent.Policies[s.Report.Object.Key]
+	names, _ := fwaas.PolicyProps{Networks: wanted.Networks, Services: wanted.Services}.Names() // synth has checked them
+	return names
 }
 
 // quota warns of an apply that Neutron would stop partway.

@@ -30,6 +30,15 @@ func (r rule) enabled() rule {
 
 func (r rule) actsLike(other rule) bool { return r.effect() == other.effect() }
 
+// anyEdited reports whether some rule keeps its name and does something else.
+func anyEdited(before, after []rule) bool {
+	_, oldParts := written(before)
+	names, newParts := written(after)
+	return slices.ContainsFunc(names, func(name string) bool {
+		return oldParts[name] != nil && !slices.EqualFunc(oldParts[name], newParts[name], rule.actsLike)
+	})
+}
+
 // renames returns the new name of each rule that has one and does what it did.
 func renames(before, after []rule) map[string]string {
 	oldNames, oldParts := written(before)
