@@ -104,6 +104,33 @@ func TestPolicyStaysOnItsOwnPorts(t *testing.T) {
 	}
 }
 
+func TestPolicyGroupIsNotLeftOffAPort(t *testing.T) {
+	t.Parallel()
+	p := newGroupProject(t, sandbox.NewExtended(t), "abc")
+	p.Write("dev.yaml", groupPolicies+"    edge: {ingress: web, ports: [a]}\n")
+	applyCommand(p.Sandbox).Run().Want(0)
+	p.Watch.Allow("port/"+p.ids["a"], "port/"+p.ids["b"])
+
+	t.Log("A port is added beside an edit to a rule. The run is cut off, and the edit is taken back.")
+	p.Edit("dev.yaml", "[a]", "[a, b]", "destination_port: 80", "destination_port: [80, 81]")
+	p.Journal.FailNth(2, applyPolicyWrite, 500)
+	p.accepting().Run().Want(1)
+	p.filters("open web open")
+	p.Edit("dev.yaml", "[80, 81]", "80")
+	applyCommand(p.Sandbox).Run().Want(0)
+	p.filters("web web open")
+
+	t.Log("A port is added by hand, and then to the config.")
+	ports := []string{p.ids["a"], p.ids["b"], p.ids["c"]}
+	applyMust(t, p.Neutron.Call("PUT", "firewall_groups/"+p.Neutron.Group("edge").ID, map[string]any{"firewall_group": map[string]any{"ports": ports}}, nil))
+	p.filters("open open web")
+	p.Edit("dev.yaml", "[a, b]", "[a, b, c]")
+	applyCommand(p.Sandbox).Run().Want(3, "group/edge may be on the wrong ports", "Change the description of one of its policies")
+	p.Edit("dev.yaml", "    web:\n", "    web:\n      description: again\n")
+	applyCommand(p.Sandbox).Run().Want(0)
+	p.filters("web web web")
+}
+
 func TestPolicyGroupsShareARouter(t *testing.T) {
 	t.Parallel()
 	p := newGroupProject(t, sandbox.New(t), "abc x")

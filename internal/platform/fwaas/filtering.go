@@ -86,6 +86,31 @@ func (j *judge) unfiltered(s *guard.Subject, g wiring.Group) {
 	j.Refuse(s.Refusal(noPolicy, "has ports and no policy, and Neutron then lets everything through", j.explicitDeny("give it a policy, which may have no rules")), g.After.Ports...)
 }
 
+// rewiredByHand refuses a plan that keeps a group's ports or policies as someone has changed them,
+// and has no write that would tell the agent the group's true ports.
+func (j *judge) rewiredByHand(change wiring.Change, s *guard.Subject, g wiring.Group) {
+	drift := j.Plan.DriftOf(s.Main())
+	if !s.Configured || !drift.Is(tfplan.Update) || !change.StaysWrong(g, j.binding(drift.Before())) {
+		return
+	}
+	const outage = "may be on the wrong ports, because its ports or policies were changed outside standpat"
+	s.Report.Down, s.Report.Outage = true, outage
+	j.refuseIfRoutersAsked(s, s.Refusal(wrongPorts, outage,
+		"Change the description of one of its policies, which sends the agent its true ports. "+
+			"If it lost a port or switched policy, also check the project's other routers, which may have got its rules."),
+		s.Main().Identity(), fmt.Sprint(g.Before))
+}
+
+// refuseIfRoutersAsked only warns of a plan that is judged alone, in which groups and ports on
+// different routers look the same, unless the stack is protected.
+func (j *judge) refuseIfRoutersAsked(s *guard.Subject, refusal guard.Refusal, facts ...string) {
+	if _, asked := j.Plan.Answers[foundPorts]; asked {
+		j.Refuse(refusal, facts...)
+	} else {
+		j.RefuseIfProtected(s, refusal, facts...)
+	}
+}
+
 // needsDefault reports whether some packet may match none of the rules that a group is to have.
 func (j *judge) needsDefault(s *guard.Subject) bool {
 	return slices.ContainsFunc(directions, func(direction string) bool {
@@ -151,12 +176,7 @@ func (j *judge) sharing(change wiring.Change, s *guard.Subject, g wiring.Group) 
 	if slices.ContainsFunc(directions, func(direction string) bool { return j.usesUnseenPolicy(s, direction) }) {
 		refusal.Remedy = "The plan does not show the rules of a policy that is managed elsewhere. If you " + byHand + ", accept this."
 	}
-	facts := slices.Concat(g.After.Ports, others)
-	if _, asked := j.Plan.Answers[foundPorts]; asked {
-		j.Refuse(refusal, facts...)
-	} else { // from a plan alone, groups on different routers look the same
-		j.RefuseIfProtected(s, refusal, facts...)
-	}
+	j.refuseIfRoutersAsked(s, refusal, slices.Concat(g.After.Ports, others)...)
 }
 
 func (j *judge) usesUnseenPolicy(s *guard.Subject, direction string) bool {

@@ -26,7 +26,7 @@ var insideOwners = []string{"network:router_interface", "network:router_interfac
 func queries(s *rollout.Stack) map[string]tf.Query {
 	plan, config := s.Plan.Plan, s.Dir.Config
 	all := map[string]tf.Query{}
-	if groups := ofType(plan, address.TypeGroup); routersMatter(groups) {
+	if groups := ofType(plan, address.TypeGroup); routersMatter(plan, groups) {
 		all[foundPorts] = portsQuery(groups, providerOf(config, groups[0]))
 	}
 	if ids, holder := outsideIDs(plan); len(ids) > 0 {
@@ -44,12 +44,12 @@ func providerOf(config tf.Block, r *tfplan.Resource) any {
 	return config.At("resource", r.Type, r.Name)["provider"]
 }
 
-// routersMatter reports whether a live group changes, or two groups may meet on a router.
-func routersMatter(groups []*tfplan.Resource) bool {
+// routersMatter reports whether a live group changes or has been changed, or two groups may meet on a router.
+func routersMatter(plan *tfplan.Plan, groups []*tfplan.Resource) bool {
 	withPorts, staying := 0, false
 	for _, g := range groups {
 		before, after := g.Before().At("ports"), g.After().At("ports")
-		if g.Is(tfplan.Update) && !before.Empty() {
+		if !before.Empty() && (g.Is(tfplan.Update) || isRewired(plan.DriftOf(g))) {
 			return true
 		}
 		if !before.Empty() || !after.Empty() {
@@ -58,6 +58,13 @@ func routersMatter(groups []*tfplan.Resource) bool {
 		staying = staying || !after.Empty()
 	}
 	return staying && withPorts > 1
+}
+
+// isRewired reports whether a change is to a group's ports or policies.
+func isRewired(group *tfplan.Resource) bool {
+	return group.Is(tfplan.Update) && slices.ContainsFunc(group.Differences(), func(d tfplan.Difference) bool {
+		return d.Under("ports", "ingress_firewall_policy_id", "egress_firewall_policy_id")
+	})
 }
 
 func outsideIDs(plan *tfplan.Plan) (ids []string, holder *tfplan.Resource) {

@@ -47,7 +47,7 @@ func (j *judge) wiringGroup(s *guard.Subject) wiring.Group {
 	r := s.Main()
 	g := wiring.Group{
 		Key:     s.String(),
-		Before:  wiring.Binding{Ports: portsOf(r.Before())},
+		Before:  j.binding(r.Before()),
 		After:   wiring.Binding{Ports: portsOf(r.After())},
 		Written: r.Made() || r.Destroyed() || r.Is(tfplan.Update) && len(r.Differences()) > 0,
 		Deleted: r.Is(tfplan.Delete),
@@ -57,8 +57,7 @@ func (j *judge) wiringGroup(s *guard.Subject) wiring.Group {
 		}),
 	}
 	for d, direction := range directions {
-		before, after := policyID(r.Before(), direction), policyID(r.After(), direction)
-		g.Before.Policies[d] = policyKey(before, j.livePolicy(before))
+		after := policyID(r.After(), direction)
 		if wanted := j.wantedPolicy(s, direction); wanted != nil && (after.Known() || !wanted.Main().Replaced()) {
 			g.After.Policies[d] = wanted.String()
 		} else {
@@ -71,11 +70,17 @@ func (j *judge) wiringGroup(s *guard.Subject) wiring.Group {
 	return g
 }
 
-func policyKey(id tfplan.Value, s *guard.Subject) string {
-	if s != nil {
-		return s.String()
+// binding returns that of a group which exists.
+func (j *judge) binding(group tfplan.Value) wiring.Binding {
+	b := wiring.Binding{Ports: portsOf(group)}
+	for d, direction := range directions {
+		id := policyID(group, direction)
+		b.Policies[d] = id.Shown()
+		if p := j.livePolicy(id); p != nil {
+			b.Policies[d] = p.String()
+		}
 	}
-	return id.Shown()
+	return b
 }
 
 func portsOf(group tfplan.Value) []string {

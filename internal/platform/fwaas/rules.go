@@ -24,6 +24,7 @@ var (
 	noPolicy     = guard.Kind{Name: "no-policy", Acceptable: true, OfWhole: true}
 	sharedRouter = guard.Kind{Name: "shared-router", Acceptable: true, OfWhole: true}
 	handEdit     = guard.Kind{Name: "hand-edit", Acceptable: true, OfWhole: true}
+	wrongPorts   = guard.Kind{Name: "wrong-ports", Acceptable: true, OfWhole: true}
 	secondWrite  = guard.Kind{Name: "second-write", OfWhole: true}
 
 	unknownPort = guard.Kind{Name: "unknown-port"}
@@ -57,6 +58,7 @@ func (j *judge) across() {
 		s := j.subject(g.Key)
 		j.unfiltered(s, g)
 		j.sharing(change, s, g)
+		j.rewiredByHand(change, s, g)
 		j.cuts(change, s, g)
 		j.blockedReplies(s)
 	}

@@ -126,19 +126,27 @@ func (c Change) spilling(g Group) Route {
 	return Route{Way: Repush, Spilled: others, Open: c.Routers.beside(g.kept(), g.removed())}
 }
 
-// carrier picks the policy whose write puts the group right, or returns "" if it has none that may be written to.
+// carrier picks the policy whose write puts the group right, or returns "" if it has none that can
+// be marked first. An edited policy cannot be, if a group must leave it before the edit.
 func (c Change) carrier(g Group) (carrier string) {
 	for _, policy := range g.After.Policies {
-		if _, writable := c.Policies[policy]; writable && (carrier == "" || c.writtenAnyway(g, policy)) {
+		edited, writable := c.Policies[policy]
+		mustWait := edited && slices.ContainsFunc(c.Groups, func(other Group) bool { return other.leaves(policy) })
+		if writable && !mustWait && (carrier == "" || edited) {
 			carrier = policy
 		}
 	}
 	return carrier
 }
 
-// writtenAnyway reports whether the change has a write to policy that can follow the group's.
-func (c Change) writtenAnyway(g Group, policy string) bool {
-	return c.Policies[policy] && !slices.ContainsFunc(c.Groups, func(other Group) bool { return other.gains(policy) }) && g.Before.uses(policy)
+// StaysWrong reports whether the agent may have the group on the wrong ports even after the change,
+// given that someone took it in one write from the binding applied to the one that it has now.
+func (c Change) StaysWrong(g Group, applied Binding) bool {
+	if c.Exact || !g.After.Filters() || c.ownRoute(Group{Before: applied, After: g.Before}).Way == Direct {
+		return false
+	}
+	policyWritten := slices.ContainsFunc(g.After.Policies[:], func(policy string) bool { return c.Policies[policy] })
+	return !policyWritten && !g.installsWhole() && c.Route(g).Way == Direct
 }
 
 // leavers returns the groups that take g's default deny away as they leave one of its routers.

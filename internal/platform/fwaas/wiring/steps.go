@@ -30,9 +30,10 @@ type Schedule struct {
 	// write that is in no step reaches no agent, and belongs to the first.
 	Steps [][]Write
 
-	// Marked has the policies that are written to only to put a group right. Each is given a mark
+	// Marked has the policies that are written to in order to put a group right. Each is given a mark
 	// before the group is written, and loses it afterwards. So a run that is cut off between the two
-	// leaves a difference, which the next one finds.
+	// leaves a difference, which the next one finds. An edit to the policy would not do for that,
+	// since the user may take it back.
 	Marked []string
 }
 
@@ -45,7 +46,7 @@ func (c Change) Schedule() (Schedule, error) {
 	routes := map[string]Route{}
 	for _, g := range c.Groups {
 		route := c.Route(g)
-		if routes[g.Key] = route; route.Way == Repush && !c.writtenAnyway(g, route.carrier) && !slices.Contains(schedule.Marked, route.carrier) {
+		if routes[g.Key] = route; route.Way == Repush && !slices.Contains(schedule.Marked, route.carrier) {
 			schedule.Marked = append(schedule.Marked, route.carrier)
 		}
 	}
@@ -97,8 +98,13 @@ func (c Change) order(routes map[string]Route, marked []string) map[Write][]Writ
 			if _, due := waits[w]; due && editedOnceLeft {
 				wait(w, own)
 			}
-			if c.Policies[policy] && g.gains(policy) || policy == route.carrier && slices.Contains(marked, policy) && !editedOnceLeft {
+			if c.Policies[policy] && g.gains(policy) || policy == route.carrier {
 				policies = append(policies, w)
+			}
+		}
+		for _, other := range c.others(g, func(other Group) bool { return c.takesDefaultFrom(g, other) }) {
+			if routes[other.Key].Way == Repush {
+				policies = append(policies, Write{WritePolicy, routes[other.Key].carrier})
 			}
 		}
 		for _, first := range c.predecessors(g) {
@@ -119,14 +125,12 @@ func (c Change) order(routes map[string]Route, marked []string) map[Write][]Writ
 		if g.Written {
 			wait(own, slices.Concat(policies, groups)...)
 		}
-		switch mend := (Write{WritePolicy, route.carrier}); {
-		case route.Way == Reattach:
+		switch route.Way {
+		case Reattach:
 			wait(Write{Detach, g.Key}, policies...)
 			wait(own, append(groups, Write{Detach, g.Key})...)
-		case route.Way == Repush && slices.Contains(marked, route.carrier):
-			wait(Write{Unmark, route.carrier}, append(groups, mend, own)...)
-		case route.Way == Repush:
-			wait(mend, append(groups, own)...)
+		case Repush:
+			wait(Write{Unmark, route.carrier}, append(groups, Write{WritePolicy, route.carrier}, own)...)
 		}
 	}
 	return waits

@@ -31,7 +31,7 @@ func TestSchedules(t *testing.T) {
 	}{
 		"a new group":                {[]Group{edit("g", Binding{}, bind("p", "q", "a"))}, "p q", one, "[[g]]"},
 		"a port added":               {[]Group{edit("g", bind("p", "", "a"), bind("p", "", "a b"))}, "", one, "[[p] [g] [unmark p]]"},
-		"a port added, with an edit": {[]Group{edit("g", bind("p", "", "a"), bind("p", "", "a b"))}, "p", one, "[[g] [p]]"},
+		"a port added, with an edit": {[]Group{edit("g", bind("p", "", "a"), bind("p", "", "a b"))}, "p", one, "[[p] [g] [unmark p]]"},
 		"a port on another router":   {[]Group{edit("g", bind("p", "", "a"), bind("p", "", "a x"))}, "", two, "[[g]]"},
 		"a switch on the only port":  {[]Group{edit("g", bind("p", "", "a"), bind("q", "", "a"))}, "", Routers{"a": "r"}, "[[g]]"},
 		"a switch":                   {[]Group{edit("g", bind("p", "", "a"), bind("q", "", "a"))}, "", one, "[[g] [unmark q]]"},
@@ -39,7 +39,7 @@ func TestSchedules(t *testing.T) {
 		"a first policy":             {[]Group{edit("g", bind("", "", "a"), bind("p", "", "a"))}, "", one, "[[detach g] [g]]"},
 		"unknown routers":            {[]Group{edit("g", bind("p", "", "a b"), bind("p", "", "a"))}, "", nil, "[[detach g] [g]]"},
 		"a policy from elsewhere":    {[]Group{edit("g", bind("z", "", "a"), bind("z", "", "a b"))}, "", one, "[[detach g] [g]]"},
-		"egress gets its own policy": {[]Group{edit("g", bind("p", "p", "a"), bind("p", "q", "a"))}, "p q", one, "[[g] [p]]"},
+		"egress gets its own policy": {[]Group{edit("g", bind("p", "p", "a"), bind("p", "q", "a"))}, "p q", one, "[[g] [unmark q] [p]]"},
 		"a new key": {
 			[]Group{edit("g", Binding{}, bind("p", "", "a")), {Key: "h", Before: bind("p", "", "a"), Written: true, Deleted: true}}, "", one, "[[h] [g]]",
 		},
