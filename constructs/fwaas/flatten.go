@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/standpat/standpat/constructs/fwaas/internal/sheet"
 	"github.com/standpat/standpat/internal/text/problem"
@@ -18,7 +17,7 @@ type RuleSets map[string][]Rule
 // A writtenRule is a rule and the place where it is written.
 type writtenRule struct {
 	*Rule
-	list  problem.Path // to the list that has the rule, or its file
+	list  problem.Path // of the list that has the rule, or that names its file
 	index int
 	row   *sheet.Row // nil unless the rule is in a file
 }
@@ -45,7 +44,7 @@ func (r writtenRule) place() string {
 
 // flatten returns the policy's rules, with those of its sets and files in place, and a warning for each file that has none.
 func (p PolicyProps) flatten() (rules []writtenRule, warnings problem.List, err error) {
-	f := flattener{sets: p.RuleSets, rules: make([]writtenRule, 0, len(p.Rules)), open: map[string]int{}, taken: map[string]writtenRule{}}
+	f := flattener{sets: p.RuleSets, rules: make([]writtenRule, 0, len(p.Rules)), taken: map[string]writtenRule{}, empty: map[string]bool{}}
 	f.addList(problem.At("rules"), p.Rules)
 	return f.rules, f.warnings, f.problems.Err()
 }
@@ -54,9 +53,9 @@ func (p PolicyProps) flatten() (rules []writtenRule, warnings problem.List, err 
 type flattener struct {
 	sets     RuleSets
 	rules    []writtenRule
-	chain    []string               // the sets that are being added, outermost first
-	open     map[string]int         // their positions in chain
-	taken    map[string]writtenRule // the item that first named each set and file; without a rule if that gave none
+	open     nesting                // the sets that are being added
+	taken    map[string]writtenRule // for each set and file that gave rules, the item that named it
+	empty    map[string]bool        // the sets and files that gave none
 	problems problem.List
 	warnings problem.List
 }
@@ -83,14 +82,13 @@ func (f *flattener) addSet(item writtenRule) error {
 	if !defined {
 		return fmt.Errorf("there is no rule set %q; %s", name, problem.Suggest(name, slices.Collect(maps.Keys(f.sets))))
 	}
-	if i, open := f.open[name]; open {
-		return fmt.Errorf("these rule sets include each other in a circle: %s, %s; remove one include", strings.Join(f.chain[i:], ", "), name)
+	if circle := f.open.circle(name); circle != "" {
+		return fmt.Errorf("these rule sets include each other in a circle: %s; remove one include", circle)
 	}
 	return f.once("the rule set "+name, item, func() error {
-		f.open[name], f.chain = len(f.chain), append(f.chain, name)
+		f.open.enter(name)
 		f.addList(problem.At("rule_sets", name), rules)
-		f.chain = f.chain[:len(f.chain)-1]
-		delete(f.open, name)
+		f.open.leave(name)
 		return nil
 	})
 }
@@ -98,27 +96,28 @@ func (f *flattener) addSet(item writtenRule) error {
 func (f *flattener) addFile(item writtenRule) error {
 	return f.once("the file "+filepath.Clean(item.File), item, func() error {
 		rules, err := readRules(item)
-		if f.rules = append(f.rules, rules...); err == nil && len(rules) == 0 {
+		f.rules = append(f.rules, rules...)
+		if err == nil && len(rules) == 0 {
 			f.warnings.Add(item.list.At(item.index, "file"), "%s has a header and no rules; check that the whole sheet was saved, with no filter on", item.File)
 		}
 		return err
 	})
 }
 
-// once calls add unless the policy has had what it adds. Only what has no rules may come twice.
+// once calls add the first time that a policy names a set or a file. Naming it again is a fault, unless it is empty.
 func (f *flattener) once(what string, item writtenRule, add func() error) error {
-	first, taken := f.taken[what]
-	switch {
-	case taken && first.Rule != nil:
+	if first, taken := f.taken[what]; taken {
 		return fmt.Errorf("the policy already has %s, from %s, and no packet would reach its rules a second time; remove one", what, first.place())
-	case taken:
+	}
+	if f.empty[what] {
 		return nil
 	}
 	before := len(f.rules)
 	err := add()
 	if len(f.rules) == before {
-		item.Rule = nil
+		f.empty[what] = true
+	} else {
+		f.taken[what] = item
 	}
-	f.taken[what] = item
 	return err
 }

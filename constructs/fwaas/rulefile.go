@@ -18,16 +18,16 @@ var ruleSheet = sheet.Format{
 		"name", "action", "protocol", "source", "destination", "source_port", "destination_port", "service",
 		"ip_version", "enabled", "shared", "neutron_name", "description", "owner", "ticket", "expires",
 	},
-	Required: []string{"name", "action"},
-	Optional: []string{"description", "owner", "ticket", "expires"}, // losing any other would change the rule
-	MaxRows:  quota.MaxRules,
+	Required:     []string{"name", "action"},
+	MayEndBefore: []string{"description", "owner", "ticket", "expires"}, // losing any other would change the rule
+	MaxRows:      quota.MaxRules,
 	IsData: func(row *sheet.Row) bool {
 		_, err := policy.ParseVerdict(row.Cell("action"))
 		return err == nil
 	},
 }
 
-// readRules returns the rules of the file that an item names, less those whose cells cannot be read.
+// readRules returns the rules of the file that an item names, except those whose cells cannot be read.
 func readRules(item writtenRule) ([]writtenRule, error) {
 	var problems problem.List
 	rows, err := sheet.Read(item.File, ruleSheet)
@@ -38,7 +38,10 @@ func readRules(item writtenRule) ([]writtenRule, error) {
 		if err == nil {
 			item.Rule, item.row = rule, row
 			rules = append(rules, item)
-		} else if problems.Nest(nil, row.Locate(err)); len(problems) > problem.Enough {
+			continue
+		}
+		problems.Nest(nil, row.Locate(err))
+		if len(problems) > problem.Enough {
 			break
 		}
 	}
@@ -87,7 +90,7 @@ func ruleOf(row *sheet.Row) (*Rule, error) {
 	}
 	switch {
 	case rule.Action == "":
-		// With the default, a heading or a total in the sheet would deny everything below it.
+		// If this defaulted to deny, a heading or a total in the sheet would become a rule that denies everything.
 		problems.Add(problem.At("action"), "a rule needs an action; write allow, deny or reject, or start the cell with # if the row is only a remark")
 	case strings.HasPrefix(rule.Name, "#"):
 		problems.Add(problem.At("name"), "%q looks like a rule that is switched off; remove the #, and write no under enabled if that is meant", rule.Name)

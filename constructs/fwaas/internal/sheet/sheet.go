@@ -30,10 +30,10 @@ var separators = []rune{',', ';', '\t'}
 
 // A Format says which columns a table may have.
 type Format struct {
-	Columns  []string
-	Required []string // of Columns, those that the header must have
-	Optional []string // of Columns, those that a row may end before
-	MaxRows  int
+	Columns      []string
+	Required     []string // of Columns, those that the header must have
+	MayEndBefore []string // of Columns, those that a short row may lack
+	MaxRows      int
 
 	// IsData tells a row of the table from a title, should it stand above the header.
 	IsData func(*Row) bool
@@ -64,12 +64,12 @@ func (r *Row) Cell(column string) string {
 
 func (r *Row) String() string { return fmt.Sprintf("row %d of %s", r.number, r.file) }
 
-// Locate gives each problem of err a place in the row: the cell that the start of its path names.
+// Locate places each problem of err in the row. If its path starts with a column, it is placed in that cell.
 func (r *Row) Locate(err error) error {
 	var problems problem.List
 	problems.Nest(nil, err)
 	for i, p := range problems {
-		cell := -1
+		cell := wholeRow
 		if len(p.Path) > 0 {
 			cell = slices.Index(r.columns, fmt.Sprint(p.Path[0]))
 		}
@@ -78,11 +78,14 @@ func (r *Row) Locate(err error) error {
 	return problems.Err()
 }
 
-// fault returns a problem of one cell, or with -1 of the whole row.
+// wholeRow is the index of no cell, as slices.Index returns it.
+const wholeRow = -1
+
+// fault returns a problem of the cell at an index, or of wholeRow.
 func (r *Row) fault(cell int, format string, args ...any) problem.Problem {
 	where := fmt.Sprint("row ", r.number)
 	switch {
-	case cell < 0:
+	case cell == wholeRow:
 	case cell < len(r.columns) && r.columns[cell] != "":
 		where += ", column " + r.headings[cell]
 	default:
@@ -94,7 +97,7 @@ func (r *Row) fault(cell int, format string, args ...any) problem.Problem {
 	}
 }
 
-// Read returns the rows of a file. With an error it returns those that have the table's shape.
+// Read returns the rows of a file. If only some rows are malformed, it returns the others with the error.
 func Read(file string, format Format) ([]*Row, error) {
 	data, err := readFile(file)
 	if err != nil {
@@ -103,7 +106,7 @@ func Read(file string, format Format) ([]*Row, error) {
 	t := &table{Format: format, file: file}
 	above, header, r := t.findHeader(data)
 	if header == nil {
-		return nil, (&Row{table: t, number: 1, line: 1}).fault(-1,
+		return nil, (&Row{table: t, number: 1, line: 1}).fault(wholeRow,
 			"no header is found in the first %d rows; save the sheet as CSV, with a row of column names such as %s",
 			maxTitleRows, strings.Join(format.Columns[:min(len(format.Columns), 5)], ", "))
 	}
@@ -111,7 +114,7 @@ func Read(file string, format Format) ([]*Row, error) {
 		return nil, err
 	}
 	if i := slices.IndexFunc(above, format.IsData); i >= 0 {
-		return nil, above[i].fault(-1, "it stands above the header, which is row %d, and would be skipped as a title; move the header up, and check the order of the rows if they were sorted", header.number)
+		return nil, above[i].fault(wholeRow, "it stands above the header, which is row %d, and would be skipped as a title; move the header up, and check the order of the rows if they were sorted", header.number)
 	}
 
 	var rows []*Row
@@ -122,13 +125,14 @@ func Read(file string, format Format) ([]*Row, error) {
 		case errors.Is(err, io.EOF):
 			return rows, problems.Err()
 		case err != nil:
-			return nil, append(problems, row.fault(-1, "a quote is stray or not closed; put a cell that holds one in quotes, and write it twice there"))
-		case row.isEmpty():
+			return nil, append(problems, row.fault(wholeRow, "a quote is stray or not closed; put a cell that holds one in quotes, and write it twice there"))
+		case row.isSkipped():
 		case len(rows) == format.MaxRows:
-			return nil, row.fault(-1, "the file has more than the limit of %d rows; split it over several environments", format.MaxRows)
+			return nil, row.fault(wholeRow, "the file has more than the limit of %d rows; split it over several environments", format.MaxRows)
 		default:
 			err := row.checkShape()
-			if problems.Nest(nil, err); err == nil {
+			problems.Nest(nil, err)
+			if err == nil {
 				rows = append(rows, row)
 			}
 		}
@@ -160,7 +164,8 @@ func readFile(file string) (data []byte, err error) {
 	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))), nil
 }
 
-// findHeader returns the first row that names two columns, with any separator, the rows above it, and a reader of the rest.
+// findHeader returns the first row that names at least two columns, the rows above it, and a reader
+// of those below. It tries each separator, and takes the one that finds a header earliest in the file.
 func (t *table) findHeader(data []byte) (above []*Row, header *Row, rest *reader) {
 	for _, separator := range separators {
 		r := &reader{table: t, csv: csv.NewReader(bytes.NewReader(data))}
@@ -172,7 +177,8 @@ func (t *table) findHeader(data []byte) (above []*Row, header *Row, rest *reader
 			if errors.Is(err, io.EOF) || header != nil && row.line >= header.line {
 				break
 			}
-			if named := slices.DeleteFunc(slices.Clone(row.cells), func(cell string) bool { return t.column(cell) == "" }); err == nil && len(named) > 1 {
+			headings := slices.DeleteFunc(slices.Clone(row.cells), func(cell string) bool { return t.column(cell) == "" })
+			if err == nil && len(headings) > 1 {
 				above, header, rest = skipped, row, r
 				break
 			}
@@ -218,14 +224,14 @@ func (t *table) readHeader(header *Row) error {
 	}
 	for _, column := range t.Required {
 		if problems == nil && !slices.Contains(t.columns, column) {
-			problems = append(problems, header.fault(-1, "the header has no column %q; add it", column))
+			problems = append(problems, header.fault(wholeRow, "the header has no column %q; add it", column))
 		}
 	}
 	return problems.Err()
 }
 
-// isEmpty also holds for a remark: a cell that starts with #, alone in its row.
-func (r *Row) isEmpty() bool {
+// isSkipped reports whether the row is empty or a remark: a cell that starts with #, alone in its row.
+func (r *Row) isSkipped() bool {
 	filled := slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" })
 	return len(filled) == 0 || len(filled) == 1 && filled[0][0] == '#'
 }
@@ -240,12 +246,12 @@ func (r *Row) checkShape() error {
 			return r.fault(i, "%q stands under no heading; name its column, or delete it", cell)
 		}
 	}
-	// Even an empty cell too many may be the one that a bare separator pushed out.
+	// An extra cell counts even if it is empty: a list without quotes may have pushed it past the last column.
 	if len(r.cells) > len(r.columns) {
-		return r.fault(-1, "it has %d cells and the header has %d; put a cell that lists several values in quotes, or remove the extra separator", len(r.cells), len(r.columns))
+		return r.fault(wholeRow, "it has %d cells and the header has %d; put a cell that lists several values in quotes, or remove the extra separator", len(r.cells), len(r.columns))
 	}
 	for i := len(r.cells); i < len(r.columns); i++ {
-		if r.columns[i] != "" && !slices.Contains(r.Optional, r.columns[i]) {
+		if r.columns[i] != "" && !slices.Contains(r.MayEndBefore, r.columns[i]) {
 			return r.fault(i, "the row ends before this column; give it all %d cells, blank ones too", len(r.columns))
 		}
 	}
@@ -256,7 +262,7 @@ func (r *Row) checkShape() error {
 type reader struct {
 	*table
 	csv    *csv.Reader
-	breaks int // within the cells so far
+	breaks int // the line breaks inside the cells read so far
 }
 
 // next returns a row even with an error, to say where that is.
