@@ -55,7 +55,7 @@ type storedGroup struct {
 	Ports   []string
 }
 
-// An oldNeutron is the FWaaS part of a state.
+// An oldNeutron is what there is to adopt: the FWaaS part of a state, or what Neutron itself lists.
 type oldNeutron struct {
 	rules map[string]*adopt.Resource // by ID
 	uses  map[string]int             // how many policies list each rule, by its ID

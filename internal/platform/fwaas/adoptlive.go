@@ -70,7 +70,8 @@ func signIn(ctx context.Context) (*gophercloud.ServiceClient, string, error) {
 	return nil, "", errors.New("the credentials are not for one project of Keystone v3")
 }
 
-// list returns all that the user can see, by name. It keeps every attribute, also those that the client does not know.
+// list returns the objects of one type that the user can see, sorted by name.
+// It keeps every attribute, also those that the client does not know.
 func list(ctx context.Context, pages pagination.Pager, resourceType, noun, key string) ([]*adopt.Resource, error) {
 	var resources []*adopt.Resource
 	err := pages.EachPage(ctx, func(_ context.Context, page pagination.Page) (bool, error) {

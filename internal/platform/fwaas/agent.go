@@ -43,13 +43,10 @@ func busyGroups(step rollout.Step) *rollout.Wait {
 	return waitForAgents(busy)
 }
 
-// confirm waits until the agents have answered the last write, which the provider does not do for a
+// confirmInForce waits until the agents have answered the last write, which the provider does not do for a
 // policy. It fails for a group that is then not in force, even if this run did not write to it.
-func confirm(ctx context.Context, s *rollout.Stack, _ bool) error {
-	inDoubt := func(o guard.Object) bool {
-		return o.Object.Kind == address.Group && (o.Down || o.Action != guard.None || len(o.Writers) > 0)
-	}
-	if s.Options.Mode != tf.Normal || len(s.Result.Stages) == 0 && !slices.ContainsFunc(s.Result.Objects, inDoubt) {
+func confirmInForce(ctx context.Context, s *rollout.Stack, _ bool) error {
+	if s.Options.Mode != tf.Normal || !anyGroupInDoubt(s.Result) {
 		return nil
 	}
 	state, err := s.Dir.State(ctx)
@@ -76,6 +73,13 @@ func confirm(ctx context.Context, s *rollout.Stack, _ bool) error {
 			return nil, fmt.Errorf("cannot tell whether the firewall agents have taken the last write; run the command again: %w", err)
 		}
 		return answersOf(groups, ids, tfplan.Value{Data: found})
+	})
+}
+
+// anyGroupInDoubt reports whether a plan writes to some group or its policies, or found one down.
+func anyGroupInDoubt(result *guard.Result) bool {
+	return len(result.Stages) > 0 || slices.ContainsFunc(result.Objects, func(o guard.Object) bool {
+		return o.Object.Kind == address.Group && (o.Down || o.Action != guard.None || len(o.Writers) > 0)
 	})
 }
 

@@ -67,7 +67,8 @@ func (j *judge) keepSetting(attribute string, applied, live, wanted tfplan.Value
 	}
 	undone := func(port string) bool {
 		has := slices.Contains(live.Texts(), port)
-		return has != slices.Contains(applied.Texts(), port) && has != slices.Contains(wanted.Texts(), port)
+		changedByHand := has != slices.Contains(applied.Texts(), port)
+		return changedByHand && has != slices.Contains(wanted.Texts(), port)
 	}
 	if !slices.ContainsFunc(slices.Concat(applied.Texts(), live.Texts()), undone) {
 		return ""
@@ -81,17 +82,11 @@ func (j *judge) undoneRules(s *guard.Subject, live, wanted []rule) {
 	for _, r := range wanted {
 		wantedLike[r.effect()] = append(wantedLike[r.effect()], r)
 	}
-	applied := live
-	if drift := j.Plan.DriftOf(s.Main()); drift.Is(tfplan.Update) {
-		applied = j.rules.applied(drift.Before().At("rules"))
-	}
-	if wasListed := idsOf(applied); slices.ContainsFunc(live, func(r rule) bool { return r.resource.Is(tfplan.Delete) && !wasListed[r.id] }) {
-		applied = live // the state has the list of a write that failed, and the live one is the one before
-	}
+	applied := j.lastApplied(s, live)
 	wasListed, isListed, isWanted := idsOf(applied), idsOf(live), idsOf(wanted)
 
 	for i, r := range live {
-		kept := !r.opaque && (len(wantedLike[r.effect()]) > 0 || r.disabled && len(wantedLike[r.enabled().effect()]) == 0)
+		kept := keepsEffect(wantedLike, r)
 		switch {
 		case r.resource == nil && !kept && !isWanted[r.id]:
 			j.refuseOutsideRule(s, live, i)
@@ -111,6 +106,32 @@ func (j *judge) undoneRules(s *guard.Subject, live, wanted []rule) {
 		}
 	}
 	j.undoneMoves(s, applied, live, wanted)
+}
+
+// lastApplied returns the list that the last apply gave a policy.
+func (j *judge) lastApplied(s *guard.Subject, live []rule) []rule {
+	drift := j.Plan.DriftOf(s.Main())
+	if !drift.Is(tfplan.Update) {
+		return live
+	}
+	recorded := j.rules.applied(drift.Before().At("rules"))
+	// The state also records a write that failed. Neutron then still lists old rules of ours that
+	// the state's list has dropped, and nobody has changed anything by hand.
+	inRecord := idsOf(recorded)
+	if slices.ContainsFunc(live, func(r rule) bool { return r.resource.Is(tfplan.Delete) && !inRecord[r.id] }) {
+		return live
+	}
+	return recorded
+}
+
+// keepsEffect reports whether the wanted rules, given by their effects, do what a live rule does.
+// The effect of a disabled rule is kept unless the config would switch it on again.
+func keepsEffect(wantedLike map[string][]rule, live rule) bool {
+	if live.opaque {
+		return false
+	}
+	staysOff := live.disabled && len(wantedLike[live.enabled().effect()]) == 0
+	return staysOff || len(wantedLike[live.effect()]) > 0
 }
 
 func idsOf(rules []rule) map[string]bool {
@@ -148,7 +169,7 @@ func (j *judge) undoneEdit(s *guard.Subject, r rule, live []rule, effectKept boo
 		return
 	}
 	toKeep := "write the rule as: " + r.asConfig()
-	if _, parts := written(live); len(parts[r.Name]) > 1 {
+	if _, parts := byWrittenName(live); len(parts[r.Name]) > 1 {
 		part := r
 		part.Name += "-by-hand"
 		toKeep = fmt.Sprintf("take the old value out of %s, and add before it: %s", r.Name, part.asConfig())
@@ -158,7 +179,7 @@ func (j *judge) undoneEdit(s *guard.Subject, r rule, live []rule, effectKept boo
 
 // takeOut says how to drop r from the config, where it may be one part of a rule with lists.
 func takeOut(r rule, list []rule) string {
-	if _, parts := written(list); len(parts[r.Name]) > 1 {
+	if _, parts := byWrittenName(list); len(parts[r.Name]) > 1 {
 		return "take those values out of the lists of " + r.Name
 	}
 	return "add to " + r.Name + ": enabled: false"
@@ -216,7 +237,7 @@ func (r rule) asConfig() string {
 	return "{" + strings.Join(fields, ", ") + "}"
 }
 
-// field returns a key with its one value, or nothing. YAML would read a colon in its own way.
+// field returns a key with its one value, or nothing. A value with a colon is quoted, or YAML may misread it.
 func field[T fmt.Stringer](key string, values []T) []string {
 	if len(values) == 0 {
 		return nil

@@ -11,10 +11,10 @@ import (
 	"github.com/standpat/standpat/policy"
 )
 
-// This file tells what an edit does beside changing verdicts.
+// This file tells what an edit does besides changing verdicts.
 
-// shadowed notes the rules that no packet will reach, unless none did before.
-func (j *judge) shadowed(s *guard.Subject, before, after []rule) {
+// warnOfShadowed warns of the rules that no packet will reach, except those that were shadowed already.
+func (j *judge) warnOfShadowed(s *guard.Subject, before, after []rule) {
 	now, err := shadowedIn(after)
 	if len(now) == 0 && err == nil {
 		return
@@ -42,15 +42,16 @@ func shadowedIn(rules []rule) ([]policy.Finding, error) {
 	return guard.Where(findings, func(f policy.Finding) bool { return f.Kind == policy.Shadowed }), err
 }
 
-// emptied finds a policy that loses half its rules or more, as when a list replaces an inherited one.
-func (j *judge) emptied(s *guard.Subject, before, after []rule) {
+// refuseLostRules refuses to drop many of a protected policy's rules, as happens when a list replaces
+// an inherited one. Without protect it warns.
+func (j *judge) refuseLostRules(s *guard.Subject, before, after []rule) {
 	counts := func(r rule) bool { return r.resource != nil && r.Name != explicitDenyRule }
 	before, after = guard.Where(before, counts), guard.Where(after, counts)
-	names, _ := written(before)
-	_, staying := written(after)
+	names, _ := byWrittenName(before)
+	_, staying := byWrittenName(after)
 	renamed := renames(before, after)
 	lost := guard.Where(names, func(name string) bool { return staying[name] == nil && renamed[name] == "" })
-	if !s.Ours() || len(lost) == 0 || 2*len(lost) < len(names) || len(lost) == 1 && len(after) > 0 {
+	if !s.Ours() || !losesMany(len(lost), len(names), len(after)) {
 		return
 	}
 	remedy := "To keep them, restore its rules."
@@ -61,12 +62,21 @@ func (j *judge) emptied(s *guard.Subject, before, after []rule) {
 		append([]string{s.Main().Identity()}, lost...)...)
 }
 
+// losesMany reports whether a policy loses at least half of the rules that it had. Losing just one
+// counts only if that leaves the policy empty.
+func losesMany(lost, had, willHave int) bool {
+	if lost == 1 && willHave > 0 {
+		return false
+	}
+	return lost > 0 && 2*lost >= had
+}
+
 // explicitDenyRule is the name of the rule that explicit_deny adds to every policy.
 const explicitDenyRule = "standpat-deny"
 
-// cuts notes what becomes of open connections as the agent installs a group's new rules. The iptables
-// driver picks those that it forgets by the family, protocol and ports of each rule that comes or goes.
-func (j *judge) cuts(change wiring.Change, s *guard.Subject, g wiring.Group) {
+// noteCutConnections notes what becomes of open connections as the agent installs a group's new rules.
+// The iptables driver forgets those that have the family, protocol and ports of an added or removed rule.
+func (j *judge) noteCutConnections(change wiring.Change, s *guard.Subject, g wiring.Group) {
 	if !g.After.Filters() {
 		return
 	}

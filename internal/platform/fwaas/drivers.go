@@ -9,8 +9,8 @@ import (
 
 // This file warns of the rules that OVS or OVN would not enforce as written.
 
-// iptables reports whether the cloud has the default driver, as far as the stack says.
-func (j *judge) iptables() bool {
+// usesIPTables reports whether the cloud has the default driver, as far as the stack says.
+func (j *judge) usesIPTables() bool {
 	for _, g := range j.Intent.Groups {
 		if g.Driver != "" && g.Driver != driver.IPTables {
 			return false
@@ -23,15 +23,15 @@ func (j *judge) driverOf(group *guard.Subject) string {
 	return j.Intent.Groups[group.Report.Object.Key].Driver
 }
 
-// departures warns of the rules that a policy is to have, and that its driver takes in another way.
-func (j *judge) departures(s *guard.Subject, rules []rule) {
+// warnOfDriver warns of the rules that a policy is to have, and that its driver does not enforce as written.
+func (j *judge) warnOfDriver(s *guard.Subject, rules []rule) {
 	if wanted := j.Intent.Policies[s.Report.Object.Key]; wanted.Driver != "" {
 		warnOf(s, driver.Lint(wanted.Driver, analysable(rules), wanted.Rules))
 	}
 }
 
-// blockedReplies warns of what a group allows in one direction, and whose replies OVN would block.
-func (j *judge) blockedReplies(s *guard.Subject) {
+// warnOfBlockedReplies warns of what a group allows in one direction, and whose replies OVN would block.
+func (j *judge) warnOfBlockedReplies(s *guard.Subject) {
 	if j.driverOf(s) != driver.OVN {
 		return
 	}

@@ -16,8 +16,8 @@ import (
 
 // This file finds the groups that do not filter as their policies say.
 
-// state reports what the agent last said of a live group.
-func (j *judge) state(s *guard.Subject) {
+// reportState reports what the agent last said of a live group.
+func (j *judge) reportState(s *guard.Subject) {
 	live := s.Main().Before()
 	status := live.At("status").Shown()
 	if status == "" {
@@ -73,22 +73,23 @@ func awaitsAgent(group tfplan.Value) bool {
 	return strings.HasPrefix(status, "PENDING_") || status == "CREATED"
 }
 
-// explicitDeny is the remedy for a group that relies on a default deny which it will not get.
-func (j *judge) explicitDeny(inGo string) string {
+// denyRemedy is the remedy for a group that relies on a default deny which it will not get.
+// A Go program has no explicit_deny, and is told inGo instead.
+func (j *judge) denyRemedy(inGo string) string {
 	return j.Result.InWords("To have that traffic denied, add under fwaas: explicit_deny: true", "To have that traffic denied, "+inGo+".")
 }
 
-// unfiltered refuses a group that is to have ports and no policy.
-func (j *judge) unfiltered(s *guard.Subject, g wiring.Group) {
+// refuseNoPolicy refuses a group that is to have ports and no policy.
+func (j *judge) refuseNoPolicy(s *guard.Subject, g wiring.Group) {
 	if len(g.After.Ports) == 0 || g.After.HasPolicy() || j.dropsWithoutPolicy(s) {
 		return
 	}
-	j.Refuse(s.Refusal(noPolicy, "has ports and no policy, and Neutron then lets everything through", j.explicitDeny("give it a policy, which may have no rules")), g.After.Ports...)
+	j.Refuse(s.Refusal(noPolicy, "has ports and no policy, and Neutron then lets everything through", j.denyRemedy("give it a policy, which may have no rules")), g.After.Ports...)
 }
 
-// rewiredByHand refuses a plan that keeps a group's ports or policies as someone has changed them,
+// refuseRewiredByHand refuses a plan that keeps a group's ports or policies as someone has changed them,
 // and has no write that would tell the agent the group's true ports.
-func (j *judge) rewiredByHand(change wiring.Change, s *guard.Subject, g wiring.Group) {
+func (j *judge) refuseRewiredByHand(change wiring.Change, s *guard.Subject, g wiring.Group) {
 	drift := j.Plan.DriftOf(s.Main())
 	if !s.Configured || !drift.Is(tfplan.Update) || !change.StaysWrong(g, j.binding(drift.Before())) {
 		return
@@ -101,8 +102,8 @@ func (j *judge) rewiredByHand(change wiring.Change, s *guard.Subject, g wiring.G
 		s.Main().Identity(), fmt.Sprint(g.Before))
 }
 
-// refuseIfRoutersAsked only warns of a plan that is judged alone, in which groups and ports on
-// different routers look the same, unless the stack is protected.
+// refuseIfRoutersAsked refuses if the routers were looked up, or if the stack is protected. Otherwise
+// it only warns: a plan alone does not show which router a port is on, so the finding may be false.
 func (j *judge) refuseIfRoutersAsked(s *guard.Subject, refusal guard.Refusal, facts ...string) {
 	if _, asked := j.Plan.Answers[foundPorts]; asked {
 		j.Refuse(refusal, facts...)
@@ -111,8 +112,8 @@ func (j *judge) refuseIfRoutersAsked(s *guard.Subject, refusal guard.Refusal, fa
 	}
 }
 
-// needsDefault reports whether some packet may match none of the rules that a group is to have.
-func (j *judge) needsDefault(s *guard.Subject) bool {
+// willNeedDefault reports whether some packet may match none of the rules that a group is to have.
+func (j *judge) willNeedDefault(s *guard.Subject) bool {
 	return slices.ContainsFunc(directions, func(direction string) bool {
 		wanted := j.wantedPolicy(s, direction)
 		if wanted == nil {
@@ -123,8 +124,8 @@ func (j *judge) needsDefault(s *guard.Subject) bool {
 	})
 }
 
-// neededDefault is needsDefault for the rules that a group has now.
-func (j *judge) neededDefault(s *guard.Subject) bool {
+// needsDefaultNow is willNeedDefault for the rules that a group has now.
+func (j *judge) needsDefaultNow(s *guard.Subject) bool {
 	return slices.ContainsFunc(directions, func(direction string) bool {
 		live := j.livePolicy(policyID(s.Main().Before(), direction))
 		return live == nil || !hasCatchAll(j.liveRules(live.Main()))
@@ -144,9 +145,9 @@ func hasCatchAll(rules []rule) bool {
 
 func isEverywhere(prefixes []netip.Prefix) bool { return len(prefixes) == 0 || prefixes[0].Bits() == 0 }
 
-// sharing refuses a group that needs the default deny of a router which has another group. The agent
+// refuseSharedRouter refuses a group that needs the default deny of a router which has another group. The agent
 // keeps one for each router, and gives it to the group that was written last.
-func (j *judge) sharing(change wiring.Change, s *guard.Subject, g wiring.Group) {
+func (j *judge) refuseSharedRouter(change wiring.Change, s *guard.Subject, g wiring.Group) {
 	if change.Exact || !g.After.Filters() {
 		return
 	}
@@ -172,7 +173,7 @@ func (j *judge) sharing(change wiring.Change, s *guard.Subject, g wiring.Group) 
 	}
 	const byHand = "give it a policy in each direction that ends with a deny for both IP versions"
 	refusal := s.Refusal(sharedRouter, fmt.Sprintf("%s a router with %s, and there Neutron denies what no rule matches only for the group that was written last",
-		shares, prose.Some(others)), j.explicitDeny(byHand))
+		shares, prose.Some(others)), j.denyRemedy(byHand))
 	if slices.ContainsFunc(directions, func(direction string) bool { return j.usesUnseenPolicy(s, direction) }) {
 		refusal.Remedy = "The plan does not show the rules of a policy that is managed elsewhere. If you " + byHand + ", accept this."
 	}

@@ -25,14 +25,14 @@ func (j *judge) group(s *guard.Subject) {
 	if !g.Exists() {
 		return
 	}
-	j.state(s)
-	j.writes(s)
+	j.reportState(s)
+	j.refuseSecondWrite(s)
 	if !g.Is(tfplan.Update) {
 		return
 	}
 	s.Report.Changes = slices.DeleteFunc(s.Report.Changes, func(c guard.Change) bool { return strings.HasSuffix(c.Attribute, "_firewall_policy_id") })
 	for _, direction := range directions {
-		j.switchPolicy(s, direction)
+		j.judgeSwitch(s, direction)
 	}
 
 	after := g.After().At("ports")
@@ -79,7 +79,7 @@ func (j *judge) wantedPolicy(group *guard.Subject, direction string) *guard.Subj
 	return nil
 }
 
-func (j *judge) switchPolicy(s *guard.Subject, direction string) {
+func (j *judge) judgeSwitch(s *guard.Subject, direction string) {
 	g := s.Main()
 	oldID, newID := policyID(g.Before(), direction), policyID(g.After(), direction)
 	old, wanted := j.livePolicy(oldID), j.wantedPolicy(s, direction)
@@ -125,9 +125,9 @@ func (j *judge) switchPolicy(s *guard.Subject, direction string) {
 	}
 }
 
-// writes refuses a second write to a group with ports. After the first it waits for its agent, and
-// the provider does not try again when Neutron answers 409.
-func (j *judge) writes(s *guard.Subject) {
+// refuseSecondWrite refuses a second write to a group with ports. Until the agent has answered
+// the first, Neutron answers 409, and the provider does not try again.
+func (j *judge) refuseSecondWrite(s *guard.Subject) {
 	g := s.Main()
 	if g.Before().At("ports").Empty() {
 		return
@@ -139,7 +139,7 @@ func (j *judge) writes(s *guard.Subject) {
 			writers, writes = append(writers, p), writes+j.policyWrites(p)
 		}
 	}
-	if g.Is(tfplan.Update) && len(g.Differences()) > 0 || g.Destroyed() {
+	if isEdited(g) || g.Destroyed() {
 		writers, writes = append(writers, s), writes+1
 	}
 	for _, writer := range guard.Where(writers, (*guard.Subject).Ours) {
@@ -164,15 +164,19 @@ func (j *judge) writes(s *guard.Subject) {
 	j.Refuse(refusal, append(guard.Names(writers), g.Identity())...)
 }
 
+// isEdited reports whether an update of r changes some attribute, and so is a write to Neutron.
+func isEdited(r *tfplan.Resource) bool { return r.Is(tfplan.Update) && len(r.Differences()) > 0 }
+
 // policyWrites counts the writes to a live policy, each of which Neutron passes on to its groups.
 func (j *judge) policyWrites(s *guard.Subject) int {
 	writes := 0
-	if p := s.Main(); p.Is(tfplan.Update) && len(p.Differences()) > 0 {
+	if isEdited(s.Main()) {
 		writes++
 	}
 	for _, r := range j.liveRules(s.Main()) {
-		// Ours are deleted only once the policy has let go of them.
-		if r.resource.Is(tfplan.Update) && len(r.resource.Differences()) > 0 || r.resource.Is(tfplan.Replace) || r.resource.Is(tfplan.Delete) && !s.Ours() {
+		// Our rules are deleted only once the policy has let go of them, so that is no write to it.
+		deletedWhileListed := r.resource.Is(tfplan.Delete) && !s.Ours()
+		if isEdited(r.resource) || r.resource.Is(tfplan.Replace) || deletedWhileListed {
 			writes++
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-// leftRules lets the import of a policy write its list, if all that this does is to take out the
+// permitLeavingRules lets the import of a policy write its list, if all that this does is to take out the
 // rules of import.leave, and each of those is disabled or has a new, equal rule in its place.
-func (j *judge) leftRules(s *guard.Subject, live, wanted []rule) {
+func (j *judge) permitLeavingRules(s *guard.Subject, live, wanted []rule) {
 	leave := j.Intent.Policies[s.Report.Object.Key].Leave
 	if !s.Report.Imports || len(leave) == 0 || !onlyListAndNewRules(s) {
 		return

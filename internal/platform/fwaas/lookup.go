@@ -11,7 +11,7 @@ import (
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-// What is asked of Neutron beside a plan, by the names of the answers.
+// The names of the look-ups that go with a plan. They also appear in messages.
 const (
 	foundPorts = "the routers of the ports" // each port, by its ID
 	foundRules = "the rules added by hand"  // each rule that is in a policy and not in the state, by its ID
@@ -67,6 +67,7 @@ func isRewired(group *tfplan.Resource) bool {
 	})
 }
 
+// outsideIDs returns the rules that a policy lists and the state lacks, and one policy that lists some.
 func outsideIDs(plan *tfplan.Plan) (ids []string, holder *tfplan.Resource) {
 	inState := map[string]bool{}
 	for _, r := range ofType(plan, address.TypeRule) {

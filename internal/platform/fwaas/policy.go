@@ -60,12 +60,12 @@ func (j *judge) policy(s *guard.Subject) {
 		s.Report.Traffic = []guard.Traffic{{Undecided: setting.Why}}
 		if p.Exists() {
 			j.Refuse(s.Refusal(guard.UnknownValue, "gets a list of rules that is not known until apply, so the guard cannot tell what is dropped or reordered",
-				"Compare the new list with the live one yourself."), j.ruleSteps(p, before)...)
+				"Compare the new list with the live one yourself."), j.unknownListFacts(p, before)...)
 		}
 	case p.Is(tfplan.Create):
-		names, _ := written(after)
+		names, _ := byWrittenName(after)
 		s.Report.Summary = prose.Count(len(names), "rule")
-		j.shadowed(s, nil, after)
+		j.warnOfShadowed(s, nil, after)
 	case slices.EqualFunc(before, after, func(a, b rule) bool { return a.id == b.id && a.content == b.content }):
 		setting.State = guard.Current
 	default:
@@ -74,13 +74,13 @@ func (j *judge) policy(s *guard.Subject) {
 		}
 		s.Report.Rules = ruleChanges(before, after)
 		j.undoneRules(s, before, after)
-		j.emptied(s, before, after)
-		j.shadowed(s, before, after)
-		j.verdicts(s, before, after)
-		j.leftRules(s, before, after)
+		j.refuseLostRules(s, before, after)
+		j.warnOfShadowed(s, before, after)
+		j.judgeVerdicts(s, before, after)
+		j.permitLeavingRules(s, before, after)
 	}
 	s.Report.Settings = []guard.Setting{setting}
-	j.departures(s, after)
+	j.warnOfDriver(s, after)
 	for _, r := range s.All(address.TypeRule) {
 		if r.Is(tfplan.Replace) && !r.Tainted && !r.Imported() {
 			j.RefuseReplacement(s, r, " Deleted first, "+j.rules.names[r]+" would be missing from the policy for a while.")
@@ -89,12 +89,12 @@ func (j *judge) policy(s *guard.Subject) {
 }
 
 func order(rules []rule) string {
-	names, _ := written(rules)
+	names, _ := byWrittenName(rules)
 	return cmp.Or(strings.Join(names, ", "), tfplan.Absent)
 }
 
-// ruleSteps returns the facts of a change to a policy whose new list is unknown.
-func (j *judge) ruleSteps(p *tfplan.Resource, before []rule) []string {
+// unknownListFacts returns what a refusal's ID is made from when a policy's new list is unknown.
+func (j *judge) unknownListFacts(p *tfplan.Resource, before []rule) []string {
 	steps := append(listFacts(before), p.Identity())
 	for _, r := range j.Plan.Resources {
 		if r.Type == address.TypeRule && guard.ActionOf(r) != guard.None {
@@ -104,7 +104,8 @@ func (j *judge) ruleSteps(p *tfplan.Resource, before []rule) []string {
 	return steps
 }
 
-// listFacts leaves out the IDs of rules, which an apply that stops halfway would fill in.
+// listFacts returns what a list adds to a refusal's ID. It leaves out the IDs of our rules: an apply
+// that stops halfway fills those in, and the refusal must keep its ID for the next one.
 func listFacts(rules []rule) []string {
 	facts := []string{fmt.Sprint(len(rules))}
 	for _, r := range rules {
@@ -123,14 +124,14 @@ func traffic(before, after []rule) (guard.Traffic, []policy.Change, error) {
 	if err != nil {
 		return guard.Traffic{Undecided: "the rules overlap in too many ways to analyse"}, nil, err
 	}
-	opaque, _ := written(guard.Where(slices.Concat(before, after), func(r rule) bool { return r.opaque }))
+	opaque, _ := byWrittenName(guard.Where(slices.Concat(before, after), func(r rule) bool { return r.opaque }))
 	if len(opaque) > 0 {
 		return guard.Traffic{Undecided: "the plan does not show what is matched by " + prose.Some(opaque)}, changes, nil
 	}
 	return guard.Traffic{Changes: changes}, changes, nil
 }
 
-func (j *judge) verdicts(s *guard.Subject, before, after []rule) {
+func (j *judge) judgeVerdicts(s *guard.Subject, before, after []rule) {
 	answer, changes, err := traffic(before, after)
 	s.Report.Traffic = []guard.Traffic{answer}
 	if was, will := j.enforced(before), j.enforced(after); len(was) < len(before) || len(will) < len(after) {
@@ -165,8 +166,8 @@ func (j *judge) names(s *guard.Subject) policy.Names {
 	return names
 }
 
-// quota warns of an apply that Neutron would stop partway.
-func (j *judge) quota() {
+// warnOfQuota warns of an apply that Neutron would stop partway.
+func (j *judge) warnOfQuota() {
 	rules := guard.Where(j.Plan.Resources, func(r *tfplan.Resource) bool { return r.Type == address.TypeRule })
 	var limits []int
 	for _, p := range j.Intent.Policies {

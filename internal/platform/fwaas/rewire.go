@@ -25,7 +25,7 @@ func (j *judge) subject(key string) *guard.Subject {
 
 // wiring returns the plan's groups and policies under the addresses of their subjects.
 func (j *judge) wiring() wiring.Change {
-	change := wiring.Change{Policies: map[string]bool{}, Exact: !j.iptables(), Routers: j.routers()}
+	change := wiring.Change{Policies: map[string]bool{}, Exact: !j.usesIPTables(), Routers: j.routers()}
 	for _, s := range j.subjectsOf(address.TypePolicy) {
 		if s.Configured && s.Main().Stays() {
 			change.Policies[s.String()] = s.Main().Made() || j.policyWrites(s) > 0
@@ -35,8 +35,8 @@ func (j *judge) wiring() wiring.Change {
 	for _, s := range groups {
 		g := j.wiringGroup(s)
 		if len(groups) > 1 {
-			g.NeedsDefault = j.needsDefault(s)
-			g.GetsLastDeny = !g.NeedsDefault && j.neededDefault(s)
+			g.NeedsDefault = j.willNeedDefault(s)
+			g.GainsCatchAll = !g.NeedsDefault && j.needsDefaultNow(s)
 		}
 		change.Groups = append(change.Groups, g)
 	}
@@ -49,7 +49,7 @@ func (j *judge) wiringGroup(s *guard.Subject) wiring.Group {
 		Key:     s.String(),
 		Before:  j.binding(r.Before()),
 		After:   wiring.Binding{Ports: portsOf(r.After())},
-		Written: r.Made() || r.Destroyed() || r.Is(tfplan.Update) && len(r.Differences()) > 0,
+		Written: r.Made() || r.Destroyed() || isEdited(r),
 		Deleted: r.Is(tfplan.Delete),
 		Revived: r.Before().At("admin_state_up").Data == false && r.After().At("admin_state_up").Data == true,
 		OtherEdits: slices.ContainsFunc(r.Differences(), func(d tfplan.Difference) bool {
@@ -94,7 +94,7 @@ func portsOf(group tfplan.Value) []string {
 
 // rewire finds the steps that leave each group on its own ports, and refuses what is wrong between them.
 func (j *judge) rewire(change wiring.Change) {
-	j.missingPort(change)
+	j.refuseUnknownPort(change)
 	inSteps := slices.ContainsFunc(j.Result.Refusals, func(r guard.Refusal) bool { return r.Kind == secondWrite })
 	for _, g := range change.Groups {
 		switch s := j.subject(g.Key); {
@@ -124,8 +124,9 @@ func (j *judge) rewire(change wiring.Change) {
 	j.Result.Stages = j.stages(change, schedule)
 }
 
-// missingPort refuses a port that Neutron would refuse only once the group had given up its others.
-func (j *judge) missingPort(change wiring.Change) {
+// refuseUnknownPort refuses a port that does not exist. Neutron would refuse it too, but perhaps
+// only after the group had given up its other ports.
+func (j *judge) refuseUnknownPort(change wiring.Change) {
 	if !strings.Contains(j.Plan.Answers[foundPorts].Failure, "No "+portSource+" found") {
 		return
 	}

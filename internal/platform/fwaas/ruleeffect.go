@@ -9,7 +9,7 @@ import (
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-// addedByHand ends the name under which a rule is shown that is not in the state.
+// addedByHand is appended to the name of a rule that is not in the state.
 const addedByHand = " (added by hand)"
 
 // effect is equal for two rules that do the same to the same packets.
@@ -32,17 +32,17 @@ func (r rule) actsLike(other rule) bool { return r.effect() == other.effect() }
 
 // anyEdited reports whether some rule keeps its name and does something else.
 func anyEdited(before, after []rule) bool {
-	_, oldParts := written(before)
-	names, newParts := written(after)
+	_, oldParts := byWrittenName(before)
+	names, newParts := byWrittenName(after)
 	return slices.ContainsFunc(names, func(name string) bool {
 		return oldParts[name] != nil && !slices.EqualFunc(oldParts[name], newParts[name], rule.actsLike)
 	})
 }
 
-// renames returns the new name of each rule that has one and does what it did.
+// renames maps old names to new ones, for the rules that changed their name and not their effect.
 func renames(before, after []rule) map[string]string {
-	oldNames, oldParts := written(before)
-	newNames, newParts := written(after)
+	oldNames, oldParts := byWrittenName(before)
+	newNames, newParts := byWrittenName(after)
 	effect := func(parts []rule) string {
 		effects := make([]string, len(parts))
 		for i, part := range parts {
@@ -66,7 +66,7 @@ func renames(before, after []rule) map[string]string {
 
 // enforced returns the rules that reach the data plane. Of those that make the same line, iptables gets only the last.
 func (j *judge) enforced(rules []rule) []rule {
-	if !j.iptables() {
+	if !j.usesIPTables() {
 		return rules
 	}
 	var kept []rule
@@ -92,8 +92,8 @@ func (x ruleIndex) applied(ids tfplan.Value) []rule {
 	return rules
 }
 
-// handEdits returns how a live rule of ours differs from what was applied, which is each Before.
-// Nothing but a person edits one in place.
+// handEdits returns how a live rule of ours was edited by hand. Each difference has the applied value
+// as its Before. standpat never edits a rule in place, so any such edit was made by a person.
 func (x ruleIndex) handEdits(r *tfplan.Resource) []tfplan.Difference {
 	var edits []tfplan.Difference
 	switch drift := x.drift[r.Before().At("id").Text()]; {

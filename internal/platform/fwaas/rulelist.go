@@ -154,8 +154,8 @@ func analysable(rules []rule) []policy.Rule {
 	return known
 }
 
-// written groups a list by written name, and returns the names in order.
-func written(rules []rule) (names []string, parts map[string][]rule) {
+// byWrittenName groups a list by written name, and returns the names in order.
+func byWrittenName(rules []rule) (names []string, parts map[string][]rule) {
 	parts = map[string][]rule{}
 	for _, r := range rules {
 		if parts[r.Name] == nil {
@@ -175,8 +175,8 @@ func ruleChanges(before, after []rule) []guard.RuleChange {
 			before[i].Name, formerNames[name] = name, r.Name
 		}
 	}
-	oldNames, oldParts := written(before)
-	newNames, newParts := written(after)
+	oldNames, oldParts := byWrittenName(before)
+	newNames, newParts := byWrittenName(after)
 	stay := unmoved(oldNames, newNames)
 
 	var changes []guard.RuleChange

@@ -18,7 +18,7 @@ var (
 	outsideRule = guard.Kind{Name: "outside-rule", Acceptable: true}
 	rulesLost   = guard.Kind{Name: "rules-lost", Acceptable: true}
 
-	// A step may have these and still be on the way to a plan that does not.
+	// These are judged on the whole plan. A step that has one on the way there is not refused for it.
 	detach       = guard.Kind{Name: "detach", Acceptable: true, OfWhole: true}
 	window       = guard.Kind{Name: "window", Acceptable: true, OfWhole: true}
 	noPolicy     = guard.Kind{Name: "no-policy", Acceptable: true, OfWhole: true}
@@ -50,17 +50,17 @@ type judge struct {
 	rules ruleIndex
 }
 
-// across judges what turns on several groups or policies.
+// across judges what depends on several groups or policies.
 func (j *judge) across() {
-	j.quota()
+	j.warnOfQuota()
 	change := j.wiring()
 	for _, g := range change.Groups {
 		s := j.subject(g.Key)
-		j.unfiltered(s, g)
-		j.sharing(change, s, g)
-		j.rewiredByHand(change, s, g)
-		j.cuts(change, s, g)
-		j.blockedReplies(s)
+		j.refuseNoPolicy(s, g)
+		j.refuseSharedRouter(change, s, g)
+		j.refuseRewiredByHand(change, s, g)
+		j.noteCutConnections(change, s, g)
+		j.warnOfBlockedReplies(s)
 	}
 	j.rewire(change)
 }

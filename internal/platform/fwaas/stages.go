@@ -15,7 +15,7 @@ import (
 const mark = " (standpat: ports not yet sent)"
 
 func marked(description string) string {
-	const most = 255 - len(mark)
+	const most = 255 - len(mark) // Neutron's limit on a description
 	runes := []rune(description)
 	return string(runes[:min(len(runes), most)]) + mark
 }
@@ -34,7 +34,7 @@ func (j *judge) stages(change wiring.Change, schedule wiring.Schedule) []guard.S
 	for i, step := range schedule.Steps {
 		for _, w := range step {
 			s := j.subject(w.Key)
-			stages[i].Writes = append(stages[i].Writes, j.label(s, w))
+			stages[i].Writes = append(stages[i].Writes, j.writeLabel(s, w))
 			switch at := slices.IndexFunc(turns, func(t turn) bool { return t.subject == s }); {
 			case at >= 0:
 				turns[at].last = i
@@ -54,7 +54,7 @@ func (j *judge) stages(change wiring.Change, schedule wiring.Schedule) []guard.S
 	}
 	for i := range stages {
 		for _, t := range turns {
-			j.place(&stages[i], i, t)
+			j.holdBack(&stages[i], i, t)
 		}
 		if len(exposed) > 0 {
 			stages[i].IfStopped = prose.And(exposed) + " may be off its ports, or on others"
@@ -63,7 +63,7 @@ func (j *judge) stages(change wiring.Change, schedule wiring.Schedule) []guard.S
 	return stages
 }
 
-func (j *judge) label(s *guard.Subject, w wiring.Write) string {
+func (j *judge) writeLabel(s *guard.Subject, w wiring.Write) string {
 	switch {
 	case w.Act == wiring.Detach:
 		return w.Key + " (off its ports)"
@@ -75,8 +75,9 @@ func (j *judge) label(s *guard.Subject, w wiring.Write) string {
 	return w.Key
 }
 
-// place records in the i-th stage how an object stands that has not had its last write.
-func (j *judge) place(stage *guard.Stage, i int, t turn) {
+// holdBack keeps an object from its wanted settings in the i-th stage, if its last write comes later.
+// It is either left as it is, or given settings for the meantime.
+func (j *judge) holdBack(stage *guard.Stage, i int, t turn) {
 	if i >= t.last {
 		return
 	}

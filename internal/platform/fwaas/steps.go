@@ -20,7 +20,7 @@ var Steps = rollout.Steps{
 	Queries: queries,
 	Notes:   noteStages,
 	Busy:    busyGroups,
-	Finish:  confirm,
+	Finish:  confirmInForce,
 	Hold: map[address.Kind]func(*rollout.Holding, address.Object, []*tfplan.Resource){
 		address.Policy: holdPolicy,
 		address.Group:  holdGroup,

@@ -31,15 +31,14 @@ func (r Route) Harmless() bool { return len(r.Open)+len(r.Spilled) == 0 && !r.No
 // Route returns the way for one of the change's groups.
 func (c Change) Route(g Group) Route {
 	route := c.ownRoute(g)
-	if route.Way != Reattach && !g.installsWhole() && len(c.leavers(g)) > 0 {
+	if route.Way != Reattach && !g.sendsAllPorts() && len(c.leavers(g)) > 0 {
 		route.Way, route.NoDefault = Repush, true
 	}
 	if route.Way == Repush {
 		route.carrier = c.carrier(g)
 	}
-	// Groups that wait for each other's ports get nowhere unless they let go first.
-	inTheMiddle := len(c.predecessors(g)) > 0 && slices.ContainsFunc(c.Groups, func(other Group) bool { return c.precedes(g, other) })
-	if route.Way == Reattach || route.Way == Repush && route.carrier == "" || inTheMiddle {
+	lacksCarrier := route.Way == Repush && route.carrier == ""
+	if route.Way == Reattach || lacksCarrier || c.waitsAndIsAwaited(g) {
 		route = Route{Way: Reattach}
 		if g.Before.HasPolicy() {
 			route.Open = g.kept()
@@ -49,10 +48,16 @@ func (c Change) Route(g Group) Route {
 	return route
 }
 
+// waitsAndIsAwaited reports whether g must follow one group and precede another. Such groups may be
+// waiting for each other, and then none can be written unless they first let go of their ports.
+func (c Change) waitsAndIsAwaited(g Group) bool {
+	return len(c.predecessors(g)) > 0 && slices.ContainsFunc(c.Groups, func(other Group) bool { return c.precedes(g, other) })
+}
+
 // handedOver returns the ports that g takes from other groups, which must let go of them first.
 func (c Change) handedOver(g Group) (ports []string) {
 	for _, giver := range c.others(g, func(other Group) bool { return other.Before.Filters() }) {
-		ports = append(ports, without(g.added(), without(g.added(), giver.removed()))...)
+		ports = append(ports, common(g.added(), giver.removed())...)
 	}
 	return ports
 }
@@ -60,20 +65,20 @@ func (c Change) handedOver(g Group) (ports []string) {
 // NeedsSteps reports whether the group would end up wrong, or be refused a port, or take another's
 // default deny away, if its write were made together with the rest of the change.
 func (c Change) NeedsSteps(g Group) bool {
-	return c.Route(g).Way != Direct || len(c.predecessors(g))+len(c.hosts(g)) > 0
+	return c.Route(g).Way != Direct || len(c.predecessors(g))+len(c.displaced(g)) > 0
 }
 
-// installsWhole reports whether the group's own write tells the agent of all its ports.
-func (g Group) installsWhole() bool { return len(g.kept()) == 0 }
+// sendsAllPorts reports whether the group's own write tells the agent of all its ports.
+func (g Group) sendsAllPorts() bool { return len(g.kept()) == 0 }
 
-// ownRoute is Route with no thought of other groups.
+// ownRoute returns the route that g would take if it were the only group.
 func (c Change) ownRoute(g Group) Route {
 	switch {
 	case len(g.Before.Ports) == 0:
 		return Route{}
 	case g.takesTwoWrites():
 		return Route{Way: Reattach}
-	case c.Exact || g.installsWhole():
+	case c.Exact || g.sendsAllPorts():
 		return Route{}
 	case !g.Rewired() && g.Revived && g.After.HasPolicy():
 		return Route{Way: Repush}
@@ -146,7 +151,7 @@ func (c Change) StaysWrong(g Group, applied Binding) bool {
 		return false
 	}
 	policyWritten := slices.ContainsFunc(g.After.Policies[:], func(policy string) bool { return c.Policies[policy] })
-	return !policyWritten && !g.installsWhole() && c.Route(g).Way == Direct
+	return !policyWritten && !g.sendsAllPorts() && c.Route(g).Way == Direct
 }
 
 // leavers returns the groups that take g's default deny away as they leave one of its routers.
@@ -154,17 +159,22 @@ func (c Change) leavers(g Group) []Group {
 	return c.others(g, func(other Group) bool { return c.takesDefaultFrom(other, g) })
 }
 
+// takesDefaultFrom reports whether leaver wholly leaves a router on which g needs the default deny.
 func (c Change) takesDefaultFrom(leaver, g Group) bool {
-	stays := c.Routers.beside(leaver.Before.Ports, leaver.After.Ports)
-	return !c.Exact && g.NeedsDefault && g.After.Filters() && leaver.Before.Filters() &&
-		c.Routers.Shared(without(leaver.Before.Ports, stays), g.After.Ports)
+	if c.Exact || !g.NeedsDefault || !g.After.Filters() || !leaver.Before.Filters() {
+		return false
+	}
+	onRoutersKept := c.Routers.beside(leaver.Before.Ports, leaver.After.Ports)
+	onRoutersLeft := without(leaver.Before.Ports, onRoutersKept)
+	return c.Routers.Shared(onRoutersLeft, g.After.Ports)
 }
 
-// hosts returns the groups whose routers g comes onto, and that need the default deny until they have been written to.
-func (c Change) hosts(g Group) []Group {
+// displaced returns the groups that lose the default deny as g comes onto their routers, and that
+// need it until their policies have gained a catch-all. Those policies must be written first.
+func (c Change) displaced(g Group) []Group {
 	return c.others(g, func(other Group) bool {
 		arrives := g.After.Filters() && c.Routers.Shared(other.kept(), g.After.Ports) && !c.Routers.Shared(other.kept(), g.inForceOn())
-		return !c.Exact && other.GetsLastDeny && other.Before.Filters() && arrives
+		return !c.Exact && other.GainsCatchAll && other.Before.Filters() && arrives
 	})
 }
 
@@ -178,7 +188,7 @@ func (g Group) inForceOn() []string {
 
 // precedes reports whether first must let go of its ports before g is written.
 func (c Change) precedes(first, g Group) bool {
-	handsOver := len(without(first.removed(), g.added())) < len(first.removed())
+	handsOver := len(common(first.removed(), g.added())) > 0
 	return first.Key != g.Key && (handsOver || c.takesDefaultFrom(first, g))
 }
 

@@ -26,8 +26,8 @@ const (
 
 // A Schedule is the writes of a change, in steps.
 type Schedule struct {
-	// Steps write to no group twice, since it takes one write until its agent has answered. A
-	// write that is in no step reaches no agent, and belongs to the first.
+	// No step writes to a group twice, because Neutron refuses a second write until the agent has
+	// answered the first. Writes that reach no agent are not listed, and are made in the first step.
 	Steps [][]Write
 
 	// Marked has the policies that are written to in order to put a group right. Each is given a mark
@@ -46,7 +46,8 @@ func (c Change) Schedule() (Schedule, error) {
 	routes := map[string]Route{}
 	for _, g := range c.Groups {
 		route := c.Route(g)
-		if routes[g.Key] = route; route.Way == Repush && !slices.Contains(schedule.Marked, route.carrier) {
+		routes[g.Key] = route
+		if route.Way == Repush && !slices.Contains(schedule.Marked, route.carrier) {
 			schedule.Marked = append(schedule.Marked, route.carrier)
 		}
 	}
@@ -59,7 +60,7 @@ func (c Change) Schedule() (Schedule, error) {
 		)
 		for _, w := range slices.SortedFunc(maps.Keys(waits), Write.compare) {
 			waiting := slices.ContainsFunc(waits[w], func(earlier Write) bool { _, due := waits[earlier]; return due })
-			if groups := c.reaches(w); !waiting && len(without(groups, reached)) == len(groups) {
+			if groups := c.reaches(w); !waiting && len(common(groups, reached)) == 0 {
 				step, reached = append(step, w), append(reached, groups...)
 			}
 		}
@@ -78,7 +79,8 @@ func (w Write) compare(other Write) int {
 	return cmp.Or(cmp.Compare(rank[w.Act], rank[other.Act]), cmp.Compare(w.Key, other.Key))
 }
 
-// order returns every write that can reach an agent, with those that it must wait for. These may include writes that are not made.
+// order returns every write that can reach an agent, each with the writes that it must wait for.
+// Those may include writes that the change does not make, and Schedule does not wait for these.
 func (c Change) order(routes map[string]Route, marked []string) map[Write][]Write {
 	waits := map[Write][]Write{}
 	wait := func(w Write, earlier ...Write) { waits[w] = append(waits[w], earlier...) }
@@ -114,8 +116,8 @@ func (c Change) order(routes map[string]Route, marked []string) map[Write][]Writ
 				groups = append(groups, Write{WriteGroup, first.Key})
 			}
 		}
-		for _, host := range c.hosts(g) {
-			for _, policy := range host.After.Policies {
+		for _, other := range c.displaced(g) {
+			for _, policy := range other.After.Policies {
 				if c.Policies[policy] && !g.Before.uses(policy) {
 					groups = append(groups, Write{WritePolicy, policy})
 				}

@@ -6,6 +6,15 @@
 // the project. Only a write to one of the group's policies tells it the true list, and that mends
 // only the routers on which the group has a port.
 //
+// So a group takes one of three [Way]s to its new binding, and [Change.Schedule] orders the writes of
+// all groups. Some words recur:
+//
+//   - A group's carrier is the policy that is written to after it, to send the agent its true ports.
+//   - The carrier has a mark from before the group's write until that last one, so that the next run
+//     can finish a run that was cut off.
+//   - The agent keeps one default deny for each router. It belongs to the group that was written
+//     last, and goes when any group leaves the router.
+//
 // The package knows nothing of Terraform or its plans.
 package wiring
 
@@ -38,8 +47,9 @@ type Group struct {
 	// NeedsDefault says that some packet will match none of its rules, and is left to the default deny.
 	NeedsDefault bool
 
-	// GetsLastDeny says that it needs the default deny until this change has reached it, and no longer.
-	GetsLastDeny bool
+	// GainsCatchAll says that it needs the default deny now, and that this change gives its policies
+	// last rules that match every packet.
+	GainsCatchAll bool
 }
 
 // Rewired reports whether the group's ports or policies change.
@@ -70,7 +80,7 @@ func (g Group) leaves(policy string) bool {
 type Change struct {
 	Groups []Group
 
-	// Policies has those that may be written to, and for each whether the change does so anyway.
+	// Policies has each policy that may be written to. The value says whether the change itself edits or creates it.
 	Policies map[string]bool
 
 	// Exact says that the driver is not the iptables one, and does just what each write says.
@@ -98,6 +108,9 @@ func (r Routers) beside(ports, others []string) []string {
 		})
 	})
 }
+
+// common returns those of ports that are also among others.
+func common(ports, others []string) []string { return without(ports, without(ports, others)) }
 
 func without(ports, unwanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(ports), func(port string) bool { return slices.Contains(unwanted, port) })

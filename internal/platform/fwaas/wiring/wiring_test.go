@@ -169,7 +169,7 @@ func drawChange(t *rapid.T) Change {
 	for i, g := range change.Groups { // The guard refuses a group that needs the default deny and shares a router.
 		alone := len(change.others(g, func(other Group) bool { return change.Routers.Shared(g.After.Ports, other.After.Ports) })) == 0
 		change.Groups[i].NeedsDefault = alone && rapid.Bool().Draw(t, "needs default")
-		change.Groups[i].GetsLastDeny = !change.Groups[i].NeedsDefault && rapid.Bool().Draw(t, "gets last deny")
+		change.Groups[i].GainsCatchAll = !change.Groups[i].NeedsDefault && rapid.Bool().Draw(t, "gets last deny")
 	}
 	return change
 }
@@ -194,7 +194,7 @@ func TestEveryScheduleEndsRight(t *testing.T) {
 					return
 				}
 			}
-			if slices.ContainsFunc(change.Groups, func(g Group) bool { return g.Before.Filters() && len(change.hosts(g)) > 0 }) {
+			if slices.ContainsFunc(change.Groups, func(g Group) bool { return g.Before.Filters() && len(change.displaced(g)) > 0 }) {
 				return // a group comes onto the router of one that may be waiting for its ports
 			}
 			t.Fatalf("no order is found, though no edited policy is both taken up and left: %+v", change)
@@ -234,7 +234,7 @@ func TestNewGroupWaitsUntilItsNeighbourHasALastDeny(t *testing.T) {
 		Routers:  Routers{"a": "r", "b": "r"},
 		Policies: map[string]bool{"in": true, "out": true, "other": true},
 		Groups: []Group{
-			{Key: "edge", Before: edge, After: edge, GetsLastDeny: true},
+			{Key: "edge", Before: edge, After: edge, GainsCatchAll: true},
 			{Key: "new", After: Binding{Policies: [2]string{"other", "other"}, Ports: []string{"b"}}, Written: true},
 		},
 	}
