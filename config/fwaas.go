@@ -8,6 +8,7 @@ import (
 	"github.com/standpat/standpat/config/internal/document"
 	"github.com/standpat/standpat/constructs/fwaas"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/driver"
 	"github.com/standpat/standpat/internal/text/problem"
 )
 
@@ -70,7 +71,7 @@ func (g FirewallGroup) hasIngress() bool { return g.Ingress != "" || g.Props.Ing
 func (g FirewallGroup) hasEgress() bool  { return g.Egress != "" || g.Props.EgressID != "" }
 
 func (f *FWaaS) check(at document.Value, withExpect bool) {
-	if err := f.Driver.Validate(); err != nil {
+	if err := driver.CheckName(string(f.Driver)); err != nil {
 		at.Get("driver").Report(err)
 		f.Driver = "" // so that each policy and group is not blamed as well
 	}

@@ -1,7 +1,5 @@
 package fwaas
 
-import "fmt"
-
 // A Driver is what enforces the rules in a cloud.
 type Driver string
 
@@ -11,12 +9,3 @@ const (
 	OVS      Driver = "ovs"
 	OVN      Driver = "ovn"
 )
-
-// Validate reports a driver that is neither empty nor known.
-func (d Driver) Validate() error {
-	switch d {
-	case "", IPTables, OVS, OVN:
-		return nil
-	}
-	return fmt.Errorf("%q is not a firewall driver; write iptables, ovs or ovn", string(d))
-}

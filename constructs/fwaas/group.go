@@ -10,6 +10,7 @@ import (
 
 	"github.com/standpat/standpat/constructs/internal/emit"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/driver"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/text/problem"
 )
@@ -58,7 +59,7 @@ func (p GroupProps) Validate() error {
 		problems.Nest(problem.At("name"), checkOwnName(*p.Name, defaultGroup))
 	}
 	problems.Nest(problem.At("description"), checkText(p.Description))
-	problems.Nest(problem.At("driver"), p.Driver.Validate())
+	problems.Nest(problem.At("driver"), driver.CheckName(string(p.Driver)))
 	for _, d := range p.directions() {
 		switch {
 		case d.id != "" && d.policy != nil:

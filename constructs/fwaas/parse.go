@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/standpat/standpat/internal/model/driver"
 	"github.com/standpat/standpat/internal/model/quota"
 	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
@@ -48,7 +49,7 @@ func (p PolicyProps) check() (parsedPolicy, error) {
 		problems.Nest(problem.At("name"), checkOwnName(*p.Name, "default ingress", "default egress"))
 	}
 	problems.Nest(problem.At("description"), checkText(p.Description))
-	problems.Nest(problem.At("driver"), p.Driver.Validate())
+	problems.Nest(problem.At("driver"), driver.CheckName(string(p.Driver)))
 	problems.Nest(problem.At("import"), p.Import.validate())
 
 	parsed, err := p.parse()

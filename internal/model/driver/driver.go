@@ -20,6 +20,15 @@ const (
 	OVN      = "ovn"
 )
 
+// CheckName reports a name that is neither empty nor a driver's.
+func CheckName(name string) error {
+	switch name {
+	case "", IPTables, OVS, OVN:
+		return nil
+	}
+	return fmt.Errorf("%q is not a firewall driver; write iptables, ovs or ovn", name)
+}
+
 // The kinds of findings.
 const (
 	AddressIgnored policy.Kind = "address-ignored" // OVS matches every address, whatever the rule says
