@@ -45,18 +45,19 @@ func (e *Environment) checkDepartures(at document.Value) {
 	drop(at.Get("forget"), len(e.Forget), intent.Forgotten)
 
 	if !readMoves(at.Get("moved"), requests, document.Value.Report) {
-		return // what follows would be faults of the same entries
+		return // further checks would only blame the same entries again
 	}
 	for i, move := range e.Moved {
 		at := at.Get("moved", i)
 		leaving(at.Get("from"), intent.Moved)
 		to, _ := address.Parse(move.To)
 		switch fate := requests.Fate(to); {
-		case configured[to] != nil, fate == intent.Moved:
+		case configured[to] != nil:
+		case fate == intent.Moved: // a later entry moves it on
 		case fate != "":
 			at.Get("to").Errorf("%s is %s; apply the move first, and then remove this entry", to, fate)
 		default:
-			at.Get("to").Errorf("there is no %s %q; %s", to.Kind, to.Key, problem.Suggest(to.Key, keysOf(configured, to.Kind)))
+			at.Get("to").Report(noSuchObject(to, configured))
 		}
 	}
 }
@@ -87,18 +88,19 @@ func readMoves(list document.Value, requests *intent.Stack, report func(document
 	return sound
 }
 
-func keysOf(configured map[address.Object][]any, kind address.Kind) []string {
+// noSuchObject says that an object is not configured, and suggests one of its kind that is.
+func noSuchObject(missing address.Object, configured map[address.Object][]any) error {
 	var keys []string
 	for object := range configured {
-		if object.Kind == kind {
+		if object.Kind == missing.Kind {
 			keys = append(keys, object.Key)
 		}
 	}
-	return keys
+	return fmt.Errorf("there is no %s %q; %s", missing.Kind, missing.Key, problem.Suggest(missing.Key, keys))
 }
 
-// withFirstNames names each moved object after its first key, where it would be named after its
-// new one. So a move by itself changes nothing in a cloud.
+// withFirstNames gives each moved object that has no name its first key as one. It would otherwise
+// be named after its new key, and a move must change nothing in a cloud.
 func withFirstNames(at document.Value) document.Value {
 	moves := intent.New("")
 	readMoves(at.Get("moved"), moves, func(document.Value, error) {}) // checkDepartures reports the faults

@@ -44,7 +44,7 @@ func checkProviders(at document.Value) {
 	}
 }
 
-// leastAllowed returns the lower bound of a list of constraints, if it is one.
+// leastAllowed returns the lower bound of a list of constraints, or false if the text is no such list.
 func leastAllowed(constraints string) (least *version.Version, ok bool) {
 	least = version.Must(version.NewVersion("0"))
 	for one := range strings.SplitSeq(constraints, ",") {

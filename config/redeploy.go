@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"maps"
 	"math/big"
 	"path/filepath"
 	"strings"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/standpat/standpat/config/internal/document"
 	"github.com/standpat/standpat/internal/model/address"
-	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // Redeploy gives each addressed firewall or service its next suffix, and returns those by address.
@@ -73,16 +71,11 @@ func (e *Environment) redeployable(text string) ([]any, error) {
 		return nil, err
 	}
 	paths := objects(e.merged)
-	maps.DeleteFunc(paths, func(o address.Object, _ []any) bool { return o.Kind != object.Kind })
 	switch {
 	case !object.Kind.Info().Redeploys:
 		return nil, fmt.Errorf("%s is updated in place and has no suffix; only a firewall or a service is redeployed", object)
 	case paths[object] == nil:
-		var known []string
-		for other := range paths {
-			known = append(known, other.Key)
-		}
-		return nil, fmt.Errorf("there is no %s %q; %s", object.Kind, object.Key, problem.Suggest(object.Key, known))
+		return nil, noSuchObject(object, paths)
 	}
 	return paths[object], nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/standpat/standpat/config/internal/document"
 	"github.com/standpat/standpat/internal/model/address"
-	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // Rename gives the object at the address from a new key, so that the next apply changes nothing in
@@ -23,12 +22,12 @@ func Rename(file, from, to string) (Move, error) {
 	if err != nil {
 		return Move{}, err
 	}
-	old, renamed, err := env.renaming(from, to)
+	old, renamed, err := env.parseRename(from, to)
 	if err != nil {
 		return Move{}, fmt.Errorf("%s: %w", file, err)
 	}
 	move := Move{From: old.String(), To: renamed.String()}
-	if data, err = env.renamed(file, data, old, renamed); err != nil {
+	if data, err = env.withNewKey(file, data, old, renamed); err != nil {
 		return Move{}, fmt.Errorf("%s is unchanged: %w; change the key by hand, and add this to moved: {from: %s, to: %s}", file, err, old, renamed)
 	}
 	if _, err := parse(file, data, &Environment{}); err != nil {
@@ -37,21 +36,23 @@ func Rename(file, from, to string) (Move, error) {
 	return move, rewrite(file, data)
 }
 
-// renaming checks what the user asked for.
-func (e *Environment) renaming(from, to string) (old, renamed address.Object, err error) {
+// parseRename reads the two addresses, and checks that the first can become the second.
+func (e *Environment) parseRename(from, to string) (old, renamed address.Object, err error) {
 	if old, err = address.Parse(from); err != nil {
 		return old, renamed, err
 	}
 	if !strings.Contains(to, "/") {
 		to = old.Kind.Named(to).String()
 	}
-	switch renamed, err = address.Parse(to); {
-	case err != nil:
-	case objects(e.merged)[old] == nil:
-		err = fmt.Errorf("there is no %s %q; %s", old.Kind, old.Key, problem.Suggest(old.Key, keysOf(objects(e.merged), old.Kind)))
+	if renamed, err = address.Parse(to); err != nil {
+		return old, renamed, err
+	}
+	switch configured := objects(e.merged); {
+	case configured[old] == nil:
+		err = noSuchObject(old, configured)
 	case renamed.Kind != old.Kind:
 		err = fmt.Errorf("%s cannot become %s, as an object keeps its kind; rename it to %s", old, renamed, old.Kind.Named(renamed.Key))
-	case objects(e.merged)[renamed] != nil:
+	case configured[renamed] != nil:
 		err = fmt.Errorf("there is a %s already; choose another key", renamed)
 	case slices.ContainsFunc(e.Moved, func(move Move) bool { return move.From == to }):
 		err = fmt.Errorf("moved still has an entry from %s; apply that move and remove its entry, or choose another key", renamed)
@@ -59,12 +60,13 @@ func (e *Environment) renaming(from, to string) (old, renamed address.Object, er
 	return old, renamed, err
 }
 
-// renamed returns the file's content with the object under its new key.
-func (e *Environment) renamed(file string, data []byte, old, renamed address.Object) ([]byte, error) {
+// withNewKey returns the file's content with the object under its new key.
+func (e *Environment) withNewKey(file string, data []byte, old, renamed address.Object) ([]byte, error) {
 	var diagnostics document.Diagnostics // the files have been checked
 	own, path := diagnostics.Parse(file, data), objects(e.merged)[old]
-	base, _ := extend(own.Without(slices.DeleteFunc(own.Keys(), func(key string) bool { return key == "extends" })...), &diagnostics, nil)
-	if at := base.Get(path...); at.Exists() {
+	allButExtends := slices.DeleteFunc(own.Keys(), func(key string) bool { return key == "extends" })
+	inherited, _ := extend(own.Without(allButExtends...), &diagnostics, nil)
+	if at := inherited.Get(path...); at.Exists() {
 		return nil, fmt.Errorf("%s comes from %s, which other environments may extend too", old, at.Position())
 	}
 
@@ -85,8 +87,8 @@ func (e *Environment) renamed(file string, data []byte, old, renamed address.Obj
 		return nil, err
 	}
 
-	// With the name written out, the entry of moved can go once it is applied. Where the layout
-	// does not allow that, the entry keeps the name.
+	// With the name written out, the entry of moved can go once it is applied. If the file's layout
+	// has no place for the name, that is no fault: the object keeps it through the entry.
 	if namedAfterKey(e.merged, old, path) {
 		if named, err := document.Set(file, data, append(keysIn(parent), renamed.Key, "name"), old.Key); err == nil {
 			data = named

@@ -63,7 +63,7 @@ func Add(app cdktf.App, env *config.Environment) (*Environment, error) {
 // addStack adds a platform's stack, if the environment configures, retires or forgets anything there.
 func (e *Environment) addStack(app cdktf.App, env *config.Environment, platform address.Platform) error {
 	stack, fill, configured := e.content(env, platform)
-	if !configured && len(those(slices.Concat(env.Retire, env.Forget), platform)) == 0 {
+	if !configured && len(addressesOn(slices.Concat(env.Retire, env.Forget), platform)) == 0 {
 		return nil
 	}
 	name := platform.Stack(env.Name)

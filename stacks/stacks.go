@@ -54,26 +54,27 @@ func pinProviders(stack cdktf.TerraformStack, pins config.Providers) {
 	}
 }
 
-// on reports whether an address belongs to a platform. One that is no address belongs to all, which report it.
-func on(platform address.Platform, text string) bool {
+// isOn reports whether an address belongs to a platform. Text that is no address belongs to every
+// platform, so that its fault is reported and not passed over.
+func isOn(platform address.Platform, text string) bool {
 	object, err := address.Parse(text)
 	return err != nil || object.Kind.Platform() == platform
 }
 
-func those(addresses []string, platform address.Platform) []string {
-	return slices.DeleteFunc(slices.Clone(addresses), func(text string) bool { return !on(platform, text) })
+func addressesOn(addresses []string, platform address.Platform) []string {
+	return slices.DeleteFunc(slices.Clone(addresses), func(text string) bool { return !isOn(platform, text) })
 }
 
-// addRequests records what the environment asks of the guard.
+// addRequests records the environment's retire, forget, moved, accept, protect and require_guard.
 func addRequests(stack cdktf.TerraformStack, env *config.Environment, platform address.Platform) error {
-	if err := lifecycle.Retire(stack, those(env.Retire, platform)...); err != nil {
+	if err := lifecycle.Retire(stack, addressesOn(env.Retire, platform)...); err != nil {
 		return err
 	}
-	if err := lifecycle.Forget(stack, those(env.Forget, platform)...); err != nil {
+	if err := lifecycle.Forget(stack, addressesOn(env.Forget, platform)...); err != nil {
 		return err
 	}
 	for _, move := range env.Moved {
-		if on(platform, move.To) {
+		if isOn(platform, move.To) {
 			if err := lifecycle.Moved(stack, move.From, move.To); err != nil {
 				return err
 			}

@@ -13,12 +13,12 @@ import (
 // is in protect_checks.go.
 
 // The stamps of a firewall. Their names and triggers stand in users' state: changing a trigger
-// would make the next plan take every firewall for changed.
+// would make every firewall look changed to the next plan.
 const (
 	vmStamp      = "vm"
 	restartStamp = "restart"
 
-	// Only a firewall whose VM's name does not tell whether a redeploy is asked for has this.
+	// A firewall has this only if its VM's name cannot tell that a redeploy is asked for.
 	requestStamp = "request"
 
 	// Only a firewall with alias ranges has these.
@@ -36,17 +36,17 @@ const (
 	isOut     = `"is out of its instance group"`
 )
 
-// protected has the firewalls of a stack by their keys, each with what the plan shows of it.
-type protected map[string]view
+// checkedFirewalls has the firewalls of a stack by their keys.
+type checkedFirewalls map[string]checkedFirewall
 
-type view struct {
+type checkedFirewall struct {
 	name, fleet string
-	facts       map[string]any // the functions at the end of this file read them as f
+	facts       map[string]any // what a plan shows of it; the expressions in this file read them as f
 }
 
 // protect has the firewall checked, if its stack turns out to be protected.
 func (f *Firewall) protect(s *emit.Scope) {
-	all := emit.Shared[protected](s.Stack)
+	all := emit.Shared[checkedFirewalls](s.Stack)
 	if len(all) == 0 {
 		s.IfProtected(func() { all.emitChecks(s.Stack) })
 	}
@@ -74,13 +74,15 @@ func (f *Firewall) protect(s *emit.Scope) {
 	if f.group != nil {
 		facts["in_group"] = "try(length(" + f.group.Address().Dot("instances") + "), 0) > 0"
 	}
-	all[s.Object.Key] = view{name: p.Name, fleet: p.Fleet, facts: facts}
+	all[s.Object.Key] = checkedFirewall{name: p.Name, fleet: p.Fleet, facts: facts}
 }
 
-// asksByName reports whether a redeploy is asked for exactly when the VM gets a new name. That can
-// only be a new suffix if an address is named after the rest, since the address may not be replaced.
+// asksByName reports whether a new name for the VM always means that a redeploy is asked for. A new
+// name could also come from a change of Name. But if an address is named after Name, that change
+// would replace the address and is refused for it, which leaves only a new suffix.
 func (p Props) asksByName() bool {
-	return p.Lifecycle.OnChange != lifecycle.Redeploy && slices.ContainsFunc(p.reservations(), func(r reservation) bool { return r.derived })
+	namesAnAddress := slices.ContainsFunc(p.reservations(), func(r reservation) bool { return r.derived })
+	return namesAnAddress && p.Lifecycle.OnChange != lifecycle.Redeploy
 }
 
 // request returns the settings whose change asks for a redeploy.
@@ -91,8 +93,8 @@ func (p Props) request() []string {
 	return []string{p.Lifecycle.Redeploy}
 }
 
-// interruptingSettings returns those that the provider changes in place, but not without cutting
-// traffic. They are the props and not the VM's attributes, which the API may spell otherwise than the plan did.
+// interruptingSettings returns the settings that the provider changes in place, and cuts traffic to
+// change. They come from the props, since the API may spell the VM's attributes differently from the plan.
 func (p Props) interruptingSettings() []any {
 	var reverseNames []string
 	for _, nic := range p.NetworkInterfaces {
@@ -138,28 +140,28 @@ func (f *Firewall) keptParts() map[string]any {
 	return parts
 }
 
-func fresh(stamp string) emit.Expr { return emit.Expr(fmt.Sprintf("contains(f.fresh, %q)", stamp)) }
+func isFresh(stamp string) emit.Expr { return emit.Expr(fmt.Sprintf("contains(f.fresh, %q)", stamp)) }
 
 func isNewPart(stamp string) emit.Expr {
 	return emit.Expr(fmt.Sprintf("contains(f.new_parts, %q)", stamp))
 }
 
-// live returns a part of the link of the VM that runs now.
-func live(collection emit.Expr) emit.Expr {
+// fromLiveLink returns the name after a collection, such as "zones", in the link of the VM that runs now.
+func fromLiveLink(collection emit.Expr) emit.Expr {
 	return `try(regex("/` + collection + `/([^/]+)", f.live)[0], "")`
 }
 
-// state returns one of the states above. It is known while planning, since each fact is read only
-// once those before it have ruled out that it is unknown.
-func state() emit.Expr {
+// stateInPlan returns one of the states above. The order of the cases keeps it known while planning:
+// a fact that can be unknown is read only after the cases in which it is.
+func stateInPlan() emit.Expr {
 	// To swap an alias range the provider takes the old one off first. Only gaining or losing one is harmless.
-	swapsRange := "(" + fresh(rangesStamp) + " && !" + fresh(rangeCountStamp) + ")"
+	swapsRange := "(" + isFresh(rangesStamp) + " && !" + isFresh(rangeCountStamp) + ")"
 	return firstOf(
-		isNewPart(emit.FirstParts), isNew,
+		isNewPart(emit.FirstPartsStamp), isNew,
 		`f.live == ""`, isGone,
-		fresh(vmStamp)+" || "+fresh(restartStamp)+" || "+swapsRange, isGoing,
+		isFresh(vmStamp)+" || "+isFresh(restartStamp)+" || "+swapsRange, isGoing,
 		`f.status != "RUNNING"`, isStopped,
-		isNewPart(emit.LaterPart(groupPart)), isUp, // no load balancer has that group yet
+		isNewPart(emit.LaterPartStamp(groupPart)), isUp, // no load balancer has that group yet
 		"!f.in_group", isOut,
 		isUp)
 }
@@ -167,10 +169,10 @@ func state() emit.Expr {
 // whyRebuiltUnasked returns "" unless the plan replaces the VM with no request to. It means nothing
 // for a firewall that is new or has no VM.
 func whyRebuiltUnasked() emit.Expr {
-	zone, name := live("zones"), live("instances")
-	asked := firstOf("f.asks_by_name", name+" != f.name", fresh(requestStamp))
+	zone, name := fromLiveLink("zones"), fromLiveLink("instances")
+	asked := firstOf("f.asks_by_name", name+" != f.name", isFresh(requestStamp))
 	return firstOf(
-		"!"+fresh(vmStamp), `""`,
+		"!"+isFresh(vmStamp), `""`,
 		asked, `""`,
 		zone+" != f.zone", `format("its zone changes (%s to %s)", `+zone+", f.zone)",
 		name+" != f.name", `format("its name changes (%s to %s)", `+name+", f.name)",

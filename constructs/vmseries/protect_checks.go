@@ -13,22 +13,23 @@ import (
 // Terraform list of sentences, which is empty if all is well. The work grows with the number of
 // firewalls, and not with the pairs of them.
 
-func (p protected) emitChecks(stack *emit.Stack) {
+func (p checkedFirewalls) emitChecks(stack *emit.Stack) {
 	var facts []any
 	for _, key := range slices.Sorted(maps.Keys(p)) {
 		facts = append(facts, p[key].facts)
 	}
 	all := stack.CheckLocal("firewalls", "[for f in "+stack.CheckLocal("facts", facts)+" : "+
-		"{address = f.address, fleet = f.fleet, state = "+state()+", unasked = "+whyRebuiltUnasked()+"}]")
+		"{address = f.address, fleet = f.fleet, state = "+stateInPlan()+", unasked = "+whyRebuiltUnasked()+"}]")
 	regrouped := stack.Stamps(address.FleetsRecord, map[string]any{"peers": p.peers()}).Fresh()
 	fleets := stack.CheckLocal("fleets", fleetsOf(all))
 	leaving := stack.NewlyRetired(address.Firewall)
 	stack.Refuse("concat(" + unaskedRebuilds(all) + ", " + fleetOutages(fleets) + ", " + regroupingDuringOutage(stack, regrouped, all) + ", " +
-		retirementsDuringOutage(leaving, all) + ", " + lastRetirements(leaving, fleets) + ")")
+		retirementsDuringOutage(leaving, all) + ", " + retirementsWhileAllDown(leaving, fleets) + ")")
 }
 
-// peers returns the firewalls' names, fleet by fleet. No new key or new name of a fleet changes that.
-func (p protected) peers() []string {
+// peers returns the firewalls' names, fleet by fleet. Renaming a fleet, or giving a firewall a new
+// key, does not change the result.
+func (p checkedFirewalls) peers() []string {
 	fleets := map[string][]string{}
 	for _, firewall := range p {
 		fleets[firewall.fleet] = append(fleets[firewall.fleet], firewall.name)
@@ -40,19 +41,23 @@ func (p protected) peers() []string {
 	return slices.Sorted(slices.Values(peers))
 }
 
-// addresses returns those of the firewalls for which test holds, of each as f.
-func addresses(firewalls, test emit.Expr) emit.Expr {
+// addressesWhere returns the addresses of the firewalls that pass a test, which reads each as f.
+func addressesWhere(firewalls, test emit.Expr) emit.Expr {
 	return "[for f in " + firewalls + " : f.address if " + test + "]"
 }
 
-func and(list emit.Expr) emit.Expr { return `join(" and ", ` + list + ")" }
+func joinWithAnd(list emit.Expr) emit.Expr { return `join(" and ", ` + list + ")" }
 
 func unaskedRebuilds(firewalls emit.Expr) emit.Expr {
 	const message = `"%[1]s would be destroyed and rebuilt, because %[2]s. To keep it, undo that change. To rebuild it, run: standpat redeploy %[1]s"`
 	return "[for f in " + firewalls + " : format(" + message + ", f.address, f.unasked) if (f.state == " + isGoing + ` ? f.unasked != "" : false)]`
 }
 
-// fleetsOf sums up each fleet. A firewall that is being added counts as down only if no other stays up.
+// fleetsOf sums up each fleet in three lists:
+//
+//   - going has the firewalls that this plan takes down.
+//   - down has those that are down already. A new one counts only if no other stays up.
+//   - all_down has those that are stopped or out of their group, and is empty if any stays up.
 func fleetsOf(firewalls emit.Expr) emit.Expr {
 	outages := func(states emit.Expr) emit.Expr {
 		return `[for f in peers : format("%s %s", f.address, f.state) if contains([` + states + "], f.state)]"
@@ -61,7 +66,7 @@ func fleetsOf(firewalls emit.Expr) emit.Expr {
 	const anyUp = "contains(peers[*].state, " + isUp + ")"
 	return "[for name, peers in {for f in " + firewalls + " : f.fleet => f...} : {" +
 		`name = coalesce(name, "with no name"), ` +
-		"going = " + addresses("peers", "f.state == "+isGoing) + ", " +
+		"going = " + addressesWhere("peers", "f.state == "+isGoing) + ", " +
 		"down = " + anyUp + " ? " + outages(down) + " : " + outages(down+", "+isNew) + ", " +
 		"all_down = " + anyUp + " ? [] : " + outages(isStopped+", "+isOut) + "}]"
 }
@@ -69,35 +74,36 @@ func fleetsOf(firewalls emit.Expr) emit.Expr {
 // fleetOutages lets one firewall of a fleet go down, if no other is down.
 func fleetOutages(fleets emit.Expr) emit.Expr {
 	const message = `"%s of the fleet %s would go down %s. Redeploy or restart one at a time, each once the others are up, or run: standpat apply --rolling"`
-	when := `length(fleet.going) > 1 ? "at the same time" : format("while %s", ` + and("fleet.down") + ")"
-	return "[for fleet in " + fleets + " : format(" + message + ", " + and("fleet.going") + ", fleet.name, " + when + ") " +
+	when := `length(fleet.going) > 1 ? "at the same time" : format("while %s", ` + joinWithAnd("fleet.down") + ")"
+	return "[for fleet in " + fleets + " : format(" + message + ", " + joinWithAnd("fleet.going") + ", fleet.name, " + when + ") " +
 		"if length(fleet.going) > 0 && length(fleet.going) + length(fleet.down) > 1]"
 }
 
-// regroupingDuringOutage covers firewalls that were peers until this plan, which the stack no longer knows.
+// regroupingDuringOutage refuses to have firewalls of two fleets down in a plan that changes the
+// fleets' members. They may have been peers until now, and the stack no longer knows.
 func regroupingDuringOutage(stack *emit.Stack, regrouped, firewalls emit.Expr) emit.Expr {
 	const message = `"%s would be down in the apply that changes the members of a fleet, and may have been peers. ` +
 		`Change the fleets in an apply of its own, or run: standpat apply --rolling"`
 	down := stack.CheckLocal("down", "[for f in "+firewalls+" : f if f.state != "+isUp+" && f.state != "+isNew+"]")
 	return sentenceIf("length("+regrouped+") > 0 && length(distinct("+down+"[*].fleet)) > 1 && contains("+down+"[*].state, "+isGoing+")",
-		"format("+message+", "+and(down+"[*].address")+")")
+		"format("+message+", "+joinWithAnd(down+"[*].address")+")")
 }
 
-// retirementsDuringOutage keeps a deletion apart from all else that takes a firewall down, since
-// the config no longer says whose peer it was.
+// retirementsDuringOutage refuses to delete a firewall while any other is rebuilt or restarted,
+// since the config no longer says whose peer it was.
 func retirementsDuringOutage(leaving, firewalls emit.Expr) emit.Expr {
 	const message = `"%s would be deleted in the apply that rebuilds or restarts %s, and may be the peer that carries the traffic meanwhile. ` +
 		`Make two applies of it: keep it in the config for one, and retire it in the other."`
-	busy := addresses(firewalls, "f.state == "+isGoing+" || f.state == "+isGone)
-	return sentenceIf("length("+leaving+") > 0 && length("+busy+") > 0", "format("+message+", "+and(leaving)+", "+and(busy)+")")
+	busy := addressesWhere(firewalls, "f.state == "+isGoing+" || f.state == "+isGone)
+	return sentenceIf("length("+leaving+") > 0 && length("+busy+") > 0", "format("+message+", "+joinWithAnd(leaving)+", "+joinWithAnd(busy)+")")
 }
 
-// lastRetirements keeps a deletion away from a fleet that is wholly down, which may be its own.
-func lastRetirements(leaving, fleets emit.Expr) emit.Expr {
+// retirementsWhileAllDown refuses to delete a firewall while a fleet is wholly down, as that may be its own.
+func retirementsWhileAllDown(leaving, fleets emit.Expr) emit.Expr {
 	const message = `"%s would be deleted while %s, and may be the peer that carries the traffic. ` +
 		`Keep it in the config until that fleet is up, or run: standpat apply"`
 	outages := "flatten(" + fleets + "[*].all_down)"
-	return sentenceIf("length("+leaving+") > 0 && length("+outages+") > 0", "format("+message+", "+and(leaving)+", "+and(outages)+")")
+	return sentenceIf("length("+leaving+") > 0 && length("+outages+") > 0", "format("+message+", "+joinWithAnd(leaving)+", "+joinWithAnd(outages)+")")
 }
 
 func sentenceIf(condition, sentence emit.Expr) emit.Expr {

@@ -19,7 +19,8 @@ func (v Value) KeyPosition(key string) Position {
 	return v.node.entries[v.node.find(key)].at
 }
 
-// Replace returns a file's content with the word from, a key or a single value at each of the places, changed to the word to.
+// Replace returns a file's content with one word changed to another at each of the places. The word
+// is a key there, or a whole value.
 func Replace(data []byte, from, to string, places []Position) ([]byte, error) {
 	e := newEditor(data)
 	lastFirst := func(a, b Position) int { return cmp.Or(cmp.Compare(b.Line, a.Line), cmp.Compare(b.Column, a.Column)) }

@@ -13,8 +13,8 @@ import (
 // Retire records that object is meant to be deleted.
 func (s *Stack) Retire(object address.Object) error { return s.drop(object, intent.Retired) }
 
-// Forget makes the stack let go of object and leave it running. Terraform ignores a removed block
-// that finds nothing, so there is one for all that the object may have.
+// Forget drops object from the state and leaves it running. Each block that the object may have
+// gets a removed block, since Terraform ignores one that finds nothing.
 func (s *Stack) Forget(object address.Object) error {
 	if s.Intent.Forgets(object) {
 		return nil
@@ -44,8 +44,8 @@ func (s *Stack) Move(from, to address.Object) error {
 	return s.Intent.Move(from, to)
 }
 
-// Moved adds a moved block. Terraform allows an address one source, so if it has one already, the
-// new move leads to that source and follows it from there.
+// Moved adds a moved block. Terraform allows only one move to an address, so a second goes to the
+// start of the chain: after a to c, a move from b to c is written as b to a.
 func (s *Stack) Moved(from, to Expr) {
 	for s.sources[to] != "" {
 		to = s.sources[to]
@@ -63,7 +63,8 @@ func blocksOf(object address.Object) []address.Block {
 	return blocks
 }
 
-// movableBlocks is [blocksOf] with the terraform_data, which needs no forgetting.
+// movableBlocks is [blocksOf] and the object's terraform_data. Those must move with the object, but
+// need no forgetting, as deleting them touches no cloud.
 func movableBlocks(object address.Object) []address.Block {
 	blocks := blocksOf(object)
 	for _, name := range []string{object.Name(), object.TurnName(), object.AppliedRecord(), object.PartsRecord()} {
@@ -72,7 +73,7 @@ func movableBlocks(object address.Object) []address.Block {
 	return blocks
 }
 
-// emitMoves brings along what each object has under its former keys.
+// emitMoves adds the moved blocks that lead from each object's former keys to its present one.
 func (s *Stack) emitMoves() {
 	for _, object := range slices.SortedFunc(maps.Keys(s.Intent.Moved), address.Object.Compare) {
 		current := movableBlocks(object)

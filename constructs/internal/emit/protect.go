@@ -9,14 +9,14 @@ import (
 )
 
 // This file has the records with which a protected stack checks its own plans. Each is a
-// terraform_data, and no node of the construct tree, since no Aspect has a reason to change it.
+// terraform_data. They are left out of the construct tree, since no Aspect has a reason to change one.
 //
-// Every instance of a record slows each plan, so an object has as few as will do.
+// Every instance of a record slows each plan, so an object has as few as possible.
 //
 // The keys and triggers of records stand in users' state, so they can never change.
 
-// IfProtected has add called once every construct has been made, if the stack is protected by then.
-// It may add records and locals, but no constructs.
+// IfProtected calls add after every construct has been made, if the stack is protected by then.
+// Add may declare records and locals, but no constructs.
 func (s *Stack) IfProtected(add func()) { s.checks = append(s.checks, add) }
 
 func (s *Stack) emitChecks() {
@@ -24,7 +24,7 @@ func (s *Stack) emitChecks() {
 		return
 	}
 	s.keepObjects()
-	for i := 0; i < len(s.checks); i++ { // one may add another
+	for i := 0; i < len(s.checks); i++ { // the list can grow, as a function may call IfProtected
 		s.checks[i]()
 	}
 }
@@ -36,8 +36,8 @@ func (s *Stack) record(name string, body map[string]any) {
 
 func recordAt(name string) Expr { return Expr(address.TypeData).Dot(name) }
 
-// keptKey returns an object's key in the record that keeps it. Terraform prints the address and
-// prevent_destroy takes no message, so this has the cause and the remedy.
+// keptKey returns an object's key in the record that keeps it. The key has the cause and the remedy,
+// since prevent_destroy takes no message and Terraform prints only the address.
 func keptKey(object address.Object) string {
 	return object.String() + ": if it has left the config, put it back, or list it under retire, forget or moved"
 }
@@ -45,8 +45,8 @@ func keptKey(object address.Object) string {
 // keptParts has the names of the parts that [Scope.Keep] was given.
 type keptParts map[address.Object][]string
 
-// firstParts is the local value with the parts that each object had when it was first protected.
-const firstParts = address.KeptRecord + "_first_parts"
+// firstPartsLocal is the local value with the parts that each object had when it was first protected.
+const firstPartsLocal = address.KeptRecord + "_first_parts"
 
 // keepObjects fails a plan in which an object has left the stack unasked. An object's own
 // prevent_destroy would leave with it, so one record that stays has an instance for each.
@@ -67,21 +67,22 @@ func (s *Stack) keepObjects() {
 		"input":     "${each.value}",
 		"lifecycle": Lifecycle{PreventDestroy: true, IgnoreChanges: []string{"input"}}.JSON(),
 	})
-	s.Local(firstParts, "{for key, kept in "+kept+` : key => split(",", kept.input)}`)
+	s.Local(firstPartsLocal, "{for key, kept in "+kept+` : key => split(",", kept.input)}`)
 }
 
 // Stamps tell a condition what the plan changes.
 //
 // An expression cannot see the old value of anything, and a condition on a value that is unknown
-// waits for the apply, when the harm is done. But a record can be replaced whenever some value, its
-// trigger, changes or becomes unknown, and take the time of the plan as its input. Whether it has
-// the time of this plan is then known while planning.
+// waits for the apply, when the harm is done. So each value to watch, called a trigger, gets a stamp:
+// an instance of a record that is replaced when the trigger changes or becomes unknown, and that
+// holds the time of the plan which made it. A stamp with the time of this plan is fresh, and
+// Terraform knows that while it plans.
 //
-// A stamp is written after all that the triggers refer to, so a change that failed is still a
-// change in the next plan.
+// A stamp is written after all that the triggers refer to. If a change fails, its stamp is
+// therefore fresh again in the next plan.
 type Stamps struct{ record Expr }
 
-// Fresh returns the list of the stamps whose triggers this plan changes, or is the first to have.
+// Fresh returns the names of the stamps that this plan makes, because their triggers change or are new.
 func (s Stamps) Fresh() Expr {
 	return "[for name, stamp in " + s.record + " : name if stamp.input == " + now + "]"
 }
@@ -98,28 +99,30 @@ const (
 	lossStart = "would lose "
 	lossEnd   = "; undo the edit that removes or replaces it, or accept that with standpat apply"
 
-	// FirstParts is the stamp that [Scope.Keep] gives all the parts that an object had at first.
-	FirstParts = lossStart + "an address or another part" + lossEnd
+	// FirstPartsStamp is the stamp that [Scope.Keep] gives all the parts that an object had at first.
+	FirstPartsStamp = lossStart + "an address or another part" + lossEnd
 )
 
-// LaterPart returns the stamp that [Scope.Keep] gives a part which an object has gained since.
-func LaterPart(part string) string { return lossStart + part + lossEnd }
+// LaterPartStamp returns the stamp that [Scope.Keep] gives a part which an object has gained since.
+func LaterPartStamp(part string) string { return lossStart + part + lossEnd }
 
 // Keep makes a protected stack fail a plan that would take a part away from the object while that
 // stays. Each part has a value, such as its ID, that changes or becomes unknown if it is replaced.
 // Its key is in words, such as "its instance group".
 //
-// The stamps cannot be destroyed, so one is fresh only if it is new. Most parts share one, and a
-// part that is added later gets its own, as it would otherwise change that one's trigger.
+// These stamps cannot be destroyed or replaced, so one is fresh only if it is new. The parts that
+// the object had when it was first protected share one stamp. A part that is added later gets its
+// own, as it would otherwise change the shared stamp's trigger and fail the plan.
 func (s *Scope) Keep(parts map[string]any) Stamps {
 	Shared[keptParts](s.Stack)[s.Object] = slices.Sorted(maps.Keys(parts))
-	name, first := s.Object.PartsRecord(), Expr("local."+firstParts).Key(keptKey(s.Object))
-	stamp := "contains(try(" + first + `, []), part) ? "` + FirstParts + `" : format("` + lossStart + "%s" + lossEnd + `", part)`
+	name, first := s.Object.PartsRecord(), Expr("local."+firstPartsLocal).Key(keptKey(s.Object))
+	stamp := "contains(try(" + first + `, []), part) ? "` + FirstPartsStamp + `" : format("` + lossStart + "%s" + lossEnd + `", part)`
 	return s.stamps(name, parts, "{for part, value in local."+Expr(name)+" : ("+stamp+") => [part, value]...}", true)
 }
 
-// stamps puts values in a local of the record's name, from which triggers makes a map of the stamps'.
-func (s *Stack) stamps(name string, values map[string]any, triggers Expr, kept bool) Stamps {
+// stamps declares a record, and a local of the same name that holds values. Triggers is the
+// expression that turns that local into a map from each stamp's name to its trigger.
+func (s *Stack) stamps(name string, values map[string]any, triggers Expr, preventDestroy bool) Stamps {
 	encoded := s.Encode(values) // now, while the stack knows whether they come from files
 	s.IfProtected(func() {
 		s.Local(address.NowLocal, Expr("plantimestamp()"))
@@ -128,7 +131,7 @@ func (s *Stack) stamps(name string, values map[string]any, triggers Expr, kept b
 			"for_each":         s.Encode(triggers),
 			"triggers_replace": "${sha256(jsonencode(each.value))}", // it may hold a secret
 			"input":            s.Encode(now),
-			"lifecycle":        Lifecycle{PreventDestroy: kept, IgnoreChanges: []string{"input"}}.JSON(),
+			"lifecycle":        Lifecycle{PreventDestroy: preventDestroy, IgnoreChanges: []string{"input"}}.JSON(),
 		})
 	})
 	return Stamps{recordAt(name)}

@@ -32,7 +32,7 @@ func (s *Stack) requiredProviders() map[string]any {
 }
 
 // requiredVersion returns the versions of Terraform that can read the stack. OpenTofu compares its
-// own version with it, and has had each of these features since the same number.
+// own version with it too, though it can forget an object only from 1.10 on.
 func (s *Stack) requiredVersion() string {
 	if s.fragment["removed"] != nil {
 		return ">= 1.7.0"
