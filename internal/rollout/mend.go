@@ -12,7 +12,7 @@ import (
 
 // A killed run leaves things that the state lacks, and a deletion by hand leaves entries for things
 // that are gone. Planning must not write to the state, so it mends a private copy and plans from
-// that. Applying mends the real state and plans again, and is held to what was shown.
+// that. Applying mends the real state and plans again, and the new plan must match what was shown.
 
 // Found is what a platform finds in its cloud that the state does not tell.
 type Found struct {
@@ -23,9 +23,9 @@ type Found struct {
 
 // planMended plans the stack as it will be once its state is mended, and makes that the plan that is shown.
 func (s *Stack) planMended(ctx context.Context) error {
-	for { // a mend can bring the next to light, as a VM does its place in a group
+	for { // one mend can reveal another: once a VM is taken in, its place in a group is missing
 		mends, err := s.planAndSearch(ctx)
-		// Each is made once, so this ends.
+		// No mend is made twice, so the loop ends.
 		mends = slices.DeleteFunc(mends, func(m tf.Mend) bool {
 			return slices.ContainsFunc(s.mends, func(made tf.Mend) bool { return made.Verb == m.Verb && made.Resource == m.Resource })
 		})
@@ -38,7 +38,8 @@ func (s *Stack) planMended(ctx context.Context) error {
 	}
 }
 
-// planAndSearch plans once, and returns the mends that the plan, or its failure, calls for.
+// planAndSearch plans once, and returns the mends that the plan calls for. If the plan fails, the
+// error comes with any mends that may cure it.
 func (s *Stack) planAndSearch(ctx context.Context) ([]tf.Mend, error) {
 	plan, err := s.makePlan(ctx, s.mendedDir(), s.inputs())
 	if _, failed := errors.AsType[*tf.Failure](err); failed && s.Options.Mode != tf.RefreshOnly {
@@ -118,8 +119,8 @@ func (s *Stack) rehearse(ctx context.Context, mends []tf.Mend) (err error) {
 	return s.rehearsal.Mend(ctx, mends, s.inputs())
 }
 
-// Try returns the attributes that taking something in would record, and records nothing.
-func (s *Stack) Try(ctx context.Context, takeIn tf.Mend) (tfplan.Value, error) {
+// TryTakeIn returns the attributes that taking something in would record, and records nothing.
+func (s *Stack) TryTakeIn(ctx context.Context, takeIn tf.Mend) (tfplan.Value, error) {
 	trial, err := s.Dir.Rehearsal(ctx)
 	if err != nil {
 		return tfplan.Value{}, err

@@ -36,8 +36,8 @@ type finding struct {
 	facts []string
 }
 
-// judgeNamesakes refuses or warns of them. If the user has accepted those that are in the way, it
-// returns the mends that take them in.
+// judgeNamesakes refuses the namesakes or warns of them. If the user has accepted those that are in
+// the way, it returns the mends that take them in.
 func (s *Stack) judgeNamesakes(ctx context.Context, all []Namesake) (mends []tf.Mend) {
 	inTheWay := guard.Where(all, func(n Namesake) bool { return n.InTheWay })
 	if len(inTheWay) == 0 {
@@ -52,12 +52,12 @@ func (s *Stack) judgeNamesakes(ctx context.Context, all []Namesake) (mends []tf.
 	if other, ok := s.holderOf(ctx, inTheWay); ok {
 		f.Kind, f.Cause = guard.ManagedElsewhere, f.Cause+" "+other.sentence()
 		f.Remedy = s.howToRejoin(other) + " If this is another environment, give its objects other names."
-		s.record(f)
+		s.refuse(f)
 		return nil
 	}
 	f.Remedy = "If a state that has them lies elsewhere, as in another checkout or under a former name, bring it here or restore the backend. " +
 		"If they are somebody else's, choose other names. If a killed run made them, or their state is lost for good, accepting this takes them into the state."
-	if !s.record(f) {
+	if !s.refuse(f) {
 		return nil
 	}
 	for _, n := range inTheWay {
@@ -74,7 +74,7 @@ func (s *Stack) objectToSeconds(ctx context.Context, namesakes []Namesake) {
 		f.Cause, f.Remedy = f.Cause+" "+other.sentence(), s.howToRejoin(other)
 	}
 	if s.Intent.Protect {
-		s.record(f)
+		s.refuse(f)
 	} else {
 		s.Result.Notes = append(s.Result.Notes, "Warning: "+f.Cause+" "+f.Remedy)
 	}
@@ -93,8 +93,8 @@ func (s *Stack) findingOf(namesakes []Namesake, consequence string) finding {
 	return f
 }
 
-// record adds a finding to the result of this plan and of later ones, and reports whether it is accepted.
-func (s *Stack) record(f finding) (accepted bool) {
+// refuse adds a finding to the result of this plan and of later ones, and reports whether it is accepted.
+func (s *Stack) refuse(f finding) (accepted bool) {
 	s.findings = append(s.findings, f)
 	before := len(s.Result.Blocking())
 	s.Result.Refuse(f.Refusal, f.facts...)
@@ -123,21 +123,33 @@ func (s *Stack) howToRejoin(other holder) string {
 // holderOf searches the states that lie beside a local one, and those of the stacks that were
 // synthesized here before. One that cannot be read is passed over, as this only improves advice.
 func (s *Stack) holderOf(ctx context.Context, namesakes []Namesake) (holder, bool) {
-	if s.Dir.Config.Backend().Type == "local" {
-		folder := filepath.Dir(s.Dir.Location())
-		files, _ := fs.Glob(os.DirFS(folder), "*.tfstate")
-		for _, file := range files {
-			if state, err := tf.ReadState(filepath.Join(folder, file)); err == nil && holdsAny(state, namesakes) {
-				return holder{strings.TrimPrefix(strings.TrimSuffix(file, ".tfstate"), "terraform."), filepath.Join(folder, file)}, true
-			}
+	if other, ok := s.holderBesideState(namesakes); ok {
+		return other, true
+	}
+	return s.holderAmongStacks(ctx, namesakes)
+}
+
+func (s *Stack) holderBesideState(namesakes []Namesake) (holder, bool) {
+	if s.Dir.Config.Backend().Type != "local" {
+		return holder{}, false
+	}
+	folder := filepath.Dir(s.Dir.Location())
+	files, _ := fs.Glob(os.DirFS(folder), "*.tfstate")
+	for _, file := range files {
+		if state, err := tf.ReadState(filepath.Join(folder, file)); err == nil && holdsAny(state, namesakes) {
+			return holder{strings.TrimPrefix(strings.TrimSuffix(file, ".tfstate"), "terraform."), filepath.Join(folder, file)}, true
 		}
 	}
+	return holder{}, false
+}
+
+func (s *Stack) holderAmongStacks(ctx context.Context, namesakes []Namesake) (holder, bool) {
 	stacks := filepath.Dir(s.Dir.Path)
 	configs, _ := fs.Glob(os.DirFS(stacks), "[^.]*/"+tf.ConfigFile)
 	for _, config := range configs {
 		name := filepath.Dir(config)
 		other, err := s.Options.Tool.Open(filepath.Join(stacks, name), func(string) {})
-		if err != nil || name == s.Name || !slices.ContainsFunc(namesakes, func(n Namesake) bool { return mayHave(other.Config, n) }) {
+		if err != nil || name == s.Name || !mayMakeAny(other.Config, namesakes) {
 			continue
 		}
 		if state, err := s.Options.Tool.PeekAt(ctx, other.Path, func(string) {}); err == nil && holdsAny(state, namesakes) {
@@ -147,17 +159,21 @@ func (s *Stack) holderOf(ctx context.Context, namesakes []Namesake) (holder, boo
 	return holder{}, false
 }
 
-func mayHave(config tf.Block, n Namesake) bool {
-	return config.At("resource", n.Planned.Type) != nil || config.At("module") != nil
+// mayMakeAny reports whether a configuration has a module, or a resource of a namesake's type.
+func mayMakeAny(config tf.Block, namesakes []Namesake) bool {
+	return config.At("module") != nil ||
+		slices.ContainsFunc(namesakes, func(n Namesake) bool { return config.At("resource", n.Planned.Type) != nil })
 }
 
 func holdsAny(state *tf.State, namesakes []Namesake) bool {
-	held := map[[3]string]bool{}
+	type key struct{ resourceType, name, id string }
+	held := map[key]bool{}
 	for _, r := range state.Resources {
 		for _, instance := range r.Instances {
 			name, _ := instance.Attributes["name"].(string)
-			held[[3]string{r.Type, name, instance.ID()}], held[[3]string{r.Type, name, ""}] = true, true
+			held[key{r.Type, name, instance.ID()}] = true
+			held[key{r.Type, name, ""}] = true // for a namesake with no ID, which any of that name matches
 		}
 	}
-	return slices.ContainsFunc(namesakes, func(n Namesake) bool { return held[[3]string{n.Planned.Type, n.Name, n.ID}] })
+	return slices.ContainsFunc(namesakes, func(n Namesake) bool { return held[key{n.Planned.Type, n.Name, n.ID}] })
 }

@@ -44,8 +44,8 @@ func (s *Stack) withoutChecks(ctx context.Context, dir *tf.Dir) (*tf.Dir, error)
 	return variant, err
 }
 
-// HoldRecord keeps a step from recording as applied what it holds back. If the run stops after that
-// step, the stack's own checks still know what was asked for and is not done.
+// HoldRecord leaves a record as it is in a step that holds its object back. If the run stops after
+// that step, the stack's own checks then still see the object's change as not yet applied.
 func (h *Holding) HoldRecord(name string) {
 	if h.Config.At("resource", address.TypeData, name) != nil {
 		h.Config = h.Config.With("all", "resource", address.TypeData, name, "lifecycle", "ignore_changes")

@@ -23,8 +23,8 @@ func (t Tool) Init(ctx context.Context, path string, progress func(line string))
 // Init is [Tool.Init] for an open stack.
 func (d *Dir) Init(ctx context.Context) error {
 	defer d.Exclusive()()
-	locks := d.tool.Locks != "" && d.Config != nil
-	if locks {
+	keepsLock := d.tool.Locks != "" && d.Config != nil
+	if keepsLock {
 		if err := RestoreLock(d.tool.Locks, d.Path); err != nil {
 			return err
 		}
@@ -33,7 +33,7 @@ func (d *Dir) Init(ctx context.Context) error {
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		return d.explainInit(ctx, failure)
 	}
-	if err == nil && locks {
+	if err == nil && keepsLock {
 		d.keepLock()
 	}
 	return err

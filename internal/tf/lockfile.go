@@ -12,11 +12,12 @@ import (
 )
 
 // Terraform keeps the providers' versions and checksums in the stack's folder, which nobody
-// commits. A link would not do, as Terraform replaces the file. So it is copied in and out.
+// commits. So the file is copied there from a committed folder before init, and back after it.
+// A link would not do, as Terraform replaces the file.
 
 const lockFile = ".terraform.lock.hcl"
 
-// committedLock returns the lock file in the folder locks of the stack in dir.
+// committedLock returns where the folder locks keeps the lock file of the stack in dir.
 func committedLock(locks, dir string) string {
 	return filepath.Join(locks, filepath.Base(dir)+".lock.hcl")
 }

@@ -23,10 +23,10 @@ type Verb string
 
 // The verbs.
 const (
-	TakeIn Verb = "take-in" // record something that exists
-	Drop   Verb = "drop"    // forget something that is gone
-	Taint  Verb = "taint"   // mark it as a create that failed
-	Keep   Verb = "keep"    // take that mark off
+	TakeIn  Verb = "take-in" // record something that exists
+	Drop    Verb = "drop"    // forget something that is gone
+	Taint   Verb = "taint"   // mark it as a create that failed
+	Untaint Verb = "keep"    // take that mark off
 )
 
 // Mend makes the corrections in turn.
@@ -58,7 +58,7 @@ func (d *Dir) mend(ctx context.Context, mend Mend, inputs Inputs) error {
 		return d.run(ctx, d.tool, nil, "state rm", append(flags, "-backup="+backup, mend.Resource)...)
 	case Taint:
 		return d.run(ctx, d.tool, nil, "taint", append(flags, mend.Resource)...)
-	case Keep:
+	case Untaint:
 		return d.run(ctx, d.tool, nil, "untaint", append(flags, mend.Resource)...)
 	}
 	return fmt.Errorf("this standpat does not know the mend %q; plan again", mend.Verb)

@@ -20,16 +20,16 @@ var policyAttributes = []string{"ingress_firewall_policy_id", "egress_firewall_p
 func search(ctx context.Context, s *rollout.Stack) (found rollout.Found, err error) {
 	var (
 		planned []*tfplan.Resource
-		known   = map[string]bool{} // the IDs in the state
+		inState = map[string]bool{} // by ID
 	)
 	for _, r := range s.Plan.Resources {
 		if _, ours := r.Owner(); r.Exists() {
-			known[r.Before().At("id").Text()] = true
+			inState[r.Before().At("id").Text()] = true
 		} else if ours && (r.Type == address.TypePolicy || r.Type == address.TypeGroup) {
 			planned = append(planned, r)
 		}
 	}
-	delete(known, "")
+	delete(inState, "")
 	answers, err := s.LookUpPlanned(ctx, planned, identity)
 	for i, r := range planned {
 		live, failure := s.Plan.Value(answers[i].Data), answers[i].Failure
@@ -40,20 +40,27 @@ func search(ctx context.Context, s *rollout.Stack) (found rollout.Found, err err
 			found.Namesakes = append(found.Namesakes, namesake)
 		case failure != "" && !strings.Contains(failure, "no results"):
 			err = errors.New(failure)
-		case namesake.ID == "" || known[namesake.ID]:
-		case isOwn(r, live, known):
+		case namesake.ID == "": // nothing has that name
+		case inState[namesake.ID]:
+		case isOwn(r, live, inState):
 			found.Mends = append(found.Mends, tf.Mend{
 				Verb: tf.TakeIn, Resource: r.Address, ID: namesake.ID,
 				Note: fmt.Sprintf("An earlier run made %s (%s) and did not record it in the state. Applying takes it in first.", owner, namesake.ID),
 			})
 		default:
-			// A port is in one group at most. In a first deployment the policies are missing too, and the state is what to look for.
-			wanted := r.After().At("ports").Texts()
-			namesake.InTheWay = !s.State.Empty() && slices.ContainsFunc(live.At("ports").Texts(), func(port string) bool { return slices.Contains(wanted, port) })
+			// A first deployment is not offered the group to take in. It lacks the group's policies
+			// too, so the remedy is to find the state.
+			namesake.InTheWay = !s.State.Empty() && holdsPlannedPort(live, r)
 			found.Namesakes = append(found.Namesakes, namesake)
 		}
 	}
 	return found, err
+}
+
+// holdsPlannedPort reports whether a live group would make the create fail, as a port is in one group at most.
+func holdsPlannedPort(live tfplan.Value, planned *tfplan.Resource) bool {
+	wanted := planned.After().At("ports").Texts()
+	return slices.ContainsFunc(live.At("ports").Texts(), func(port string) bool { return slices.Contains(wanted, port) })
 }
 
 // identity returns the attributes that find a planned policy or group. A group's policies, once
@@ -65,12 +72,12 @@ func identity(r *tfplan.Resource) []string {
 
 // isOwn reports whether a live policy has only rules of this state, or a live group has a policy of
 // this state and just the ports that are planned.
-func isOwn(planned *tfplan.Resource, live tfplan.Value, known map[string]bool) bool {
+func isOwn(planned *tfplan.Resource, live tfplan.Value, inState map[string]bool) bool {
 	if planned.Type == address.TypePolicy {
 		rules := live.At("rules").Texts()
-		return len(rules) > 0 && !slices.ContainsFunc(rules, func(id string) bool { return !known[id] })
+		return len(rules) > 0 && !slices.ContainsFunc(rules, func(id string) bool { return !inState[id] })
 	}
 	ports := func(group tfplan.Value) []string { return slices.Sorted(slices.Values(group.At("ports").Texts())) }
 	return slices.Equal(ports(live), ports(planned.After())) &&
-		slices.ContainsFunc(policyAttributes, func(policy string) bool { return known[live.At(policy).Text()] })
+		slices.ContainsFunc(policyAttributes, func(policy string) bool { return inState[live.At(policy).Text()] })
 }

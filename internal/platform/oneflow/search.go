@@ -51,7 +51,8 @@ func (c *cloud) documents(ctx context.Context, resourceType string) ([]document,
 }
 
 // lacks reports whether OneFlow says that nothing has this ID. A proxy or a wrong path answers 404
-// too, so OneFlow must also give its list. That alone would not do, as it leaves out what the user may not see.
+// too, so the ID must also be missing from OneFlow's list. The list alone would not do, as it leaves
+// out what the user may not see.
 func (c *cloud) lacks(ctx context.Context, resourceType, id string) bool {
 	answer, refused := errors.AsType[*refusal](c.flow(ctx, http.MethodGet, routes[resourceType]+"/"+url.PathEscape(id), nil, nil))
 	if !refused || answer.status != http.StatusNotFound {
@@ -106,13 +107,13 @@ func search(ctx context.Context, s *rollout.Stack) (rollout.Found, error) {
 		return rollout.Found{}, err
 	}
 
-	f := finder{resources: resources, strangers: map[string][]document{}}
+	f := finder{resources: resources, unrecorded: map[string][]document{}}
 	for resourceType := range routes {
 		all, err := c.documents(ctx, resourceType)
 		if err != nil {
 			return rollout.Found{}, err
 		}
-		f.strangers[resourceType] = slices.DeleteFunc(all, func(d document) bool { return f.inState(d.ID) || d.state().ending() })
+		f.unrecorded[resourceType] = slices.DeleteFunc(all, func(d document) bool { return f.inState(d.ID) || d.state().ending() })
 	}
 	for _, r := range resources {
 		if r.Is(tfplan.Create) {
@@ -130,7 +131,7 @@ func lateStarters(resources []*tfplan.Resource) (mends []tf.Mend) {
 	for _, r := range resources {
 		if r.Type == address.TypeService && r.Tainted && r.Replaced() && refreshed(r).state.sound() {
 			mends = append(mends, tf.Mend{
-				Verb: tf.Keep, Resource: cmp.Or(r.Previous, r.Address),
+				Verb: tf.Untaint, Resource: cmp.Or(r.Previous, r.Address),
 				Note: fmt.Sprintf("%s runs, though the state has it as a failed deployment. Applying corrects that first, and keeps it.", refreshed(r)),
 			})
 		}
@@ -142,8 +143,8 @@ func lateStarters(resources []*tfplan.Resource) (mends []tf.Mend) {
 type finder struct {
 	rollout.Found
 
-	resources []*tfplan.Resource    // the stack's services and templates
-	strangers map[string][]document // those that the state lacks, by type
+	resources  []*tfplan.Resource    // the stack's services and templates
+	unrecorded map[string][]document // those that the state lacks, by type
 }
 
 func (f *finder) inState(id string) bool {
@@ -152,7 +153,7 @@ func (f *finder) inState(id string) bool {
 
 func (f *finder) namesakes(planned *tfplan.Resource) {
 	owner, _ := planned.Owner()
-	same := guard.Where(f.strangers[planned.Type], func(d document) bool { return d.Name == planned.After().At("name").Text() })
+	same := guard.Where(f.unrecorded[planned.Type], func(d document) bool { return d.Name == planned.After().At("name").Text() })
 	if len(same) == 0 {
 		return
 	}
@@ -167,16 +168,16 @@ func (f *finder) namesakes(planned *tfplan.Resource) {
 // it already. It tells of other copies that the state lacks.
 func (f *finder) lostCopies(planned *tfplan.Resource, wanted intent.Service) {
 	owner, _ := planned.Owner()
-	for _, d := range f.strangers[address.TypeService] {
+	for _, d := range f.unrecorded[address.TypeService] {
 		record, started := intent.ParseServiceRecord(d.body().At(intent.RecordKey).Text())
 		if !started || d.Name != address.Suffixed(wanted.Name, record.Suffix) {
 			continue
 		}
-		own, sure := f.isFromTemplate(d, wanted.Template)
+		from := f.originOf(d, wanted.Template)
 		isPlanned := planned.Is(tfplan.Create) && record.Suffix == wanted.Suffix && d.body().At(intent.DigestKey).Text() == wanted.Digest
 		taken := slices.ContainsFunc(f.Mends, func(m tf.Mend) bool { return m.Resource == planned.Address })
 		switch {
-		case own && sure && isPlanned && !taken:
+		case from == ownTemplate && isPlanned && !taken:
 			f.Mends = append(f.Mends, tf.Mend{
 				Verb: tf.TakeIn, Resource: planned.Address, ID: d.ID,
 				Note: fmt.Sprintf("An earlier run started %s for %s, and did not record it in the state. Applying takes it in first.", d, owner),
@@ -184,28 +185,40 @@ func (f *finder) lostCopies(planned *tfplan.Resource, wanted intent.Service) {
 			if !d.state().mayServe() { // as the provider would have left it
 				f.Mends = append(f.Mends, tf.Mend{Verb: tf.Taint, Resource: planned.Address})
 			}
-		case own && sure, !sure && isPlanned:
+		case from == ownTemplate, from == unknownTemplate && isPlanned:
 			f.Notes = append(f.Notes, fmt.Sprintf("Warning: the service %s is not in the state, and may be a copy of %s that a killed run started. "+
 				"If it is nobody else's, delete it with: oneflow delete %s", d, owner, escape.Shell(d.ID)))
 		}
 	}
 }
 
-// isFromTemplate reports whether a service was started from the state's template of that key. All
-// that it keeps of its template is the second in which that was registered.
-func (f *finder) isFromTemplate(d document, key string) (own, sure bool) {
+// An origin says which template a service was started from.
+type origin int
+
+const (
+	unknownTemplate origin = iota
+	ownTemplate
+	otherTemplate
+)
+
+// originOf tells whether a service was started from the state's template of that key. All that a
+// service keeps of its template is the second in which that was registered.
+func (f *finder) originOf(d document, key string) origin {
 	const registration = "registration_time"
 	if key == "" { // the template is managed elsewhere, so others start services from it too
-		return false, false
+		return unknownTemplate
 	}
 	i := slices.IndexFunc(f.resources, func(r *tfplan.Resource) bool { return r.Type == address.TypeTemplate && r.Name == key && r.Exists() })
 	if i < 0 {
-		return false, true
+		return otherTemplate
 	}
 	registered := f.resources[i].Before().At("template").Decoded().At("TEMPLATE", "BODY", registration).Text()
 	isOfThatSecond := func(d document) bool { return d.body().At(registration).Text() == registered }
 	if !isOfThatSecond(d) {
-		return false, true
+		return otherTemplate
 	}
-	return true, registered != "" && !slices.ContainsFunc(f.strangers[address.TypeTemplate], isOfThatSecond)
+	if registered == "" || slices.ContainsFunc(f.unrecorded[address.TypeTemplate], isOfThatSecond) {
+		return unknownTemplate
+	}
+	return ownTemplate
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-// namedTypes are those that Google allows only one of by a name, and that have a data source of the same type.
+// namedTypes are the resource types whose names Google keeps unique, and that have a data source of the same type.
 var namedTypes = map[string]struct {
 	what     string
 	identity []string // the arguments that find one
@@ -61,10 +61,11 @@ func lostVM(ctx context.Context, s *rollout.Stack, firewall address.Object, reso
 	}
 	for _, ip := range resources {
 		link := vmLink.FindStringSubmatch(ip.Before().At("users", 0).Text())
-		if ip.Type != address.TypeIP || link == nil || inState(s, link[0]) {
+		if ip.Type != address.TypeIP || link == nil || stateHasVM(s, link[0]) {
 			continue
 		}
-		name, resource := link[1], address.TypeInstance+"."+firewall.Key // a plan that destroys does not have it
+		// The VM's address is worked out, since a plan that destroys has no entry for it.
+		name, resource := link[1], address.TypeInstance+"."+firewall.Key
 		if ip.Module != "" {
 			resource = ip.Module + "." + address.TypeInstance + ".this"
 		}
@@ -73,7 +74,7 @@ func lostVM(ctx context.Context, s *rollout.Stack, firewall address.Object, reso
 			Note: fmt.Sprintf("The VM %s has the name and the reserved address of %s, and is not in the state, as after a killed run. Applying takes it in first.", name, firewall),
 		}
 		if name != address.Suffixed(wanted.Name, wanted.Suffix) {
-			vm, err := s.Try(ctx, mend) // the data source leaves out the description
+			vm, err := s.TryTakeIn(ctx, mend) // to read its description, which the data source leaves out
 			if err != nil {
 				return err
 			}
@@ -89,8 +90,8 @@ func lostVM(ctx context.Context, s *rollout.Stack, firewall address.Object, reso
 	return nil
 }
 
-// inState reports whether the state has a VM at any address, as it may under a firewall's former key.
-func inState(s *rollout.Stack, link string) bool {
+// stateHasVM reports whether the state has a VM at any address, as it may under a firewall's former key.
+func stateHasVM(s *rollout.Stack, link string) bool {
 	return slices.ContainsFunc(s.Plan.Resources, func(r *tfplan.Resource) bool {
 		return r.Type == address.TypeInstance && tfplan.SameLink(r.Before().At("self_link").Text(), link)
 	})
