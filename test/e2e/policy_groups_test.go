@@ -319,6 +319,15 @@ fwaas:
 	sb.Standpat("plan", "-f", "dev.yaml").Want(3, "would lose 3 of its 4 rules")
 }
 
+func TestPolicyPlanUsesTheConfigsNames(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	sb.Write("dev.yaml", "version: 1\nfwaas:\n  networks: {office: 198.51.100.0/24}\n  services: {mail: tcp/25}\n  policies:\n    in: {rules: []}\n")
+	applyCommand(sb).Run().Want(0)
+	sb.Edit("dev.yaml", "[]", "[{name: post, action: allow, source: office, service: mail}]")
+	sb.Standpat("plan", "-f", "dev.yaml").Want(0, "tcp office -> any:mail")
+}
+
 func TestPolicyPlanNamesTheConnectionsThatAreCut(t *testing.T) {
 	if os.Getenv(neutron.Setting) != neutron.RealPackets {
 		t.Skip("only the real agent tracks connections; make test-neutron runs this, under root")
