@@ -83,7 +83,6 @@ func (s *Stack) next(ctx context.Context, held []address.Object, interims []guar
 	if err != nil {
 		return Step{}, err
 	}
-	s.variants = append(s.variants, dir)
 
 	err = s.Await(ctx, func() (*Wait, error) {
 		plan, err := s.makePlan(ctx, dir, inputs)

@@ -32,7 +32,7 @@ func (s *Stack) planMended(ctx context.Context) error {
 		if len(mends) == 0 {
 			return err
 		}
-		if err := s.rehearse(ctx, s.withRoom(mends...)); err != nil {
+		if err := s.rehearse(ctx, s.withDrops(mends...)); err != nil {
 			return err
 		}
 	}
@@ -64,9 +64,9 @@ func (s *Stack) planAndSearch(ctx context.Context) ([]tf.Mend, error) {
 	return s.judgeNamesakes(ctx, found.Namesakes), nil
 }
 
-// withRoom returns mends with a drop before each take-in whose address the state still has. The
+// withDrops returns mends with a drop before each take-in whose address the state still has. The
 // plan would create that resource, so its refresh has found that the recorded one is gone.
-func (s *Stack) withRoom(mends ...tf.Mend) (all []tf.Mend) {
+func (s *Stack) withDrops(mends ...tf.Mend) (all []tf.Mend) {
 	for _, mend := range mends {
 		if there := s.State.At(mend.Resource); mend.Verb == tf.TakeIn && len(there) == 1 && there[0].Deposed == "" {
 			all = append(all, tf.Mend{Verb: tf.Drop, Resource: mend.Resource})
@@ -113,7 +113,6 @@ func (s *Stack) rehearse(ctx context.Context, mends []tf.Mend) (err error) {
 		if s.rehearsal, err = s.Dir.Rehearsal(ctx); err != nil {
 			return err
 		}
-		s.variants = append(s.variants, s.rehearsal)
 	}
 	s.mends = append(s.mends, mends...)
 	return s.rehearsal.Mend(ctx, mends, s.inputs())
@@ -126,7 +125,7 @@ func (s *Stack) TryTakeIn(ctx context.Context, takeIn tf.Mend) (tfplan.Value, er
 		return tfplan.Value{}, err
 	}
 	defer trial.Close()
-	if err := trial.Mend(ctx, s.withRoom(takeIn), s.inputs()); err != nil {
+	if err := trial.Mend(ctx, s.withDrops(takeIn), s.inputs()); err != nil {
 		return tfplan.Value{}, err
 	}
 	state, err := trial.State(ctx)

@@ -43,7 +43,7 @@ func (s *Stack) judgeNamesakes(ctx context.Context, all []Namesake) (mends []tf.
 	if len(inTheWay) == 0 {
 		// In an environment that is deployed, a name that is used twice says nothing about its state.
 		if len(all) > 0 && s.State.Empty() {
-			s.objectToSeconds(ctx, all)
+			s.judgeDuplicates(ctx, all)
 		}
 		return nil
 	}
@@ -66,8 +66,9 @@ func (s *Stack) judgeNamesakes(ctx context.Context, all []Namesake) (mends []tf.
 	return mends
 }
 
-// objectToSeconds tells of a first deployment that would make a second of each.
-func (s *Stack) objectToSeconds(ctx context.Context, namesakes []Namesake) {
+// judgeDuplicates warns of a first deployment that would make a second of each namesake. A
+// protected stack refuses it.
+func (s *Stack) judgeDuplicates(ctx context.Context, namesakes []Namesake) {
 	f := s.findingOf(namesakes, "so this first deployment would make a second of each")
 	f.Remedy = "If they are this environment's, its state lies elsewhere, as in another checkout or under a former name: bring it here or restore the backend."
 	if other, ok := s.holderOf(ctx, namesakes); ok {

@@ -27,7 +27,6 @@ func (s *Stack) ApplyOnly(ctx context.Context, platform address.Platform, resour
 	if err != nil {
 		return err
 	}
-	s.variants = append(s.variants, dir)
 	plan, err := dir.Plan(ctx, tf.Normal, inputs)
 	if err != nil {
 		return s.advise(ctx, err)

@@ -37,11 +37,7 @@ func (s *Stack) withoutChecks(ctx context.Context, dir *tf.Dir) (*tf.Dir, error)
 	if dir != s.Dir || !s.Intent.Protect {
 		return dir, nil
 	}
-	variant, err := dir.Variant(ctx, dir.Config, nil)
-	if err == nil {
-		s.variants = append(s.variants, variant)
-	}
-	return variant, err
+	return dir.Variant(ctx, dir.Config, nil)
 }
 
 // HoldRecord leaves a record as it is in a step that holds its object back. If the run stops after

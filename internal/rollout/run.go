@@ -192,9 +192,7 @@ func inStack(name string, err error) error {
 // Close removes the run's plans, which hold secrets.
 func (r *Run) Close() {
 	for _, s := range r.stacks {
-		for _, dir := range append(s.variants, s.Dir) {
-			dir.Close()
-		}
+		s.Dir.Close()
 	}
 }
 

@@ -80,7 +80,6 @@ func (s *Stack) planRefresh(ctx context.Context, config tf.Block) (*tf.Plan, err
 	if err != nil {
 		return nil, err
 	}
-	s.variants = append(s.variants, dir)
 	return dir.Plan(ctx, tf.RefreshOnly, s.inputs())
 }
 

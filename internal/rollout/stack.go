@@ -27,7 +27,6 @@ type Stack struct {
 
 	checked  time.Time // when the plan was last known to fit what is running
 	approved changes   // what the user agreed to, and no step has done yet
-	variants []*tf.Dir // they hold the plans of steps
 
 	mends     []tf.Mend // what the plan takes as done, and the state still lacks
 	rehearsal *tf.Dir   // it has a copy of the state with those mends
@@ -145,7 +144,7 @@ func (s *Stack) take(ctx context.Context, plan *tf.Plan) error {
 	}
 	s.Result.Notes = append(s.Result.Notes, notes...)
 	s.Result.Refusals = slices.DeleteFunc(s.Result.Refusals, func(r guard.Refusal) bool {
-		return r.Stageable && slices.ContainsFunc(s.Options.Steps, func(steps Steps) bool { return steps.Answers != nil && steps.Answers(s, r) })
+		return r.Stageable && slices.ContainsFunc(s.Options.Steps, func(steps Steps) bool { return steps.Resolves != nil && steps.Resolves(s, r) })
 	})
 	for _, f := range s.findings {
 		s.Result.Refuse(f.Refusal, f.facts...)

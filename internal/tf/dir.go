@@ -23,6 +23,7 @@ type Dir struct {
 	progress func(line string)
 	secrets  *redactor
 	scratch  *scratch
+	variants []*Dir
 }
 
 // Open returns the synthesized stack in path. Progress gets a line whenever there is news.
@@ -44,8 +45,14 @@ func (t Tool) open(path string, config Block, progress func(string)) *Dir {
 	return &Dir{Path: path, Config: config, tool: t, stack: path, progress: progress, secrets: new(redactor)}
 }
 
-// Close removes the plans that were made in d.
-func (d *Dir) Close() { d.scratch.remove() }
+// Close removes the plans that were made in d, and its variants with theirs. It may be called twice.
+func (d *Dir) Close() {
+	for _, variant := range d.variants {
+		variant.Close()
+	}
+	d.scratch.remove()
+	d.scratch, d.variants = nil, nil
+}
 
 // Location describes where d's state is.
 func (d *Dir) Location() string { return d.Config.Backend().Location(d.stack) }

@@ -45,7 +45,7 @@ func (d *Dir) borrowProviders() error {
 	if err := os.Mkdir(filepath.Join(d.Path, dataDir), 0o700); err != nil {
 		return err
 	}
-	for _, name := range []string{".terraform.lock.hcl", filepath.Join(dataDir, "providers")} {
+	for _, name := range []string{lockFile, filepath.Join(dataDir, "providers")} {
 		if err := os.Symlink(filepath.Join(stack, name), filepath.Join(d.Path, name)); err != nil {
 			return err
 		}

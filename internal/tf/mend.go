@@ -65,7 +65,7 @@ func (d *Dir) mend(ctx context.Context, mend Mend, inputs Inputs) error {
 }
 
 // Rehearsal returns a private folder with d's configuration and a copy of its state, in which
-// mends can be tried and planned from. Such a plan is for reading only. The caller must close the folder.
+// mends can be tried and planned from. Such a plan is for reading only. It is a variant of d.
 func (d *Dir) Rehearsal(ctx context.Context) (*Dir, error) {
 	var state bytes.Buffer
 	if err := d.run(ctx, d.tool, &state, "state pull"); err != nil {

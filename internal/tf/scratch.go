@@ -97,7 +97,7 @@ func (t Tool) inScratch(stack string, config Block, progress func(string)) (*Dir
 
 // Variant returns a private folder with d's state and providers and another configuration, where
 // no other run can pick that up. If that calls other modules, prepare puts them in the folder.
-// The caller must close it.
+// It lasts until it or d is closed.
 func (d *Dir) Variant(ctx context.Context, config Block, prepare func(path string) error) (*Dir, error) {
 	variant, err := d.tool.inScratch(d.stack, config, d.progress)
 	if err != nil {
@@ -108,6 +108,7 @@ func (d *Dir) Variant(ctx context.Context, config Block, prepare func(path strin
 		variant.Close()
 		return nil, err
 	}
+	d.variants = append(d.variants, variant)
 	return variant, nil
 }
 

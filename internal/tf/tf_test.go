@@ -125,6 +125,25 @@ func TestScratchSweepsOnlyWhatNoRunHolds(t *testing.T) {
 	}
 }
 
+func TestClosingAFolderRemovesItsVariants(t *testing.T) {
+	parent := t.TempDir()
+	stack := filepath.Join(parent, "dev-fwaas")
+	if err := os.MkdirAll(filepath.Join(stack, dataDir), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	d := Tool{}.open(stack, Block{}, nil)
+	closedEarly, errEarly := d.Variant(t.Context(), Block{}, nil)
+	_, err := d.Variant(t.Context(), Block{}, nil)
+	if err := errors.Join(errEarly, err); err != nil {
+		t.Fatal(err)
+	}
+	closedEarly.Close()
+	d.Close()
+	if left, _ := filepath.Glob(filepath.Join(parent, "*")); len(left) != 1 || left[0] != stack {
+		t.Errorf("left: %v, want %s", left, stack)
+	}
+}
+
 func TestCommandRunsAsItIsPrinted(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "tofu")
 	if err := os.WriteFile(program, nil, 0o755); err != nil {

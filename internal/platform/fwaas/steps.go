@@ -15,12 +15,12 @@ import (
 
 // Steps give each firewall group one write at a time, and see that its agent takes them.
 var Steps = rollout.Steps{
-	Search:  search,
-	Answers: func(_ *rollout.Stack, refusal guard.Refusal) bool { return refusal.Kind == secondWrite },
-	Queries: queries,
-	Notes:   noteStages,
-	Busy:    busyGroups,
-	Finish:  confirmInForce,
+	Search:   search,
+	Resolves: func(_ *rollout.Stack, refusal guard.Refusal) bool { return refusal.Kind == secondWrite },
+	Queries:  queries,
+	Notes:    noteStages,
+	Busy:     busyGroups,
+	Finish:   confirmInForce,
 	Hold: map[address.Kind]func(*rollout.Holding, address.Object, []*tfplan.Resource){
 		address.Policy: holdPolicy,
 		address.Group:  holdGroup,

@@ -18,14 +18,14 @@ import (
 
 // Steps order the two halves of a redeploy, scale what runs, and explain the provider's errors.
 var Steps = rollout.Steps{
-	Check:   check,
-	Search:  search,
-	Gone:    gone,
-	Answers: func(_ *rollout.Stack, refusal guard.Refusal) bool { return refusal.Kind == wrongOrder },
-	Before:  deleteFirst,
-	After:   scaleAll,
-	Finish:  requireRunning,
-	Outputs: addAddresses,
+	Check:    check,
+	Search:   search,
+	Gone:     gone,
+	Resolves: func(_ *rollout.Stack, refusal guard.Refusal) bool { return refusal.Kind == wrongOrder },
+	Before:   deleteFirst,
+	After:    scaleAll,
+	Finish:   requireRunning,
+	Outputs:  addAddresses,
 	CreatesFirst: func(s *rollout.Stack, _ address.Object, r tf.Resource) bool {
 		wanted, configured := s.Intent.Services[r.Name]
 		return r.Type == address.TypeService && configured && !wanted.DeleteFirst

@@ -47,8 +47,11 @@ func (j *judge) lacksPublicIP(s *guard.Subject) bool {
 // isOutOfGroup reports whether a firewall's instance group exists, and the VM has yet to join it.
 func isOutOfGroup(s *guard.Subject) bool {
 	group := s.One(address.TypeInstanceGroup)
-	isItsVM := func(link string) bool { return tfplan.SameLink(link, s.Main().Before().At("self_link").Text()) }
-	return group.Exists() && s.One(address.TypeMembership).Is(tfplan.Create) && !slices.ContainsFunc(group.Before().At("instances").Texts(), isItsVM)
+	return group.Exists() && s.One(address.TypeMembership).Is(tfplan.Create) && !hasMember(group.Before(), s.Main().Before())
+}
+
+func hasMember(group, vm tfplan.Value) bool {
+	return slices.ContainsFunc(group.At("instances").Texts(), func(link string) bool { return tfplan.SameLink(link, vm.At("self_link").Text()) })
 }
 
 // isNew reports whether nothing of a firewall has ever been made.

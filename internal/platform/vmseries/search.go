@@ -106,8 +106,7 @@ func lostMembership(resources []*tfplan.Resource) []tf.Mend {
 		return nil
 	}
 	membership, vm, group := ofType(address.TypeMembership), ofType(address.TypeInstance).Before(), ofType(address.TypeInstanceGroup).Before()
-	isVM := func(link string) bool { return tfplan.SameLink(link, vm.At("self_link").Text()) }
-	if !membership.Is(tfplan.Create) || !slices.ContainsFunc(group.At("instances").Texts(), isVM) {
+	if !membership.Is(tfplan.Create) || !hasMember(group, vm) {
 		return nil
 	}
 	return []tf.Mend{{

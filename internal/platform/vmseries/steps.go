@@ -18,7 +18,7 @@ import (
 var Steps = rollout.Steps{
 	LookUps: lookUps,
 	Search:  search,
-	Answers: func(s *rollout.Stack, refusal guard.Refusal) bool {
+	Resolves: func(s *rollout.Stack, refusal guard.Refusal) bool {
 		return refusal.Kind == fleetOutage && s.Options.Rolling
 	},
 	Notes:   func(s *rollout.Stack) []string { return stack{s}.notes() },
