@@ -49,6 +49,9 @@ func savedStacks(cmd *cobra.Command, dir string) (deploy.Stacks, error) {
 		return deploy.Stacks{}, errors.New("a saved plan is applied with the providers that made it; give --upgrade to standpat plan")
 	}
 	stacks, err := deploy.Saved(dir)
+	if only, _ := cmd.Flags().GetString("stack"); err == nil && only != "" && !stacks.SavedJust(only) {
+		err = fmt.Errorf("%s is %q, but the plan in %s has other stacks, and is applied whole; unset it, or plan again", variableOf("stack"), only, dir)
+	}
 	if err != nil || !picksEnvironment(cmd) && !cmd.Flags().Changed("file") && !cmd.Flags().Changed("env") {
 		return stacks, err
 	}

@@ -90,6 +90,9 @@ func (f *jobFlags) synthesize(ctx context.Context) (stacks deploy.Stacks, err er
 	if err := f.pickAppOrEnvironment(); err != nil {
 		return stacks, err
 	}
+	if f.stack != "" && !f.cmd.Flags().Changed("stack") {
+		f.cmd.PrintErrf("warning: %s is set, so every stack but %s is left out\n", variableOf("stack"), escape.Terminal(f.stack))
+	}
 	if f.app != "" {
 		return deploy.RunApp(ctx, f.app, f.stack, f.options.Tool, f.cmd.ErrOrStderr())
 	}

@@ -114,3 +114,13 @@ func Saved(dir string) (Stacks, error) {
 	}
 	return Stacks{Name: saved.Environment, saved: saved}, nil
 }
+
+// SavedJust reports whether a saved plan has no stack but the one of that name or platform.
+func (s Stacks) SavedJust(only string) bool {
+	for _, stack := range s.saved.Stacks {
+		if stack.Name != only && stack.Name != address.Platform(only).Stack(s.Name) {
+			return false
+		}
+	}
+	return true
+}

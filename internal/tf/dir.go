@@ -105,6 +105,8 @@ func (d *Dir) Plan(ctx context.Context, mode Mode, inputs Inputs) (*Plan, error)
 		flags = append(flags, "-destroy")
 	case RefreshOnly:
 		flags = append(flags, "-refresh-only")
+	default: // from TF_CLI_ARGS it would pass for a plan with no changes
+		flags = append(flags, "-refresh-only=false")
 	}
 	variables, err := d.variableFlags(inputs)
 	if err != nil {
