@@ -125,6 +125,12 @@ func TestServiceThatIsDownIsReported(t *testing.T) {
 		s.apply().Want(0)
 		status().Want(0, "RUNNING: db 1, web 1")
 
+		s.t.Log("One role takes over from another, so it grows before that shrinks.")
+		s.Edit("dev.yaml", "db: 1, web: 1", "db: 1, web: 0")
+		s.apply().Want(0)
+		s.Edit("dev.yaml", "db: 1, web: 0", "db: 0, web: 1")
+		s.apply().Want(0)
+
 		s.t.Log("A node with no vm_info crashes the provider.")
 		s.must(s.OneFlow.LoseVMInfo(id))
 		lost := slices.Max(s.OneFlow.Service("shop-r1").VMs())

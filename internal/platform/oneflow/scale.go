@@ -92,7 +92,7 @@ func scaleAll(ctx context.Context, s *rollout.Stack) error {
 			continue
 		}
 		job, err := newScaler(ctx, s, object, r)
-		for _, role := range slices.Sorted(maps.Keys(sizes)) {
+		for _, role := range growingFirst(job.shown, sizes) {
 			if shown, exists := job.shown.role(role); err == nil && (r.Made() || exists && len(shown.vms) != sizes[role]) {
 				err = job.scale(ctx, role, sizes[role])
 			}
@@ -109,6 +109,20 @@ func scaleAll(ctx context.Context, s *rollout.Stack) error {
 		return s.RefreshOutputs(ctx)
 	}
 	return nil
+}
+
+// growingFirst orders roles so that none loses a VM before the others have got theirs, since those
+// may be meant to take over from it.
+func growingFirst(running service, sizes map[string]int) []string {
+	var growing, shrinking []string
+	for _, name := range slices.Sorted(maps.Keys(sizes)) {
+		if role, _ := running.role(name); sizes[name] == 0 || sizes[name] < len(role.vms) {
+			shrinking = append(shrinking, name)
+		} else {
+			growing = append(growing, name)
+		}
+	}
+	return append(growing, shrinking...)
 }
 
 // A scaler resizes the roles of one service.
