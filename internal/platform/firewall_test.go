@@ -133,6 +133,8 @@ func TestFirewall(t *testing.T) {
 			d.vm("a").replace(object{"zone": "d"}).taint()
 		}, says: "failed create"},
 		{name: "tainted and running", edit: func(d *draft) { d.rebuild("a", nil).taint() }, refused: these("replace firewall/a"), says: "untaint"},
+		{name: "tainted while in its group", edit: func(d *draft) { d.find(address.TypeMembership, "a").replace(nil).taint() },
+			refused: these("instance-group firewall/a"), says: "terraform untaint"},
 		{name: "tainted address in use", edit: func(d *draft) {
 			d.find(address.TypeIP, "a_0_private").replace(nil).taint().before["users"] = []any{"a"}
 		}, refused: these("address firewall/a")},

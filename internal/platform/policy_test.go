@@ -200,6 +200,8 @@ func TestGroup(t *testing.T) {
 	addPort := func(d *draft) { g(d).update(object{"ports": []any{"p1", "p2", unknown{}}}) }
 	inSteps, detached := these("second-write group/g", "window group/g"), these("detach group/g", "second-write group/g", "window group/g")
 	runStories(t, policies, []story{
+		{name: "tainted while it filters", edit: func(d *draft) { g(d).replace(nil).taint().before["status"] = "ACTIVE" }, refused: these("replace group/g"), says: "untaint"},
+		{name: "failed create", edit: func(d *draft) { g(d).replace(nil).taint().before["status"] = "ERROR" }, says: "failed create"},
 		{name: "port added", edit: addPort, refused: inSteps, says: "may leave p1 and p2 with no firewall"},
 		{name: "port added under OVN", edit: func(d *draft) { addPort(d); d.useDriver(driver.OVN) }, says: "apply to open ones at once"},
 		{name: "port added in plain HCL", edit: func(d *draft) { addPort(d); d.intent = nil }, says: "may leave this group on the wrong ports"},

@@ -19,9 +19,13 @@ func policyID(group tfplan.Value, direction string) tfplan.Value {
 
 // group judges a firewall group.
 func (j *judge) group(s *guard.Subject) {
-	j.Losses(s)
-	j.undoneSettings(s)
 	g := s.Main()
+	if g.Replaced() && g.Tainted && filtersPorts(g.Before()) { // so it is no failed create
+		j.RefuseReplacement(s, g, " Its ports would have no firewall meanwhile.")
+	} else {
+		j.Losses(s)
+	}
+	j.undoneSettings(s)
 	if !g.Exists() {
 		return
 	}
@@ -52,6 +56,10 @@ func (j *judge) group(s *guard.Subject) {
 		j.Refuse(s.Refusal(guard.UnknownValue, fmt.Sprintf("may no longer protect %s, because its ports are not known until apply", prose.Some(lost)),
 			"Apply what makes the new ports first, or check the list yourself."), facts...)
 	}
+}
+
+func filtersPorts(group tfplan.Value) bool {
+	return !group.At("ports").Empty() && hasPolicy(group) && outageOf(group) == ""
 }
 
 // livePolicy returns the subject that is the policy with an ID now, or nil.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/escape"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
@@ -112,7 +113,10 @@ func (j *judge) instanceGroup(s *guard.Subject, vm *tfplan.Resource) {
 	switch {
 	case member.Is(tfplan.Create) && !vm.Made() && s.One(address.TypeInstanceGroup).Exists() && s.Report.Down:
 		s.Note("It is out of its instance group, and is put back.")
-	case !member.Exists(), vm.Is(tfplan.Create), rejoins && (vm.Replaced() || member.Tainted):
+	case !member.Exists(), vm.Is(tfplan.Create), rejoins && (vm.Replaced() || member.Tainted && !running(vm)):
+	case rejoins && member.Tainted: // the refresh has found the VM in the group
+		j.Refuse(s.Refusal(groupLeft, fmt.Sprintf("would be taken out of its instance group %s and put back, because its membership is marked as tainted", group.Short()),
+			"To keep it there, run: terraform untaint "+escape.Shell(member.Address)), member.Identity(), vm.Identity(), "tainted")
 	case vm.Replaced() && !member.Destroyed():
 		j.Refuse(s.Refusal(groupLeft, fmt.Sprintf("would not return to its instance group %s once it is rebuilt", group.Short()),
 			"Restore replace_triggered_by on "+member.Address+"."), member.Identity(), vm.Identity(), "stale")
