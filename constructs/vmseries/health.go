@@ -20,7 +20,8 @@ const (
 
 // Health says how to tell that a firewall works. It has exactly one of command, tcp and https.
 type Health struct {
-	// Command is a program and its arguments, which passes by exiting 0. No shell reads it. Its
+	// Command is a program and its arguments, which passes by exiting 0. Exit 1 says that the firewall is
+	// unhealthy, and any other code that it gave no answer. No shell reads it. Its
 	// environment has STANDPAT_FIREWALL, STANDPAT_PRIVATE_IPS and STANDPAT_PUBLIC_IPS. A relative path
 	// is looked for beside a config file, then in the folder that standpat or cdktf is run in. Without it tcp or https applies.
 	Command []string `yaml:"command"`

@@ -274,12 +274,16 @@ func (r *Run) Apply(ctx context.Context) error {
 			return inStack(s.Name, err)
 		}
 	}
+	changed := r.Changes()
 	for _, s := range stacks {
+		if s.verified != nil { // what went down while the plan waited is down too
+			s.Plan, s.Result = s.verified.Plan, s.verified.Result
+		}
 		for _, steps := range r.options.Steps {
 			if steps.Finish == nil {
 				continue
 			}
-			if err := steps.Finish(ctx, s, r.Changes()); err != nil {
+			if err := steps.Finish(ctx, s, changed); err != nil {
 				return inStack(s.Name, err)
 			}
 		}

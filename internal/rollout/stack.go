@@ -27,6 +27,7 @@ type Stack struct {
 
 	checked  time.Time // when the plan was last known to fit what is running
 	approved changes   // what the user agreed to, and no step has done yet
+	verified *Step     // a later plan with the same changes, which knows better what runs
 
 	mends     []tf.Mend // what the plan takes as done, and the state still lacks
 	rehearsal *tf.Dir   // it has a copy of the state with those mends
@@ -206,7 +207,7 @@ func (s *Stack) verify(ctx context.Context) error {
 	if s.Result.Refused() {
 		return &RefusedError{s.Result.Blocking()}
 	}
-	s.checked = time.Now()
+	s.checked, s.verified = time.Now(), &Step{s.Plan, s.Result}
 	return nil
 }
 

@@ -38,9 +38,13 @@ func TestApplyKeepsTheLastHealthyFirewall(t *testing.T) {
 	sb.Write("sick/fw-a-r1", "")
 	applyWantFleet(t, sb, sb.Standpat("apply", "--auto-approve", "plan").Want(0, "Nor does firewall/fw-a"), "fw-a-r2", "fw-b-r1")
 
-	t.Log("A firewall that was stopped by hand shows in status, and an edit to it is no arrival to wait for.")
+	t.Log("A firewall that was stopped by hand fails a plan that was saved before, and shows in status. And an edit to it is no arrival to wait for.")
+	sb.Edit("dev.yaml", "zone: us-east1-b", "zone: us-east1-b, labels: {state: active}")
+	sb.Standpat("plan", "-f", "dev.yaml", "--out", "plan").Want(0)
 	sb.Compute.StopInstance("fw-b-r1")
+	sb.Standpat("apply", "--auto-approve", "plan").Want(1, "everything was applied, but firewall/fw-b is not running")
 	sb.Standpat("status", "-f", "dev.yaml", "--detailed-exitcode").Want(2, "down firewall/fw-b")
 	sb.Edit("dev.yaml", "zone: us-east1-c", "zone: us-east1-c, labels: {state: spare}")
+	sb.Setenv("TF_CLI_ARGS_plan", "-refresh-only") // left over in the shell, and not heeded
 	applyCommand(sb, "--rolling").Run().Want(1, "everything was applied, but firewall/fw-b is not running")
 }

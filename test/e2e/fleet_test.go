@@ -113,12 +113,20 @@ func TestFleetThatIsLeftDownFailsTheApply(t *testing.T) {
 	sb.Edit("dev.yaml", "zone: us-east1-b", "zone: us-east1-b, redeploy: r2, image: "+compute.NewImage)
 	applyCommand(sb).Run().Want(1, "firewall/fw-a did not pass its health check")
 
+	t.Log("Running it again is no cure, nor is making its VM anew.")
+	applyWantNoWrites(t, applyCommand(sb).Run().Want(1, "nothing to apply, but firewall/fw-a is not healthy"))
+	sb.Compute.DeleteInstance("fw-a-r2")
+	applyCommand(sb).Run().Want(1, "firewall/fw-a did not pass its health check")
+
 	t.Log("A check that cannot run, or that reaches nobody, does not make its peer look unhealthy too.")
 	sb.Edit("dev.yaml", "zone: us-east1-c", "zone: us-east1-c, redeploy: r2")
 	sb.Write("unrunnable", "exit 0\n")
 	fleetTry(sb, func() {
 		applyWantNoWrites(t, applyCommand(sb).Run().Want(1, "the health check cannot be made", "permission denied"))
 	}, "./healthy.sh", "./unrunnable")
+	fleetTry(sb, func() {
+		applyWantNoWrites(t, applyCommand(sb).Run().Want(1, "firewall/fw-b may carry all the traffic", "redeploy only firewall/fw-a first"))
+	}, "./healthy.sh", `"false"`)
 	fleetTry(sb, func() {
 		applyWantNoWrites(t, applyCommand(sb).Run().Want(1, "no firewall of its fleet answers from here", "stop the VM fw-b-r1"))
 		sb.Compute.StopInstance("fw-b-r1")

@@ -51,9 +51,11 @@ func (s stack) turns() []address.Object {
 // arrivals returns the firewalls that are down and that the plan brings up: new ones, and those
 // whose redeploy was cut off.
 func (s stack) arrivals() []address.Object {
-	return s.firewalls(func(o guard.Object) bool {
-		return s.Options.Rolling && o.Down && !o.Stopped && !o.GoesDown && o.Action != guard.None
-	})
+	return s.firewalls(func(o guard.Object) bool { return s.Options.Rolling && arrives(o) })
+}
+
+func arrives(o guard.Object) bool {
+	return o.Down && !o.Stopped && !o.GoesDown && o.Action != guard.None
 }
 
 // peers returns the firewalls that stay and share a fleet with one, or did until this plan.

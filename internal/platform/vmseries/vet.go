@@ -88,18 +88,23 @@ func (s stack) vetBootingPeers() {
 }
 
 // mayStillBoot reports whether a peer's VM is so new that it may not be up though the firewall is.
-// Two VMs of one apply boot together.
 func (s stack) mayStillBoot(peer, firewall address.Object) bool {
+	return time.Since(created(s.vm(peer))) < bootTime && s.isNewer(peer, firewall)
+}
+
+func created(vm *tfplan.Resource) time.Time {
+	at, _ := time.Parse(time.RFC3339, vm.Before().At("creation_timestamp").Text()) // or else it is old
+	return at
+}
+
+// isNewer reports whether a peer's VM was made by a later apply than the firewall's.
+func (s stack) isNewer(peer, firewall address.Object) bool {
 	theirs, own := s.vm(peer), s.vm(firewall)
-	created := func(vm *tfplan.Resource) time.Time {
-		at, _ := time.Parse(time.RFC3339, vm.Before().At("creation_timestamp").Text()) // or else it is old
-		return at
-	}
 	theirRecord, _ := recordOf(theirs)
 	ownRecord, _ := recordOf(own)
 	younger := created(theirs).Sub(created(own))
 	ofOneApply := younger < time.Minute && theirRecord.Suffix == ownRecord.Suffix
-	return time.Since(created(theirs)) < bootTime && younger > 0 && !ofOneApply
+	return younger > 0 && !ofOneApply
 }
 
 // vetOutage keeps an apply without steps from taking down a healthy firewall while its peer is not.
@@ -114,6 +119,7 @@ func (s stack) vetOutage(ctx context.Context, firewall address.Object) error {
 	if err != nil || len(sick) == 0 {
 		return err
 	}
+	newer := guard.Where(sick, func(f failure) bool { return s.isNewer(f.firewall, firewall) })
 	switch somePeerPasses := len(sick) < len(peers)-len(s.unchecked(peers)); {
 	case len(own) == 0:
 		s.Result.Refuse(guard.Refusal{
@@ -129,6 +135,11 @@ func (s stack) vetOutage(ctx context.Context, firewall address.Object) error {
 		return fmt.Errorf("cannot tell whether %s may go down, because no firewall of its fleet answers from here: %s. "+
 			"Run this where the firewalls can be reached. If they are all down, stop the VM %s first, and then it may be redeployed",
 			firewall, prose.And(sick), s.vm(firewall).Before().At("name"))
+	case len(newer) == len(sick): // as after a rollout that stopped, where this is the one that still works
+		return fmt.Errorf("cannot tell whether %s may go down, because it fails its check, and so does every peer that was built after it: %s. "+
+			"If the check is at fault, %[1]s may carry all the traffic. Mend the check, or redeploy only %[3]s first. "+
+			"If they are all down, stop the VM %[4]s, and then it may be redeployed",
+			firewall, prose.And(sick), newer[0].firewall, s.vm(firewall).Before().At("name"))
 	default: // a fleet that is unhealthy as a whole must be mended somehow
 		s.Result.RefuseIfProtected(firewall.String(), guard.Refusal{
 			Kind:    unconfirmedPeer,

@@ -23,8 +23,9 @@ import (
 // networkPatience bounds one TCP or HTTPS try. A firewall that is booting drops packets and does not refuse them.
 const networkPatience = 10 * time.Second
 
-// A shell exits with these when it could not start a program.
+// The exit codes of a command that say more than that no answer came, as curl's 7 and ssh's 255 do.
 const (
+	exitUnhealthy   = 1
 	shellCannotRun  = 126
 	shellCannotFind = 127
 )
@@ -121,10 +122,13 @@ func (f Firewall) command(ctx context.Context) error {
 	default:
 		lines := strings.Split(strings.TrimSpace(output.String()), "\n")
 		failure := errors.New(strings.TrimSuffix(fmt.Sprintf("%s ended with %s: %s", program, err, lines[len(lines)-1]), ": "))
-		if code := cmd.ProcessState.ExitCode(); code == shellCannotRun || code == shellCannotFind {
+		switch cmd.ProcessState.ExitCode() {
+		case exitUnhealthy:
+			return failure
+		case shellCannotRun, shellCannotFind:
 			return fmt.Errorf("%w: %w", ErrBroken, failure)
 		}
-		return failure
+		return fmt.Errorf("%w: %w", ErrNoAnswer, failure)
 	}
 }
 

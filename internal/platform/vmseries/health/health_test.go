@@ -67,6 +67,14 @@ func TestTry(t *testing.T) {
 	}
 }
 
+func TestOnlyExitCodeOneIsTheFirewallsAnswer(t *testing.T) {
+	for script, want := range map[string]error{"exit 1": nil, "exit 7": ErrNoAnswer, "exit 255": ErrNoAnswer, "kill -9 $$": ErrNoAnswer, "exit 127": ErrBroken} {
+		if err := firewall("fw-a", shell(script)).Try(t.Context()); err == nil || errors.Is(err, ErrNoAnswer) != errors.Is(want, ErrNoAnswer) || errors.Is(err, ErrBroken) != errors.Is(want, ErrBroken) {
+			t.Errorf("%s: got %v, want %v", script, err, want)
+		}
+	}
+}
+
 func TestAwaitTrustsNoOldAnswer(t *testing.T) {
 	t.Chdir(t.TempDir())
 	check := shell(`echo $STANDPAT_FIREWALL >>asked; test $STANDPAT_FIREWALL = fw-a -o -e up`)
