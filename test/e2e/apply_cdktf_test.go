@@ -104,6 +104,9 @@ func TestApplyAsksOnATerminal(t *testing.T) {
 	sb.Edit("dev.yaml", "443", "8443")
 	terminal.enter("clear; standpat apply -f dev.yaml; echo stale=$?")
 	terminal.await("Apply this plan?")
+	for port := range sb.Neutron.Filters() {
+		sb.Watch.Allow("port/" + port) // the watch does not see where a terminal's commands begin and end
+	}
 	_, err := sb.Neutron.AddRule("in", neutron.Rule{Name: "incident", Action: "deny", Source: "192.0.2.7"})
 	applyMust(t, err)
 	terminal.enter("yes")

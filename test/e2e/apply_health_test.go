@@ -34,9 +34,9 @@ func TestApplyKeepsTheLastHealthyFirewall(t *testing.T) {
 	deploy.Env = append(deploy.Env, "TERRAFORM_BINARY_NAME="+sb.Program("standpat"))
 	applyWantNoWrites(t, deploy.Run().Want(1, "firewall/fw-a would go down while"))
 
-	t.Log("When the whole fleet is unhealthy, one firewall can be rebuilt.")
+	t.Log("When the whole fleet is unhealthy, one firewall can be rebuilt. The other still fails the apply.")
 	sb.Write("sick/fw-a-r1", "")
-	applyWantFleet(t, sb, sb.Standpat("apply", "--auto-approve", "plan").Want(0, "Nor does firewall/fw-a"), "fw-a-r2", "fw-b-r1")
+	applyWantFleet(t, sb, sb.Standpat("apply", "--auto-approve", "plan").Want(1, "Nor does firewall/fw-a", "everything was applied, but firewall/fw-b is not healthy"), "fw-a-r2", "fw-b-r1")
 
 	t.Log("A firewall that was stopped by hand fails a plan that was saved before, and shows in status. And an edit to it is no arrival to wait for.")
 	sb.Edit("dev.yaml", "zone: us-east1-b", "zone: us-east1-b, labels: {state: active}")

@@ -26,14 +26,12 @@ func (s stack) finish(ctx context.Context, applied bool) error {
 		down = append(down, fmt.Errorf("%s is not running, and no apply starts it. To rebuild it, %s\nTo start it, run: gcloud compute instances start %s --zone %s --project %s",
 			firewall, s.howToRedeploy(firewall), escape.Shell(vm.At("name").String()), escape.Shell(vm.At("zone").Short()), escape.Shell(vm.At("project").String())))
 	}
-	if s.Options.Rolling || !applied {
-		failures, err := s.unhealthy(ctx)
-		if err != nil {
-			return err
-		}
-		for _, failure := range failures {
-			down = append(down, fmt.Errorf("%s is not healthy (%s); mend it, or %s", failure.firewall, failure.cause, s.howToRedeploy(failure.firewall)))
-		}
+	failures, err := s.unhealthy(ctx)
+	if err != nil {
+		down = append(down, err)
+	}
+	for _, failure := range failures {
+		down = append(down, fmt.Errorf("%s is not healthy (%s); mend it, or %s", failure.firewall, failure.cause, s.howToRedeploy(failure.firewall)))
 	}
 	switch {
 	case len(down) == 0:
@@ -52,7 +50,7 @@ func (s stack) returns(o guard.Object) bool {
 }
 
 // unhealthy checks the firewalls that the run has not waited for. A run that does not roll need not
-// be able to reach them, so there a failure counts only if a peer passes.
+// be able to reach them, so there silence counts only if a peer passes.
 func (s stack) unhealthy(ctx context.Context) ([]failure, error) {
 	asked := s.firewalls(func(o guard.Object) bool { return !o.Down && !o.GoesDown })
 	failures, err := s.failing(ctx, asked)
@@ -63,7 +61,7 @@ func (s stack) unhealthy(ctx context.Context) ([]failure, error) {
 		return !slices.Contains(s.unchecked(asked), o) && !slices.ContainsFunc(failures, func(f failure) bool { return f.firewall == o })
 	})
 	return guard.Where(failures, func(f failure) bool {
-		return slices.ContainsFunc(s.peers(f.firewall), func(peer address.Object) bool { return slices.Contains(passed, peer) })
+		return f.answered() || slices.ContainsFunc(s.peers(f.firewall), func(peer address.Object) bool { return slices.Contains(passed, peer) })
 	}), err
 }
 

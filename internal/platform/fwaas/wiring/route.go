@@ -99,9 +99,9 @@ func (c Change) ownRoute(g Group) Route {
 func (g Group) takesTwoWrites() bool {
 	cleared, others := 0, g.OtherEdits || len(g.added())+len(g.removed()) > 0
 	for d, after := range g.After.Policies {
-		switch {
-		case after == g.Before.Policies[d]:
-		case after == "":
+		switch after {
+		case g.Before.Policies[d]:
+		case "":
 			cleared++
 		default:
 			others = true
