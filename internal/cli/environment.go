@@ -129,15 +129,11 @@ func loadEnvironments(cmd *cobra.Command) ([]*config.Environment, error) {
 	var (
 		environments []*config.Environment
 		faults       []string
-		fileOf       = map[string]string{}
 	)
 	for _, file := range files {
 		env, err := loadFile(cmd, file)
-		if err == nil && fileOf[env.Name] != "" {
-			err = fmt.Errorf("%s and %s are both the environment %s, and would share its state; give one another environment, or remove it", fileOf[env.Name], file, env.Name)
-		}
 		if err == nil {
-			environments, fileOf[env.Name] = append(environments, env), file
+			environments = append(environments, env)
 			continue
 		}
 		for fault := range strings.SplitSeq(err.Error(), "\n") {
@@ -155,6 +151,9 @@ func loadEnvironments(cmd *cobra.Command) ([]*config.Environment, error) {
 // loadFile loads an environment and shows its warnings.
 func loadFile(cmd *cobra.Command, file string) (*config.Environment, error) {
 	env, err := config.Load(file)
+	if err == nil {
+		err = checkOnlyOfItsName(file, env.Name)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -162,4 +161,32 @@ func loadFile(cmd *cobra.Command, file string) (*config.Environment, error) {
 		cmd.PrintErrln(warning)
 	}
 	return env, nil
+}
+
+// checkOnlyOfItsName refuses a file of environmentsDir whose environment key gives it the name of
+// another one there. A copy of a file keeps that key, and would be deployed over the original.
+func checkOnlyOfItsName(file, name string) error {
+	files, _ := environmentFiles() // a file elsewhere needs no such folder
+	isIt := func(other string) bool {
+		absolute, _ := filepath.Abs(file)
+		otherAbsolute, _ := filepath.Abs(other)
+		return absolute == otherAbsolute
+	}
+	if isIt(files[name]) || !slices.ContainsFunc(slices.Collect(maps.Values(files)), isIt) {
+		return nil
+	}
+	for _, otherName := range slices.Sorted(maps.Keys(files)) {
+		other := files[otherName]
+		if isIt(other) {
+			continue
+		}
+		if env, err := config.Inspect(other); err == nil {
+			otherName = env.Name
+		}
+		if otherName == name {
+			return fmt.Errorf("%s and %s are both the environment %s, and would share its state; take the key environment out of the copy, or remove one",
+				min(file, other), max(file, other), name)
+		}
+	}
+	return nil
 }
