@@ -212,6 +212,18 @@ func TestGroup(t *testing.T) {
 		{name: "first policy", edit: func(d *draft) { g(d).update(nil).before["ingress_firewall_policy_id"] = "" }, refused: inSteps, says: "After:allow by db"},
 		{name: "deleted", edit: func(d *draft) { clear(d.intent.Groups); g(d).drop("delete") }, refused: these("delete group/g")},
 		{name: "retired", edit: func(d *draft) { clear(d.intent.Groups); g(d).drop("delete"); d.retire(address.Group, "g") }},
+		{
+			name: "forgotten, and its policy retired",
+			edit: func(d *draft) {
+				clear(d.intent.Groups)
+				delete(d.intent.Policies, "out")
+				g(d).drop("forget")
+				d.intent.Forget = append(d.intent.Forget, address.Group.Named("g"))
+				d.find(address.TypePolicy, "out").drop("delete")
+				d.retire(address.Policy, "out")
+			},
+			refused: these("policy-in-use policy/out"),
+		},
 		{name: "one write", edit: func(d *draft) { describe(d, "in") }, says: "Writers:[policy/in]"},
 		{name: "both policies", edit: func(d *draft) { describe(d, "in"); describe(d, "out") }, refused: these("second-write group/g"), says: "Stageable:true"},
 		{name: "policy and group", edit: func(d *draft) { describe(d, "in"); g(d).update(object{"name": "x"}) }, refused: these("second-write group/g"), says: "Writers:[policy/in group/g]"},

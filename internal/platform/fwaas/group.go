@@ -190,3 +190,21 @@ func (j *judge) policyWrites(s *guard.Subject) int {
 	}
 	return writes
 }
+
+// refuseDeletingItsPolicies refuses to delete a policy of a group that is forgotten, and so goes on
+// using it. Neutron refuses that too, but the provider then keeps trying for minutes.
+func (j *judge) refuseDeletingItsPolicies(group *guard.Subject) {
+	if !group.Main().Is(tfplan.Forget) {
+		return
+	}
+	var used []*guard.Subject
+	for _, direction := range directions {
+		used = append(used, j.livePolicy(policyID(group.Main().Before(), direction)))
+	}
+	for _, p := range slices.Compact(used) {
+		if p != nil && p.Main().Is(tfplan.Delete) {
+			j.Refuse(p.Refusal(policyInUse, fmt.Sprintf("would be deleted, but %s is forgotten and goes on using it", group),
+				"Forget the policy too, or keep it."), p.Main().Identity())
+		}
+	}
+}

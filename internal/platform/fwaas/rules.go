@@ -28,6 +28,7 @@ var (
 	secondWrite  = guard.Kind{Name: "second-write", OfWhole: true}
 
 	unknownPort = guard.Kind{Name: "unknown-port"}
+	policyInUse = guard.Kind{Name: "policy-in-use"}
 )
 
 // Rules judge policies and groups.
@@ -57,6 +58,7 @@ func (j *judge) across() {
 	for _, g := range change.Groups {
 		s := j.subject(g.Key)
 		j.refuseNoPolicy(s, g)
+		j.refuseDeletingItsPolicies(s)
 		j.refuseSharedRouter(change, s, g)
 		j.refuseRewiredByHand(change, s, g)
 		j.noteCutConnections(change, s, g)
