@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
@@ -74,6 +75,9 @@ func (j *Review) Dropped(s *Subject, r *tfplan.Resource) {
 		why, remedy = "the plan destroys the whole stack", "To keep it, plan without -destroy."
 	case s.Configured:
 		why, remedy = "its resource is no longer in the stack", "To keep it, undo the override or the edit that took "+r.Address+" out."
+	case j.Intent.Fate(s.Report.Object) == intent.Moved:
+		why = "its move cannot be made, as when the state already has the new key"
+		remedy = "Put it back under its former key, take the move out, and apply. Then move it to a key that is free."
 	case s.Ours():
 		why = "it is no longer in the " + j.Result.Source()
 		remedy = fmt.Sprintf("To keep it, put it back%s. To %s it, %s", j.perhapsRenamed(s, r), verb, j.Result.HowToRetire(s.String()))
