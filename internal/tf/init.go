@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -51,6 +52,10 @@ func (d *Dir) explainInit(ctx context.Context, failure *Failure) error {
 	}
 	if changedBackend.MatchString(text) {
 		return d.explainChangedBackend(ctx)
+	}
+	if d.tool.Locks != "" && strings.Contains(text, "dependency lock file") {
+		return fmt.Errorf("%w\nthat lock file is a copy of %s, so mend that one; to lock the providers afresh, remove it and %s",
+			failure, committedLock(d.tool.Locks, d.Path), filepath.Join(d.Path, lockFile))
 	}
 	return failure
 }

@@ -43,6 +43,12 @@ func TestPipelineLockFiles(t *testing.T) {
 	plan(fresh, "--upgrade").Want(0)
 	wantLocked(fresh, "1.5.0")
 
+	t.Log("A lock file with a merge conflict is named.")
+	sound := fresh.Read(lock)
+	fresh.Write(lock, "<<<<<<< HEAD\n"+sound)
+	plan(fresh).Want(1, "is a copy of "+lock)
+	fresh.Write(lock, sound)
+
 	t.Log("A saved plan brings its own lock file.")
 	fresh.Write(lock, strings.ReplaceAll(fresh.Read(lock), "1.5.0", "1.6.0"))
 	fresh.Standpat("apply", "--auto-approve", "plan").Want(0)
