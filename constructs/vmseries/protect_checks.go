@@ -20,9 +20,11 @@ func (p checkedFirewalls) emitChecks(stack *emit.Stack) {
 	}
 	all := stack.CheckLocal("firewalls", "[for f in "+stack.CheckLocal("facts", facts)+" : "+
 		"{address = f.address, fleet = f.fleet, state = "+stateInPlan()+", unasked = "+whyRebuiltUnasked()+"}]")
-	regrouped := stack.Stamps(address.FleetsRecord, map[string]any{"peers": p.peers()}).Fresh()
+	changed := stack.Stamps(address.FleetsRecord, map[string]any{"peers": p.peers(), "first": ""}).Fresh()
+	regrouped, firstPlan := "contains("+changed+`, "peers")`, "contains("+changed+`, "first")`
 	fleets := stack.CheckLocal("fleets", fleetsOf(all))
-	leaving := stack.NewlyRetired(address.Firewall)
+	// In the first protected plan every firewall looks new, and an entry of retire may be an old one.
+	leaving := stack.CheckLocal("leaving", firstOf(firstPlan, "[]", stack.NewlyRetired(address.Firewall)))
 	stack.Refuse("concat(" + unaskedRebuilds(all) + ", " + fleetOutages(fleets) + ", " + regroupingDuringOutage(stack, regrouped, all) + ", " +
 		retirementsDuringOutage(leaving, all) + ", " + retirementsWhileAllDown(leaving, fleets) + ")")
 }
@@ -49,7 +51,8 @@ func addressesWhere(firewalls, test emit.Expr) emit.Expr {
 func joinWithAnd(list emit.Expr) emit.Expr { return `join(" and ", ` + list + ")" }
 
 func unaskedRebuilds(firewalls emit.Expr) emit.Expr {
-	const message = `"%[1]s would be destroyed and rebuilt, because %[2]s. To keep it, undo that change. To rebuild it, run: standpat redeploy %[1]s"`
+	const message = `"%[1]s would be destroyed and rebuilt, because %[2]s. To keep it, undo that change. ` +
+		`To rebuild it, run: standpat redeploy %[1]s\nIf the last deploy was cut short, the state may only lack a record of its VM. To mend that, run: standpat apply"`
 	return "[for f in " + firewalls + " : format(" + message + ", f.address, f.unasked) if (f.state == " + isGoing + ` ? f.unasked != "" : false)]`
 }
 
@@ -68,7 +71,7 @@ func fleetsOf(firewalls emit.Expr) emit.Expr {
 		`name = coalesce(name, "with no name"), ` +
 		"going = " + addressesWhere("peers", "f.state == "+isGoing) + ", " +
 		"down = " + anyUp + " ? " + outages(down) + " : " + outages(down+", "+isNew) + ", " +
-		"all_down = " + anyUp + " ? [] : " + outages(isStopped+", "+isOut) + "}]"
+		"all_down = " + anyUp + " ? [] : " + outages(isStopped+", "+isOut+", "+isNew) + "}]"
 }
 
 // fleetOutages lets one firewall of a fleet go down, if no other is down.
@@ -85,7 +88,7 @@ func regroupingDuringOutage(stack *emit.Stack, regrouped, firewalls emit.Expr) e
 	const message = `"%s would be down in the apply that changes the members of a fleet, and may have been peers. ` +
 		`Change the fleets in an apply of its own, or run: standpat apply --rolling"`
 	down := stack.CheckLocal("down", "[for f in "+firewalls+" : f if f.state != "+isUp+" && f.state != "+isNew+"]")
-	return sentenceIf("length("+regrouped+") > 0 && length(distinct("+down+"[*].fleet)) > 1 && contains("+down+"[*].state, "+isGoing+")",
+	return sentenceIf(regrouped+" && length(distinct("+down+"[*].fleet)) > 1 && contains("+down+"[*].state, "+isGoing+")",
 		"format("+message+", "+joinWithAnd(down+"[*].address")+")")
 }
 
@@ -98,7 +101,7 @@ func retirementsDuringOutage(leaving, firewalls emit.Expr) emit.Expr {
 	return sentenceIf("length("+leaving+") > 0 && length("+busy+") > 0", "format("+message+", "+joinWithAnd(leaving)+", "+joinWithAnd(busy)+")")
 }
 
-// retirementsWhileAllDown refuses to delete a firewall while a fleet is wholly down, as that may be its own.
+// retirementsWhileAllDown refuses to delete a firewall while a fleet is wholly down or new, as that may be its own.
 func retirementsWhileAllDown(leaving, fleets emit.Expr) emit.Expr {
 	const message = `"%s would be deleted while %s, and may be the peer that carries the traffic. ` +
 		`Keep it in the config until that fleet is up, or run: standpat apply"`

@@ -1,5 +1,6 @@
 # What development and production share. Each of them fills in `dmz`, `databases` and its ports.
 version: 1
+protect: true # plain cdktf deploy refuses to delete a policy or group that is not retired
 
 fwaas:
   networks:

@@ -159,7 +159,7 @@ func (s *Stack) notes() []string {
 	notes := s.mendNotes()
 	switch {
 	case len(s.mends) > 0:
-	case s.State.Empty() && !s.Result.Changes:
+	case s.State.Empty() && (!s.Result.Changes || s.Options.Mode == tf.Destroy):
 		notes = append(notes, fmt.Sprintf("Nothing is deployed: there are no resources in %s.", s.Dir.Location()))
 	case s.State.Empty():
 		notes = append(notes, fmt.Sprintf("This is a first deployment: there are no resources in %s.", s.Dir.Location()))

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/standpat/standpat/test/sandbox"
@@ -70,5 +71,34 @@ func TestNamesUnderPlainTerraform(t *testing.T) {
 			firewallWant(t, "the VMs and addresses left", []int{len(s.Compute.Instances()), len(s.Compute.Addresses())}, []int{1, 2})
 			firewallWant(t, "the groups of the forgotten firewall", len(s.vm("fw-b-b1").Groups), 1)
 		})
+	}
+}
+
+func TestNamesFromGo(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	app, stack := sb.Build("test/e2e/apps/names"), sb.Stack("site")
+	port := sb.Neutron.CreatePort()
+	synth := func(args ...string) string {
+		args = append([]string{"-port", port}, args...)
+		sb.Command(app, args...).Run().Want(0)
+		return app + " " + strings.Join(args, " ")
+	}
+	synth()
+	stack.Apply()
+
+	t.Log("New keys are refused, until the program says that they are moves.")
+	synth("-key", "new")
+	applyWantNoWrites(t, stack.TryApply().Want(1, "firewall/old"+protectLeft))
+	moved := synth("-key", "new", "-moved", "old")
+	sb.Standpat("plan", "--app", moved).Want(0, "It was service/old until now", "Plan: 5 to move.")
+	applyWantNoWrites(t, stack.Apply())
+
+	t.Log("A destroy would delete what is about to be forgotten, so it is refused.")
+	synth("-key", "new", "-forget")
+	applyWantNoWrites(t, stack.TryApply("-destroy").Want(1, "run standpat destroy"))
+	applyWantNoWrites(t, stack.Apply())
+	if left := stack.Run("state", "list").Want(0).Stdout; strings.Count(left, "\n") != 1 {
+		t.Errorf("want only the stack's own record in the state, got:\n%s", left)
 	}
 }

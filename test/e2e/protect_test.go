@@ -44,7 +44,10 @@ func (s *firewallSite) stops(oldNew []string, texts ...string) {
 func TestProtectUnderPlainTerraform(t *testing.T) {
 	t.Parallel()
 	firewallBothWays(t, sandbox.NewExtended, protectConfig, func(t *testing.T, s *firewallSite) {
-		s.deploy()
+		s.deploy("protect:", "retire: [firewall/fw-old]\nprotect:") // as it may stand in a base file
+		s.Edit("dev.yaml", "retire: [firewall/fw-old]\n", "")
+		s.stops([]string{"fw-a:", "fw-x:", "fw-b:", "fw-y:", "protect:", "retire: [firewall/fw-a, firewall/fw-b]\nprotect:"},
+			"firewall/fw-a and firewall/fw-b would be deleted while firewall/fw-x is not up yet")
 		s.stops([]string{protectPeer, ""}, "firewall/fw-b"+protectLeft)
 		s.stops([]string{"true}]", "true}, {subnetwork: mgmt}]"},
 			"firewall/fw-a would be destroyed and rebuilt", "number of its interfaces", "standpat redeploy firewall/fw-b")

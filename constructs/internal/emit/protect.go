@@ -42,6 +42,10 @@ func keptKey(object address.Object) string {
 	return object.String() + ": if it has left the config, put it back, or list it under retire, forget or moved"
 }
 
+// keptStack is the key that stands for the stack itself. It stops a destroy where no object's key
+// does: a destroy ignores removed blocks, and would delete the objects that are to be forgotten.
+const keptStack = "the stack: to destroy it, run standpat destroy"
+
 // keptParts has the names of the parts that [Scope.Keep] was given.
 type keptParts map[address.Object][]string
 
@@ -51,7 +55,7 @@ const firstPartsLocal = address.KeptRecord + "_first_parts"
 // keepObjects fails a plan in which an object has left the stack unasked. An object's own
 // prevent_destroy would leave with it, so one record that stays has an instance for each.
 func (s *Stack) keepObjects() {
-	kept, instances := recordAt(address.KeptRecord), map[string]string{}
+	kept, instances := recordAt(address.KeptRecord), map[string]string{keptStack: ""}
 	for _, object := range slices.SortedFunc(maps.Keys(s.objects), address.Object.Compare) {
 		instances[keptKey(object)] = strings.Join(Shared[keptParts](s)[object], ",")
 		for _, former := range s.Intent.Formerly(object) {
