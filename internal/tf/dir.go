@@ -16,8 +16,9 @@ import (
 // A Dir is the folder of one stack. It is not safe for concurrent use.
 type Dir struct {
 	Path   string
-	Config Block // as it was when the folder was opened
+	Config Block // what its variants start from; at first that is opened
 
+	opened   Block // the folder's configuration, as it was when the folder was opened
 	tool     Tool
 	stack    string // the path of the synthesized folder, which differs from Path in a variant
 	progress func(line string)
@@ -42,7 +43,7 @@ func (t Tool) Open(path string, progress func(line string)) (*Dir, error) {
 }
 
 func (t Tool) open(path string, config Block, progress func(string)) *Dir {
-	return &Dir{Path: path, Config: config, tool: t, stack: path, progress: progress, secrets: new(redactor)}
+	return &Dir{Path: path, Config: config, opened: config, tool: t, stack: path, progress: progress, secrets: new(redactor)}
 }
 
 // Close removes the plans that were made in d, and its variants with theirs. It may be called twice.

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+
+	"github.com/standpat/standpat/internal/model/address"
 )
 
 // A Mend is one correction of a state. It writes nothing to a cloud.
@@ -48,7 +51,7 @@ func (d *Dir) mend(ctx context.Context, mend Mend, inputs Inputs) error {
 		if err != nil {
 			return err
 		}
-		return d.run(ctx, d.tool, nil, "import", append(append(flags, variables...), "-input=false", mend.Resource, mend.ID)...)
+		return d.runImport(ctx, append(append(flags, variables...), "-input=false", mend.Resource, mend.ID))
 	case Drop:
 		// Terraform insists on a backup, which has the state's secrets.
 		backup, err := d.private("*.backup", nil)
@@ -62,6 +65,31 @@ func (d *Dir) mend(ctx context.Context, mend Mend, inputs Inputs) error {
 		return d.run(ctx, d.tool, nil, "untaint", append(flags, mend.Resource)...)
 	}
 	return fmt.Errorf("this standpat does not know the mend %q; plan again", mend.Verb)
+}
+
+// runImport runs terraform import on d's state. That command fails on a for_each which reads
+// something that the state lacks, as those of a protected stack's records can. So it runs in a
+// private folder, where the records have no instances. It leaves them in the state as they are.
+func (d *Dir) runImport(ctx context.Context, args []string) error {
+	records := maps.Clone(d.Config.At("resource", address.TypeData))
+	if records[address.KeptRecord] == nil {
+		return d.run(ctx, d.tool, nil, "import", args...)
+	}
+	for name := range records {
+		if address.IsRecord("", address.TypeData, name) && records.At(name)["for_each"] != nil {
+			records[name] = records.At(name).With("${{}}", "for_each")
+		}
+	}
+	private, err := d.tool.inScratch(d.stack, d.Config.With(records, "resource", address.TypeData), d.progress)
+	if err != nil {
+		return err
+	}
+	defer private.Close()
+	private.secrets = d.secrets
+	if err := linkEntries(d.Path, private.Path, ConfigFile); err != nil {
+		return err
+	}
+	return private.run(ctx, d.tool, nil, "import", args...)
 }
 
 // Rehearsal returns a private folder with d's configuration and a copy of its state, in which

@@ -25,7 +25,7 @@ func (d *Dir) Pack() ([]byte, error) {
 		}
 		content, err := fs.ReadFile(folder, name)
 		if name == ConfigFile {
-			content, err = json.Marshal(d.Config)
+			content, err = json.Marshal(d.opened)
 		}
 		if err != nil {
 			return err

@@ -52,7 +52,7 @@ func recoverWantServices(t *testing.T, sb *sandbox.Sandbox, run sandbox.Result, 
 func TestRecoverServices(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.New(t)
-	sb.Write("dev.yaml", "version: 1\n"+recoverServices)
+	sb.Write("dev.yaml", "version: 1\nprotect: true\n"+recoverServices)
 	applyCommand(sb).Run().Want(0)
 
 	t.Log("A read that fails is not taken for a deletion.")
@@ -70,6 +70,8 @@ func TestRecoverServices(t *testing.T) {
 	}
 	recoverWantServices(t, sb, sb.Standpat("apply", "--auto-approve", "plan").Want(0), "shop-r1")
 	applyWantTidy(t, sb)
+	// The saved plan has written the stack's folder again, and that still has the checks.
+	applyWantNoWrites(t, sb.Stack("dev-oneflow").TryApply("-destroy").Want(1, "run standpat destroy"))
 
 	t.Log("A redeploy is killed just as the new service is started.")
 	sb.Edit("dev.yaml", "redeploy: r1", "redeploy: r2")
@@ -126,7 +128,7 @@ func TestRecoverLeavesAnotherEnvironmentsServiceAlone(t *testing.T) {
 func TestRecoverPoliciesAndGroups(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.New(t)
-	applyWritePolicies(sb, "")
+	applyWritePolicies(sb, "protect: true\n")
 	sb.Edit("dev.yaml", "    out:\n      rules:\n        - {name: \"dns ${odd}\", action: allow, protocol: udp, destination_port: 53}\n", "", "egress: out", "egress: in")
 	recoverKillAfter(sb, journal.Match{Method: "POST", Path: "firewall_policies$"})
 
@@ -190,7 +192,7 @@ func TestRecoverAfterAColleagueMovesTheState(t *testing.T) {
 func TestRecoverFirewallsWithoutTheirState(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.NewExtended(t)
-	applyDeployFleet(sb, "        fw-b: {zone: us-east1-c, private_ips: [127.0.0.3, 127.0.1.3]}\n", "")
+	applyDeployFleet(sb, "        fw-b: {zone: us-east1-c, private_ips: [127.0.0.3, 127.0.1.3]}\n", "", "require_guard", "protect")
 
 	t.Log("While another state has them, nothing takes them from it.")
 	sb.Write("test.yaml", sb.Read("dev.yaml"))
@@ -206,20 +208,20 @@ func TestRecoverFirewallsWithoutTheirState(t *testing.T) {
 	if writes := run.Journal.Writes(); len(writes) != len(writes.Filter(journal.Match{Path: "setLabels$"})) {
 		t.Errorf("want no write but the provider's own label\n%s", run)
 	}
-	recoverWantSettled(sb)
+	sb.Stack("dev-vmseries").AssertNoChanges() // with the stack's checks
 }
 
 func TestRecoverAVMAfterTheConfigIsReverted(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.NewExtended(t)
-	applyDeployFleet(sb)
+	applyDeployFleet(sb, "require_guard", "protect")
 	sb.Edit("dev.yaml", "zone: us-east1-b", "zone: us-east1-b, redeploy: r2")
 	state := sb.Read("state/dev-vmseries.tfstate")
 	recoverKillAfter(sb, applyVMCreate)
 	sb.Write("state/dev-vmseries.tfstate", state) // a remote backend is written only now and then, so it still has the old VM
 
 	sb.Edit("dev.yaml", ", redeploy: r2", "")
-	run := applyCommand(sb).Run().Want(0, "The VM fw-a-r2", "Applying takes it in first")
+	run := applyAccepting(sb).Want(0, "The VM fw-a-r2", "Applying takes it in first", "suffix goes back")
 	applyWantFleet(t, sb, run, "fw-a-r1", "fw-b-r1")
 	applyWantUntouched(t, run, "fw-b")
 
@@ -227,7 +229,7 @@ func TestRecoverAVMAfterTheConfigIsReverted(t *testing.T) {
 	sb.Edit("dev.yaml", "zone: us-east1-b", "zone: us-east1-b, redeploy: r3")
 	recoverKillAfter(sb, applyVMJoins("fw-a-r3"))
 	applyWantNoWrites(t, applyCommand(sb).Run().Want(0, "already in its instance group"))
-	recoverWantSettled(sb)
+	sb.Stack("dev-vmseries").AssertNoChanges() // with the stack's checks
 }
 
 func TestRecoverLeavesAStrangersVMAlone(t *testing.T) {
