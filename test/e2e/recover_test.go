@@ -130,7 +130,12 @@ func TestRecoverPoliciesAndGroups(t *testing.T) {
 	sb := sandbox.New(t)
 	applyWritePolicies(sb, "protect: true\n")
 	sb.Edit("dev.yaml", "    out:\n      rules:\n        - {name: \"dns ${odd}\", action: allow, protocol: udp, destination_port: 53}\n", "", "egress: out", "egress: in")
-	recoverKillAfter(sb, journal.Match{Method: "POST", Path: "firewall_policies$"})
+	// OpenTofu does not save its state after each write, so a run that ends in order records the rules first.
+	createPolicy := journal.Match{Method: "POST", Path: "firewall_policies$"}
+	refused := sb.Journal.Fail(createPolicy, 400)
+	applyCommand(sb).Run().Want(1)
+	refused.Clear()
+	recoverKillAfter(sb, createPolicy)
 
 	t.Log("The policy is taken in. The new group then reports CREATED, which the provider takes for a failure.")
 	sb.Neutron.SetDistributed()
