@@ -24,7 +24,7 @@ func appBuild(t *testing.T, sb *sandbox.Sandbox, library, source string) {
 
 func TestAppFromFirstDeploymentToDestroy(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.New(t)
+	sb := sandbox.NewExtended(t)
 	appBuild(t, sb, sb.Checkout("."), sb.Read(sb.Checkout("test/e2e/testdata/app/main.go")))
 	sb.Write("healthy.sh", applyHealthScript)
 	sb.Setenv("TF_VAR_key", applySecret)

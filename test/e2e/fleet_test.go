@@ -33,7 +33,7 @@ func fleetTry(sb *sandbox.Sandbox, step func(), oldNew ...string) {
 
 func TestFleetWithNoNameIsUpdatedInTurn(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.New(t)
+	sb := sandbox.NewExtended(t)
 	applyDeployFleet(sb, "    edge:", `    "":`)
 
 	t.Log("A PTR name takes the public IP off for a moment, so the peers do not get theirs at once.")
@@ -55,7 +55,7 @@ func TestFleetWithNoNameIsUpdatedInTurn(t *testing.T) {
 
 func TestFleetIsNotTakenDownForWhatGoogleWouldRefuse(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.New(t)
+	sb := sandbox.NewExtended(t)
 	applyDeployFleet(sb)
 	sb.Compute.DeprecateImage(compute.VendorProject, compute.NewImage, "OBSOLETE")
 	sb.Compute.AddPublicAddress("acme-net", "us-east1", "spare", "192.0.2.200")

@@ -17,7 +17,7 @@ func namesRename(sb *sandbox.Sandbox, oldNew ...string) {
 
 func TestNamesChangeNothingInACloud(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.New(t)
+	sb := sandbox.NewExtended(t)
 	story.Begin(sb)
 	sb.Edit("dev.yaml", "version: 1\n", "version: 1\nprotect: true\n", "shop-us: {", "shop-us: {redeploy: r1, lifecycle: {on_change: redeploy}, ")
 	applyCommand(sb).Run().Want(0)

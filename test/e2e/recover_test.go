@@ -51,7 +51,7 @@ func recoverWantServices(t *testing.T, sb *sandbox.Sandbox, run sandbox.Result, 
 
 func TestRecoverServices(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.New(t)
+	sb := sandbox.NewExtended(t)
 	sb.Write("dev.yaml", "version: 1\nprotect: true\n"+recoverServices)
 	applyCommand(sb).Run().Want(0)
 
