@@ -8,6 +8,9 @@ ENV = dev
 DEPLOYFLAGS =
 # Further flags for go test, such as TESTFLAGS='-v -run TestStory'.
 TESTFLAGS =
+# For how long make soak starts new histories, and what applies in them: standpat or terraform.
+SOAK   = 30m
+RUNNER = standpat
 # The seed of the property tests. With 0 each run draws another.
 export RAPID_SEED ?= 1
 export RAPID_NOFAILFILE ?= true
@@ -21,7 +24,7 @@ UNIT = tmp=$$(mktemp -d) && trap 'rm -rf "$$tmp"' EXIT && TMPDIR=$$tmp go test
 # Scenarios run a program that the test cache knows nothing of, and spend much of their time in providers' fixed pauses.
 SCENARIOS = go -C test test -count=1 -parallel 6 -timeout 60m
 
-.PHONY: help build tools sandbox-tools synth deploy test test-short test-race test-extended test-all test-tofu test-neutron real-neutron-scenarios lint apidiff demo bench dist clean
+.PHONY: help build tools sandbox-tools synth deploy test test-short test-race test-extended test-all test-tofu test-neutron real-neutron-scenarios soak lint apidiff demo bench dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
@@ -84,6 +87,9 @@ real-neutron-scenarios:
 	$(SCENARIOS) -run '^Test(Adopt)?Policy' $(TESTFLAGS) ./e2e
 	@[ $$STANDPAT_TEST_NEUTRON = packets ] || \
 		printf '\n*** SKIPPED: no real packet was sent, because making network namespaces needs root. ***\n\n' >&2
+
+soak: sandbox-tools ## Play random histories for the time SOAK
+	go -C test test -count=1 -timeout 0 ./history -v -run TestSoak -soak $(SOAK) -runner $(RUNNER) $(TESTFLAGS)
 
 lint: ## Run gofmt, go vet and golangci-lint on both modules
 	@$(INSTALL) golangci-lint

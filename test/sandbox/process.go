@@ -107,6 +107,13 @@ func (p *Process) WaitForFault(f *journal.Fault) {
 	p.waitUntil("a call for the fault", func() bool { return closed(f.Caught()) })
 }
 
+// Meets returns true once the fault has caught a call, and false if the process ends without that.
+func (p *Process) Meets(f *journal.Fault) bool {
+	p.sb.owner.Helper()
+	p.waitUntil("a call for the fault, and never ended", func() bool { return closed(f.Caught()) || closed(p.done) })
+	return !closed(p.done)
+}
+
 // WaitForOutput returns once the process has printed text. It must not end before that.
 func (p *Process) WaitForOutput(text string) {
 	p.sb.owner.Helper()

@@ -32,14 +32,20 @@ func (j *Journal) FailNth(n int, m Match, status int) *Fault {
 
 // Hold keeps the next call that m selects from the simulator until the fault is
 // cleared. If its client goes away first, the call never happened.
-func (j *Journal) Hold(m Match) *Fault {
-	return j.inject(m, &Fault{once: true})
+func (j *Journal) Hold(m Match) *Fault { return j.HoldNth(1, m) }
+
+// HoldNth is like Hold, for the nth call from now that m selects.
+func (j *Journal) HoldNth(n int, m Match) *Fault {
+	return j.inject(m, &Fault{skip: n - 1, once: true})
 }
 
 // HoldResponse lets the next call that m selects take effect, and withholds its
 // answer until the fault is cleared. A client killed meanwhile leaves an orphan.
-func (j *Journal) HoldResponse(m Match) *Fault {
-	return j.inject(m, &Fault{once: true, response: true})
+func (j *Journal) HoldResponse(m Match) *Fault { return j.HoldNthResponse(1, m) }
+
+// HoldNthResponse is like HoldResponse, for the nth call from now that m selects.
+func (j *Journal) HoldNthResponse(n int, m Match) *Fault {
+	return j.inject(m, &Fault{skip: n - 1, once: true, response: true})
 }
 
 // Caught is closed once the fault has failed or held a call.
