@@ -211,6 +211,22 @@ func applyListenAsFleet(t *testing.T, sb *sandbox.Sandbox) (port int, unready *a
 	return port, unready
 }
 
+func TestApplyRollingReleasesEachAddressInItsTurn(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	applyDeployFleet(sb)
+
+	sb.Edit("dev.yaml", "redeploy: r1", "redeploy: r2", ", create_public_ip: true", "")
+	run := applyAccepting(sb, "--rolling").Want(0)
+	applyWantFleet(t, sb, run, "fw-a-r2", "fw-b-r2")
+	released := func(key string) journal.Match {
+		return journal.Match{Method: http.MethodDelete, Path: "addresses/" + key}
+	}
+	if !run.Journal.InOrder(applyVMDelete("fw-a-r1"), released("fw-a"), applyVMDelete("fw-b-r1"), released("fw-b")) {
+		t.Errorf("want each address released once its VM is gone\n%s", run)
+	}
+}
+
 func TestApplyRollingWithFurtherChanges(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.NewExtended(t)
@@ -224,12 +240,8 @@ func TestApplyRollingWithFurtherChanges(t *testing.T) {
 		t.Errorf("want fw-b-r1 only deleted, once fw-a is in its group\n%s", run)
 	}
 
-	t.Log("An address that is given up cannot be held back, so nothing is done.")
-	sb.Edit("dev.yaml", "redeploy: r2", "redeploy: r3", ", create_public_ip: true", "")
-	applyWantNoWrites(t, applyAccepting(sb, "--rolling").Want(1, "cannot wait for the turn of firewall/fw-b"))
-
 	t.Log("Both move to other zones, in the edit that also switches to the vendor's module.")
-	sb.Edit("dev.yaml", "subnetwork: untrust", "subnetwork: untrust, create_public_ip: true", "us-east1-c", "us-east1-d", "us-east1-b", "us-east1-c",
+	sb.Edit("dev.yaml", "redeploy: r2", "redeploy: r3", "us-east1-c", "us-east1-d", "us-east1-b", "us-east1-c",
 		"  fleets:", fmt.Sprintf("  module: {source: %q}\n  fleets:", firewallModule(sb)))
 	run = applyAccepting(sb, "--rolling").Want(0)
 	applyWantFleet(t, sb, run, "fw-a-r3", "fw-b-r3")

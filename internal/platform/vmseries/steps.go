@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
@@ -36,15 +37,32 @@ var Steps = rollout.Steps{
 // A stack is a rollout's stack, seen as fleets of firewalls.
 type stack struct{ *rollout.Stack }
 
-func holdFirewall(h *rollout.Holding, _ address.Object, resources []*tfplan.Resource) {
+func holdFirewall(h *rollout.Holding, firewall address.Object, resources []*tfplan.Resource) {
 	for _, r := range resources {
-		if r.Type == address.TypeMembership && r.Module == "" && r.Is(tfplan.Create) {
+		switch {
+		case r.Type == address.TypeMembership && r.Module == "" && r.Is(tfplan.Create):
 			h.Config = h.Config.With(nil, "resource", r.Type, r.Name) // it is the new VM that joins the group
-		} else {
+		case r.Type == address.TypeIP && r.Module == "" && r.Is(tfplan.Delete) && r.Deposed == "":
+			holdAddress(h, firewall, r)
+		default:
 			h.IgnoreChanges(r)
 		}
 	}
 	holdFleets(h)
+}
+
+// holdAddress puts back an address that has left the config, since the firewall's VM uses it until its turn.
+func holdAddress(h *rollout.Holding, firewall address.Object, r *tfplan.Resource) {
+	block := tf.Block{"lifecycle": tf.Block{"ignore_changes": "all"}}
+	for _, name := range []string{"project", "region", "name"} {
+		block[name] = tf.Literal(r.Before().At(name).Text())
+	}
+	vm := h.Config.At("resource", address.TypeInstance, firewall.Key)
+	h.Config = h.Config.With(block.With(vm["provider"], "provider"), "resource", r.Type, r.Name)
+	if vm != nil { // or the state forgets that the VM must go before the address
+		dependencies, _ := vm["depends_on"].([]any)
+		h.Config = h.Config.With(append(slices.Clip(dependencies), r.Address), "resource", address.TypeInstance, firewall.Key, "depends_on")
+	}
 }
 
 // holdFleets leaves the state's record of the fleets as it is. Peers that an edit separates then
