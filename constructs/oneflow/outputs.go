@@ -11,12 +11,15 @@ import (
 //
 // After an import and its refresh, Terraform stores a map or a list in an output as an object or
 // a tuple, and the next plan is not empty. A for expression gives those types from the start.
+//
+// A create that fails leaves networks and roles null, and an import of another service evaluates
+// these outputs with no refresh.
 func outputs(instance emit.Expr) object {
 	return object{
 		"id":       instance.Dot("id"),
 		"name":     instance.Dot("name"),
-		"networks": "{ for name, id in " + instance.Dot("networks") + " : name => id }",
-		"roles":    "{ for role in " + instance.Dot("roles") + " : role.name => { cardinality = role.cardinality, vm_ids = [for id in role.nodes : id] } }",
+		"networks": "{ for name, id in coalesce(" + instance.Dot("networks") + ", {}) : name => id }",
+		"roles":    "{ for role in coalesce(" + instance.Dot("roles") + ", []) : role.name => { cardinality = role.cardinality, vm_ids = [for id in role.nodes : id] } }",
 	}
 }
 

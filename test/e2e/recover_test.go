@@ -111,6 +111,23 @@ func TestRecoverServices(t *testing.T) {
 	}
 }
 
+func TestRecoverAServiceBesideAFailedOne(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	sb.Write("dev.yaml", "version: 1\n"+recoverServices+"    till: {template: shop}\n")
+	sb.OneFlow.SetFault(oneflow.DeploymentFails)
+	applyCommand(sb).Run().Want(1)
+	sb.OneFlow.SetFault(oneflow.NoFault)
+	sb.Stack("dev-oneflow").Run("state", "rm", "opennebula_service.till").Want(0) // as after a kill
+
+	run := applyCommand(sb).Run().Want(0, "Applying takes it in first")
+	services := sb.OneFlow.Services()
+	if len(services) != 2 || services[0].State != oneflow.Running || services[1].State != oneflow.Running {
+		t.Errorf("want two services that run, got %v\n%s", services, run)
+	}
+	recoverWantSettled(sb)
+}
+
 func TestRecoverLeavesAnotherEnvironmentsServiceAlone(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.NewExtended(t)
