@@ -100,11 +100,12 @@ lint: ## Run gofmt, go vet and golangci-lint on both modules
 	cd test && '$(BIN)/golangci-lint' run --allow-serial-runners
 
 # Add a release with: GOFLAGS=-trimpath apidiff -m -w testdata/api/RELEASE.export MODULE
+# and a file RELEASE.harmless, for the lines of apidiff's report that break nobody.
 apidiff: ## Check that the Go API of each release still compiles
 	@$(INSTALL) apidiff
 	@set -e; for release in testdata/api/*.export; do \
 		broken=$$('$(BIN)/apidiff' -m -incompatible $$release $$(go list -m) 2>&1) || { echo "$$broken"; exit 1; }; \
-		! echo "$$broken" | grep -v -e '^Ignoring internal package' -e '^$$' || { echo "These changes break users of $$release."; exit 1; }; \
+		! echo "$$broken" | grep -vxF -f $${release%.export}.harmless | grep -v -e '^Ignoring internal package' -e '^$$' || { echo "These changes break users of $$release."; exit 1; }; \
 	done
 
 bench: sandbox-tools ## Run the benchmarks

@@ -417,9 +417,7 @@ func TestServiceUnderTheGuard(t *testing.T) {
 	s.running("shop-r1")
 	s.untouched(old)
 	s.must(s.OneFlow.Delete(old.ID))
-	apply().Want(1)
-	s.stack.Run("state", "rm", "opennebula_service.shop").Want(0)
-	apply().Want(0)
+	apply().Want(0, "OneFlow no longer has service/shop")
 	s.running("shop-r1")
 	old = s.OneFlow.Service("shop-r1")
 

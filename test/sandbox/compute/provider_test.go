@@ -35,6 +35,7 @@ func TestRealProviderCreatesUpdatesAndDestroys(t *testing.T) {
 	// The provider makes every change, and then cannot start the VM. It never tries again.
 	sb.Setenv("TF_VAR_step", "2")
 	sb.Compute.SetStockout("n2-standard-8", true)
+	sb.Watch.Expect("fleet")
 	root.TryApply().Want(1, "does not have enough resources")
 	sb.Compute.SetStockout("n2-standard-8", false)
 	root.Apply()
