@@ -117,6 +117,7 @@ func (r *Root) StandpatsPlan() *Plan {
 	r.sb.check(os.WriteFile(recorder, []byte(`#!/bin/sh
 if [ "$1" = show ]; then terraform "$@" | tee "$RECORD"; else exec terraform "$@"; fi
 `), 0o700))
+	r.Init() // as cdktf does before each plan
 	standIn := r.sb.Command("standpat", "plan")
 	standIn.Dir, standIn.Env = r.Dir, []string{"TERRAFORM_BINARY_NAME=standpat", "STANDPAT_TERRAFORM=" + recorder, "RECORD=" + shown}
 	if result := standIn.Run(); result.Code != 3 {
