@@ -61,10 +61,10 @@ test: sandbox-tools ## Run the unit tests and the scenarios
 	$(UNIT) $(TESTFLAGS) ./...
 	$(SCENARIOS) $(TESTFLAGS) ./...
 
-test-extended: sandbox-tools ## Run the scenarios that make test leaves out
+test-extended: sandbox-tools ## Run the further scenarios that CI has time for
 	STANDPAT_TEST_TIER=extended $(SCENARIOS) $(TESTFLAGS) ./...
 
-test-all: ## Run make test with the extended scenarios
+test-all: ## Run make test with the extended and the long scenarios
 	STANDPAT_TEST_TIER=all $(MAKE) test
 
 test-tofu: sandbox-tools ## Run the scenarios on OpenTofu
