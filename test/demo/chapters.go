@@ -87,12 +87,12 @@ var chapters = []chapter{
 	},
 	{
 		"Upgrade the fleet, one firewall at a time",
-		"Each firewall waits until its peers pass the health check. Simulated VMs do not boot, so\n" +
-			"the check here is a command that always passes.",
+		"Each firewall waits until its peers pass the health check. The check here is a command\n" +
+			"that asks the simulator whether the VM has booted.",
 		func(d *demo) {
 			d.edit(func(sb *sandbox.Sandbox) {
 				sb.Edit(story.File,
-					compute.NewImage, compute.NewestImage+"\n      redeploy: r3\n      health: {command: [\"true\"]}",
+					compute.NewImage, compute.NewestImage+"\n      redeploy: r3\n      health: {command: [firewall-health]}",
 					"zone: us-east1-b, redeploy: r2", "zone: us-east1-b",
 				)
 			})

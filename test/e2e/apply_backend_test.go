@@ -62,7 +62,7 @@ func TestApplyWhenTheBackendFails(t *testing.T) {
 	applyWantNoWrites(t, apply.Run().Want(0))
 
 	t.Log("A killed run leaves its lock behind.")
-	sb.Edit("dev.yaml", "443", "8443")
+	sb.Edit("dev.yaml", "port: 443", "port: 8443")
 	slow := sb.Journal.Hold(applyRuleCreate)
 	killed := apply.Start()
 	killed.WaitForFault(slow)

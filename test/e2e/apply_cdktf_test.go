@@ -101,7 +101,7 @@ func TestApplyAsksOnATerminal(t *testing.T) {
 	applyWantRule(t, sb, "in", "443")
 
 	t.Log("A rule that is added while the question is open is not dropped.")
-	sb.Edit("dev.yaml", "443", "8443")
+	sb.Edit("dev.yaml", "port: 443", "port: 8443")
 	terminal.enter("clear; standpat apply -f dev.yaml; echo stale=$?")
 	terminal.await("Apply this plan?")
 	for port := range sb.Neutron.Filters() {

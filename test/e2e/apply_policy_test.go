@@ -25,7 +25,7 @@ func TestApplyFromFirstDeploymentToDestroy(t *testing.T) {
 	applyWantRule(t, sb, "in", "443")
 
 	t.Log("Both policies of a live group change, and its agent is slow.")
-	sb.Edit("dev.yaml", "443", "8443", "port: 53", "port: 853", "203.0.113.0/24", "203.0.113.0/25")
+	sb.Edit("dev.yaml", "port: 443", "port: 8443", "port: 53", "port: 853", "203.0.113.0/24", "203.0.113.0/25")
 	sb.Neutron.SetAgentDelay(time.Hour)
 	mark := sb.Journal.Mark()
 	staged := applyCommand(sb).Start()
@@ -59,7 +59,7 @@ func TestApplyFromFirstDeploymentToDestroy(t *testing.T) {
 	}
 
 	t.Log("A second apply meets the lock of the first, which Ctrl-C then stops. The next one carries on.")
-	sb.Edit("dev.yaml", "8443", "9443")
+	sb.Edit("dev.yaml", "port: 8443", "port: 9443")
 	slow := sb.Journal.HoldResponse(applyRuleCreate)
 	first := applyCommand(sb).Start()
 	first.WaitForFault(slow)
@@ -104,7 +104,7 @@ oneflow:
     shop: {roles: [{name: web, template_id: 4}], description: first}
 `)
 	applyCommand(planning).Run().Want(0)
-	planning.Edit("dev.yaml", "443", "8443", "description: first", "description: second")
+	planning.Edit("dev.yaml", "port: 443", "port: 8443", "description: first", "description: second")
 	planning.Standpat("plan", "-f", "dev.yaml", "--out", "plan", "--detailed-exitcode").Want(2, "template/shop", "policy/in")
 	files, _ := filepath.Glob(planning.Path("plan/*"))
 	for _, file := range files {

@@ -28,7 +28,7 @@ func TestApplyWithStateInPostgreSQL(t *testing.T) {
 	}
 
 	t.Log("A run from another checkout meets the lock. One that waits for it sees what the first did.")
-	ours.Edit("dev.yaml", "443", "8443")
+	ours.Edit("dev.yaml", "port: 443", "port: 8443")
 	theirs.Write("dev.yaml", ours.Read("dev.yaml"))
 	slow := sb.Journal.Hold(applyPolicyWrite)
 	first := applyCommand(ours, "--stack", "fwaas").Start()

@@ -22,7 +22,7 @@ func TestApplyWithStateInS3(t *testing.T) {
 	applyCommand(ours).Run().Want(0, "first deployment", "s3://states/net/dev-fwaas.tfstate")
 
 	t.Log("A run from another checkout meets the lock.")
-	ours.Edit("dev.yaml", "443", "8443")
+	ours.Edit("dev.yaml", "port: 443", "port: 8443")
 	theirs.Write("dev.yaml", ours.Read("dev.yaml"))
 	slow := sb.Journal.Hold(applyRuleCreate)
 	killed := applyCommand(ours, "--stack", "fwaas").Start()
@@ -41,7 +41,7 @@ func TestApplyWithStateInS3(t *testing.T) {
 	t.Log("The same state is read and written without checksums.")
 	plain := sb.In("plain")
 	plain.Write("dev.yaml", theirs.Read("dev.yaml"))
-	plain.Edit("dev.yaml", "region: local", "region: local, skip_s3_checksum: true", "8443", "9443")
+	plain.Edit("dev.yaml", "region: local", "region: local, skip_s3_checksum: true", "port: 8443", "port: 9443")
 	applyCommand(plain, "--stack", "fwaas").Run().Want(0)
 	applyWantRule(t, sb, "in", "9443")
 
