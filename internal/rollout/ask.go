@@ -19,12 +19,14 @@ func (s *Stack) LookUp(ctx context.Context, query tf.Query) (any, error) {
 }
 
 // LookUpPlanned asks whether resources that the plan creates are there already. Each is looked up
-// through the data source of its type, by the attributes that identity names. One with such an
-// attribute unknown gets an empty answer. The error is one that no single resource is to blame for.
-func (s *Stack) LookUpPlanned(ctx context.Context, planned []*tfplan.Resource, identity func(*tfplan.Resource) []string) ([]tfplan.Answer, error) {
+// through the data source of its type, by the arguments in scope and the attributes that identity
+// names. One with such an attribute unknown gets an empty answer. The error is one that no single
+// resource is to blame for.
+func (s *Stack) LookUpPlanned(ctx context.Context, planned []*tfplan.Resource, scope tf.Block, identity func(*tfplan.Resource) []string) ([]tfplan.Answer, error) {
 	answers, data, open := make([]tfplan.Answer, len(planned)), tf.Block{}, map[string]int{}
 	for i, r := range planned {
 		if arguments, known := s.argumentsOf(r, identity(r)); known {
+			maps.Copy(arguments, scope)
 			data, open["data."+r.Type+"."+sourceName(i)] = data.With(arguments, r.Type, sourceName(i)), i
 		}
 	}

@@ -355,3 +355,15 @@ func TestPolicyPlanNamesTheConnectionsThatAreCut(t *testing.T) {
 		}
 	}
 }
+
+// On real Neutron each sandbox is a project of one server, and its user an administrator who sees them all.
+func TestPolicyNamesCountOnlyInTheirProject(t *testing.T) {
+	t.Parallel()
+	theirs, ours := sandbox.NewExtended(t), sandbox.NewExtended(t)
+	for _, sb := range []*sandbox.Sandbox{theirs, ours} {
+		applyWritePolicies(sb, "protect: true\n")
+		applyCommand(sb).Run().Want(0)
+	}
+	applyMust(t, os.RemoveAll(ours.Path("state")))
+	applyWantNoWrites(t, applyCommand(ours).Run().Want(3, "The cloud already has"))
+}

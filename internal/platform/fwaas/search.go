@@ -29,8 +29,11 @@ func search(ctx context.Context, s *rollout.Stack) (found rollout.Found, err err
 			planned = append(planned, r)
 		}
 	}
+	if len(planned) == 0 {
+		return found, nil
+	}
 	delete(inState, "")
-	answers, err := s.LookUpPlanned(ctx, planned, identity)
+	answers, err := s.LookUpPlanned(ctx, planned, ownProject(ctx, s, planned[0]), identity)
 	for i, r := range planned {
 		live, failure := s.Plan.Value(answers[i].Data), answers[i].Failure
 		owner, _ := r.Owner()
@@ -55,6 +58,19 @@ func search(ctx context.Context, s *rollout.Stack) (found rollout.Found, err err
 		}
 	}
 	return found, err
+}
+
+// ownProject returns the argument that keeps a look-up to the project that a resource is created in.
+// Without it Neutron also finds what other projects share, and for an administrator all that they have.
+// If Keystone does not name the project, the look-up stays that wide, which can only refuse more.
+func ownProject(ctx context.Context, s *rollout.Stack, r *tfplan.Resource) tf.Block {
+	const source = "openstack_identity_auth_scope_v3"
+	scope := tf.Block{"name": "own"}.With(providerOf(s.Dir.Config, r), "provider")
+	project, err := s.LookUp(ctx, tf.Query{Data: tf.Block{}.With(scope, source, "own"), Result: "${data." + source + ".own.project_id}"})
+	if err != nil {
+		return nil
+	}
+	return tf.Block{"project_id": tf.Literal(project)}
 }
 
 // holdsPlannedPort reports whether a live group would make the create fail, as a port is in one group at most.

@@ -129,7 +129,7 @@ func namesakes(ctx context.Context, s *rollout.Stack) (found []rollout.Namesake,
 			planned = append(planned, r)
 		}
 	}
-	answers, err := s.LookUpPlanned(ctx, planned, func(r *tfplan.Resource) []string { return namedTypes[r.Type].identity })
+	answers, err := s.LookUpPlanned(ctx, planned, nil, func(r *tfplan.Resource) []string { return namedTypes[r.Type].identity })
 	for i, r := range planned {
 		switch id := tfplan.Relative(s.Plan.Value(answers[i].Data).At("self_link").Text()); {
 		case id != "" && !known[id]:
