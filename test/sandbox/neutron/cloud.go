@@ -102,13 +102,16 @@ func (c *Cloud) serveToken(w http.ResponseWriter, r *http.Request) {
 		status = http.StatusCreated
 	}
 	domain := object{"id": "default", "name": "Default"}
-	endpoint := object{"interface": "public", "region": region, "region_id": region, "url": "http://" + r.Host + "/"}
+	service := func(kind, name, path string) object {
+		endpoint := object{"interface": "public", "region": region, "region_id": region, "url": "http://" + r.Host + path}
+		return object{"type": kind, "name": name, "endpoints": []object{endpoint}}
+	}
 	w.Header().Set("X-Subject-Token", "sandbox-token")
 	reply(w, status, object{"token": object{
 		"expires_at": time.Now().Add(24 * time.Hour).UTC(),
 		"user":       object{"id": "sandbox", "name": "sandbox", "domain": domain},
 		"project":    object{"id": c.project, "name": "sandbox", "domain": domain},
-		"catalog":    []object{{"type": "network", "name": "neutron", "endpoints": []object{endpoint}}},
+		"catalog":    []object{service("identity", "keystone", "/v3"), service("network", "neutron", "/")},
 	}})
 }
 
