@@ -23,7 +23,7 @@ func (s *Stack) ApplyOnly(ctx context.Context, platform address.Platform, resour
 		inputs.Targets = append(inputs.Targets, r.Address)
 	}
 	// An output may name an instance that is not there yet.
-	dir, err := s.Dir.Variant(ctx, withOutputsOf(s.State, s.Dir.Config), nil)
+	dir, err := s.Dir.Variant(ctx, s.State.KeepOutputs(s.Dir.Config), nil)
 	if err != nil {
 		return err
 	}

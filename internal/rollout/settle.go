@@ -64,7 +64,7 @@ func (s *Stack) refresh(ctx context.Context) error {
 	plan, err := s.planRefresh(ctx, config)
 	if _, failed := errors.AsType[*tf.Failure](err); failed {
 		// An output may name an instance that is not there yet.
-		plan, err = s.planRefresh(ctx, withOutputsOf(state, config))
+		plan, err = s.planRefresh(ctx, state.KeepOutputs(config))
 	}
 	if err == nil {
 		err = s.Dir.Apply(ctx, plan)
@@ -95,15 +95,6 @@ func (s *Stack) asImported(state *tf.State) tf.Block {
 				config = steps.AsImported(config, state, r)
 			}
 		}
-	}
-	return config
-}
-
-// withOutputsOf returns config with outputs that keep the values that they have in state.
-func withOutputsOf(state *tf.State, config tf.Block) tf.Block {
-	config = config.With(nil, "output")
-	for name, output := range state.Outputs {
-		config = config.With(tf.Block{"value": tf.Literal(output.Value), "sensitive": output.Sensitive}, "output", name)
 	}
 	return config
 }

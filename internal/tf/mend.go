@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 
@@ -67,20 +66,21 @@ func (d *Dir) mend(ctx context.Context, mend Mend, inputs Inputs) error {
 	return fmt.Errorf("this standpat does not know the mend %q; plan again", mend.Verb)
 }
 
-// runImport runs terraform import on d's state. That command fails on a for_each which reads
-// something that the state lacks, as those of a protected stack's records can. So it runs in a
-// private folder, where the records have no instances. It leaves them in the state as they are.
+// runImport runs terraform import on d's state. That command fails on an expression which reads
+// something that the state lacks, as an output can, or the for_each of a protected stack's record.
+// So it runs in a private folder, whose configuration leaves both in the state as they are.
 func (d *Dir) runImport(ctx context.Context, args []string) error {
-	records := maps.Clone(d.Config.At("resource", address.TypeData))
-	if records[address.KeptRecord] == nil {
-		return d.run(ctx, d.tool, nil, "import", args...)
+	state, err := d.State(ctx)
+	if err != nil {
+		return err
 	}
-	for name := range records {
-		if address.IsRecord("", address.TypeData, name) && records.At(name)["for_each"] != nil {
-			records[name] = records.At(name).With("${{}}", "for_each")
+	config := state.KeepOutputs(d.Config)
+	for name := range d.Config.At("resource", address.TypeData) {
+		if address.IsRecord("", address.TypeData, name) && config.At("resource", address.TypeData, name)["for_each"] != nil {
+			config = config.With("${{}}", "resource", address.TypeData, name, "for_each")
 		}
 	}
-	private, err := d.tool.inScratch(d.stack, d.Config.With(records, "resource", address.TypeData), d.progress)
+	private, err := d.tool.inScratch(d.stack, config, d.progress)
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func (s *scratch) remove() {
 
 // inScratch opens a new private folder that holds config, beside the stack's folder.
 func (t Tool) inScratch(stack string, config Block, progress func(string)) (*Dir, error) {
-	text, err := json.Marshal(config)
+	text, err := json.MarshalIndent(config, "", "") // An error quotes its whole line, which must not have a sensitive output too.
 	if err != nil {
 		return nil, err
 	}

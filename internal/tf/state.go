@@ -69,6 +69,15 @@ type Output struct {
 	Sensitive bool `json:"sensitive"`
 }
 
+// KeepOutputs returns config with outputs that keep the values that they have in s.
+func (s *State) KeepOutputs(config Block) Block {
+	config = config.With(nil, "output")
+	for name, output := range s.Outputs {
+		config = config.With(Block{"value": Literal(output.Value), "sensitive": output.Sensitive}, "output", name)
+	}
+	return config
+}
+
 // Empty reports whether s holds no resource.
 func (s *State) Empty() bool { return len(s.Resources) == 0 }
 

@@ -128,6 +128,19 @@ func TestRecoverAServiceBesideAFailedOne(t *testing.T) {
 	recoverWantSettled(sb)
 }
 
+func TestRecoverAServiceWhileAnotherWaitsForItsRedeploy(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	sb.Write("dev.yaml", "version: 1\n"+recoverServices)
+	applyCommand(sb).Run().Want(0)
+	sb.Edit("dev.yaml", "  services:\n", "  services:\n    till: {template: shop}\n")
+	recoverKillAfter(sb, recoverInstantiate)
+
+	sb.Edit("dev.yaml", "redeploy: r1", "redeploy: r2")
+	recoverWantServices(t, sb, applyCommand(sb).Run().Want(0, "Applying takes it in first"), "till shop-r2")
+	recoverWantSettled(sb)
+}
+
 func TestRecoverLeavesAnotherEnvironmentsServiceAlone(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.NewExtended(t)
