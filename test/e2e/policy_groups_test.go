@@ -267,6 +267,28 @@ func TestPolicyDirectionsAndAgent(t *testing.T) {
 	}
 }
 
+func TestPolicyGroupIsRetiredAfterItsAgentFailed(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	port := sb.Neutron.CreatePort()
+	group := "  groups:\n    edge: {ingress: main, ports: [" + port + "]}\n"
+	sb.Write("dev.yaml", "version: 1\nfwaas:\n  policies:\n    main: {rules: [{name: web, action: allow, protocol: tcp, destination_port: 80}]}\n"+group)
+	applyCommand(sb).Run().Want(0)
+	sb.Neutron.SetAgentFailing(true)
+	sb.Edit("dev.yaml", group, "retire: [group/edge]\n")
+	applyCommand(sb).Run().Want(1, "unexpected state 'ERROR'")
+	sb.Neutron.SetAgentFailing(false)
+
+	id := sb.Neutron.Group("edge").ID
+	applyWantNoWrites(t, applyCommand(sb).Run().Want(1, "openstack firewall group set --port PORT "+id))
+	applyMust(t, sb.Neutron.Call("PUT", "firewall_groups/"+id, map[string]any{"firewall_group": map[string]any{"ports": []string{port}}}, nil))
+	sb.Watch.Expect("port/" + port)
+	applyCommand(sb).Run().Want(0)
+	if got := sb.Neutron.Send(neutron.Outside, port, packetTo(81)); fmt.Sprint(got) != "[allow]" {
+		t.Errorf("the deleted group's port gives %v", got)
+	}
+}
+
 func TestPolicyChangesByHandAreKeptByPasting(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.New(t)

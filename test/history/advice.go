@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"path"
 	"regexp"
 	"slices"
@@ -31,8 +32,14 @@ var remedies = []remedy{
 	{regexp.MustCompile(`(allow_restart): true`), func(s *site, _ *run, key string) { s.put(fleet+"lifecycle."+key, true) }},
 	{regexp.MustCompile(`(explicit_deny): true`), func(s *site, _ *run, key string) { s.put("fwaas."+key, true) }},
 	{regexp.MustCompile(`group/(\w+) is ERROR.* change the description of one of its policies`), func(s *site, _ *run, key string) {
-		toggle(lists+cmp.Or(as[string](s.get(groups+key+".ingress")), "in")+".description", "Sent again")(s)
+		description := lists + cmp.Or(as[string](s.get(groups+key+".ingress")), "in") + ".description"
+		s.put(description, as[string](s.get(description))+"Again.")
 	}},
+	{regexp.MustCompile(`openstack firewall group set --port PORT (\S+)`), func(s *site, _ *run, id string) {
+		s.must(s.Neutron.Call(http.MethodPut, "firewall_groups/"+id, s.decode("firewall_group: {ports: ["+s.ports["db"]+"]}"), nil)) // Only core is ever deleted.
+		s.settle()
+	}},
+	{regexp.MustCompile(`(?m)(firewall/\S+)\n(?: {4}.*\n)*? {4}.*To give the address up, redeploy it too`), redeploy},
 	{regexp.MustCompile(`(?:To rebuild it|and rebuild), run: standpat redeploy (\S+)`), redeploy},
 	{regexp.MustCompile(`(service/\w+) .*\n?.*(?:a value that neither has|use a later one)`), func(s *site, _ *run, address string) {
 		bump(copies + path.Base(address))(s)

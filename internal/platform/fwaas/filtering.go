@@ -24,6 +24,10 @@ func (j *judge) reportState(s *guard.Subject) {
 		return
 	}
 	s.Report.Settings = []guard.Setting{{Name: "state", Live: status, Wanted: status, State: guard.Current}}
+	if status == "ERROR" && s.Main().Destroyed() && live.At("ports").Empty() && hasPolicy(live) {
+		s.Note("It is ERROR, so the ports that it had may still have its rules, and the provider cannot delete it. "+
+			"Read the log of the firewall agent and mend the cause. Then give it each of those ports back, and apply: openstack firewall group set --port PORT %s", live.At("id").Shown())
+	}
 	outage := outageOf(live)
 	if !live.At("ports").Empty() && !hasPolicy(live) && !j.dropsWithoutPolicy(s) {
 		outage = "has no policy, so it filters nothing"
