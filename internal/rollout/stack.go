@@ -60,6 +60,10 @@ func (s *Stack) planFirst(ctx context.Context, former string) error {
 		return err
 	}
 	if s.Options.Settle && len(s.unsettled(s.State)) > 0 {
+		// A refresh should drop what is gone, but some providers fail on it.
+		if err := s.Dir.Mend(ctx, s.gone(ctx), s.inputs()); err != nil {
+			return err
+		}
 		if err := s.settle(ctx); err != nil {
 			return err
 		}

@@ -141,6 +141,18 @@ func TestRecoverAServiceWhileAnotherWaitsForItsRedeploy(t *testing.T) {
 	recoverWantSettled(sb)
 }
 
+func TestRecoverADeletedTemplateWhileARefreshIsDue(t *testing.T) {
+	t.Parallel()
+	sb := sandbox.NewExtended(t)
+	sb.Write("dev.yaml", "version: 1\n"+strings.Replace(recoverServices, "redeploy: r1", "redeploy: r1, overlap: false", 1))
+	applyCommand(sb).Run().Want(0)
+	applyMust(t, sb.OneFlow.Delete(sb.OneFlow.Template("shop").ID))
+
+	sb.Edit("dev.yaml", "redeploy: r1, overlap: false", "redeploy: r2")
+	recoverWantServices(t, sb, applyCommand(sb).Run().Want(0, "refreshing the state"), "shop-r2")
+	recoverWantSettled(sb)
+}
+
 func TestRecoverLeavesAnotherEnvironmentsServiceAlone(t *testing.T) {
 	t.Parallel()
 	sb := sandbox.NewExtended(t)
