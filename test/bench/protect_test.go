@@ -49,7 +49,7 @@ func BenchmarkProtect(b *testing.B) {
 	for _, c := range []struct{ firewalls, fleet int }{{100, 2}, {100, 100}} {
 		config := fleetsConfig(c.firewalls, c.fleet)
 		without, with := plan(config), plan("protect: true\n"+config)
-		b.Logf("%d firewalls in fleets of %d: %.1f s of CPU without protect and %.1f s with it, which is %.0f%% more",
-			c.firewalls, c.fleet, without.Seconds(), with.Seconds(), 100*(with.Seconds()/without.Seconds()-1))
+		b.ReportMetric(without.Seconds(), fmt.Sprintf("cpu-s/fleets-of-%d", c.fleet))
+		b.ReportMetric(with.Seconds()/without.Seconds(), fmt.Sprintf("protected-ratio/fleets-of-%d", c.fleet))
 	}
 }
