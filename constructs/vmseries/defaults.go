@@ -95,7 +95,7 @@ func (p Props) metadata() map[string]string {
 	if p.SSHKeys != "" {
 		metadata["ssh-keys"] = p.SSHKeys
 	}
-	maps.Copy(metadata, p.BootstrapOptions)
+	maps.Copy(metadata, p.bootOptions())
 	maps.Copy(metadata, p.Metadata)
 	return metadata
 }

@@ -105,7 +105,7 @@ func (p Props) moduleInputs() emit.Block {
 		"service_account":         p.ServiceAccount,
 		"scopes":                  p.scopes(),
 		"ssh_keys":                p.SSHKeys,
-		"bootstrap_options":       p.BootstrapOptions,
+		"bootstrap_options":       p.bootOptions(),
 		"metadata":                p.Metadata,
 		"metadata_startup_script": p.MetadataStartupScript,
 		"labels":                  p.Labels,

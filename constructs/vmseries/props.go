@@ -49,8 +49,8 @@ type Props struct {
 	// Without it, or for an empty entry, the interface's private_ip applies.
 	PrivateIPs []string `yaml:"private_ips"`
 
-	// ServiceAccount is the email address of the account that the VM runs as. Changing it needs a
-	// restart. Without it the VM runs as the project's default account.
+	// ServiceAccount is the account that the VM runs as: its email address, or in a hub its key. Changing
+	// it needs a restart. Without it the VM runs as the project's default account.
 	ServiceAccount string `yaml:"service_account" standpat:"secret"`
 
 	// Scopes are the account's OAuth scopes. Changing them needs a restart. Without them the VM may
@@ -63,6 +63,10 @@ type Props struct {
 	// BootstrapOptions reach PAN-OS as metadata, and their values may be secrets. PAN-OS reads them
 	// at its first boot. Without them the firewall boots unconfigured.
 	BootstrapOptions map[string]string `yaml:"bootstrap_options" standpat:"secret"`
+
+	// Bootstrap gives the firewall a folder in a bucket, from which PAN-OS configures itself at its first
+	// boot. Changed files wait for a redeploy. Without it the firewall has only its bootstrap options.
+	Bootstrap *Bootstrap `yaml:"bootstrap"`
 
 	// Metadata is laid over the bootstrap options, and its values may be secrets. Without it the VM
 	// has those options, its SSH keys and serial-port-enable.
@@ -112,7 +116,8 @@ type Props struct {
 // A NetworkInterface is one interface of a firewall. In the names of its addresses, I is its
 // position, counted from 0.
 type NetworkInterface struct {
-	// Subnetwork is a self link, or the name of one in the firewall's project and region. It is required.
+	// Subnetwork is the key of one that the hub declares, a self link, or the name of one in the
+	// firewall's project and region. It is required.
 	Subnetwork string `yaml:"subnetwork" standpat:"secret"`
 
 	// Network is the subnetwork's VPC: a self link, or the name of one in the subnetwork's project. The

@@ -19,8 +19,8 @@ func (p Props) record(s *emit.Scope) emit.Expr {
 		}
 	}
 	// Validate allows only letters, digits and - in the name and the suffix.
-	return emit.Expr(fmt.Sprintf(`jsonencode({written_by = %q, name = %q, redeploy = %q, booted_with = {for key, value in %s : key => substr(sha256(value), 0, %d)}})`,
-		intent.RecordAuthor, p.Name, p.Lifecycle.Redeploy, s.Local("boot_values_"+s.Object.Key, bootValues), intent.BootDigestLength))
+	return emit.Expr(fmt.Sprintf(`jsonencode({written_by = %q, name = %q, redeploy = %q, booted_with = {for key, value in %s : key => substr(sha256(value), 0, %d)}%s})`,
+		intent.RecordAuthor, p.Name, p.Lifecycle.Redeploy, s.Local("boot_values_"+s.Object.Key, bootValues), intent.BootDigestLength, p.filesRecord(s)))
 }
 
 // ignoredBootKeys returns those that lifecycle.ignore_changes leaves to other tools.

@@ -40,6 +40,7 @@ func (p Props) Validate() error {
 	c.interfaces()
 	c.tagsLabelsAndPorts()
 	c.bootstrap()
+	c.bootstrapFiles()
 	c.secrets()
 	c.health()
 	_, err := p.ignoreChanges()

@@ -26,7 +26,7 @@ import (
 
 // A Firewall is one VM with its reserved addresses and, if asked for, its instance group.
 //
-// Its children are "instance", "group", "membership" and an address such as "0_private" for each
+// Its children are "instance", "group", "membership", "files" and an address such as "0_private" for each
 // reservation. With the vendor's module, "module" stands for the VM and the addresses.
 type Firewall struct {
 	constructs.Construct
@@ -53,6 +53,9 @@ func New(scope constructs.Construct, id string, props Props) (*Firewall, error) 
 	}
 	err := emit.Object(f, scope, object, func(s *emit.Scope) error {
 		s.Warn(props.Warnings()...)
+		if err := f.emitFiles(s); err != nil {
+			return err
+		}
 		if props.Module != nil {
 			f.parts = f.props.emitModule(s)
 		} else {

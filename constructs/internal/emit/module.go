@@ -21,8 +21,10 @@ type calledModules map[string]bool
 // ModuleDir returns the folder that must hold the module for the call module.NAME. It lies in the
 // one that the stack is synthesized into, and so travels with that.
 func (s *Stack) ModuleDir(name string) string {
-	return filepath.Join(*cdktf.App_Of(s.stack).Outdir(), "stacks", s.Intent.Name, modulesDir, name)
+	return filepath.Join(s.outdir(), "stacks", s.Intent.Name, modulesDir, name)
 }
+
+func (s *Stack) outdir() string { return *cdktf.App_Of(s.stack).Outdir() }
 
 // Module adds the call module.NAME of the module in [Stack.ModuleDir].
 func (s *Scope) Module(name string, inputs Block) Reference {

@@ -1,6 +1,9 @@
 package emit
 
-import "github.com/aws/jsii-runtime-go"
+import (
+	"github.com/aws/jsii-runtime-go"
+	"github.com/hashicorp/terraform-cdk-go/cdktf"
+)
 
 // A Reference leads to a resource or a module call, or to a value inside one.
 type Reference struct {
@@ -33,3 +36,8 @@ func (r Reference) Expr() Expr {
 
 // Token returns a string value below the owner as a CDKTF token, which works in any stack of the app.
 func (r Reference) Token() string { return *r.token(jsii.String(r.path)) }
+
+// InstanceToken is [Reference.Token] for an attribute of one instance of a resource with for_each.
+func (e *Emitted) InstanceToken(key, attribute string) string {
+	return *cdktf.Token_AsString(cdktf.Fn_LookupNested(e.InterpolationForAttribute(jsii.String("")), &[]any{key, attribute}), nil)
+}

@@ -12,6 +12,11 @@ const (
 	Service  Kind = "service"
 	Policy   Kind = "policy"
 	Group    Kind = "group"
+
+	Network        Kind = "network"
+	LoadBalancer   Kind = "load-balancer"
+	ServiceAccount Kind = "service-account"
+	Bucket         Kind = "bucket"
 )
 
 // KindInfo is all that the engines know of a kind. Its row alone makes the guard refuse to delete
@@ -31,7 +36,7 @@ type KindInfo struct {
 	PlainKey bool
 
 	Redeploys  bool     // a new suffix replaces it
-	ConfigPath []string // of the map that has such objects by their keys; * is any key
+	ConfigPath []string // of the map that has such objects by their keys, or of a value that is one key; * is any key
 
 	// BeforeRedeploy is a sentence about what its owner must do before a new suffix is applied.
 	BeforeRedeploy string
@@ -50,16 +55,50 @@ type Part struct {
 
 	Indexed    bool // it has for_each
 	KeyInIndex bool // the for_each key starts with the object's key
+
+	// Common says that users have resources of this type of their own, which are not judged. The
+	// part's names start with its kind, so that theirs are not mistaken for it.
+	Common bool
 }
 
 // kinds is in the order in which reports list objects.
 var kinds = []KindInfo{
 	{
 		Kind: Firewall, Platform: VMSeries, Main: TypeInstance, InModule: true, PlainKey: true, Redeploys: true,
-		Parts:      []Part{{Type: TypeInstance}, {Type: TypeIP, Names: ipNames()}, {Type: TypeInstanceGroup}, {Type: TypeMembership}},
+		Parts: []Part{
+			{Type: TypeInstance}, {Type: TypeIP, Names: ipNames()}, {Type: TypeInstanceGroup}, {Type: TypeMembership},
+			several(TypeFile, "firewall_*"),
+		},
 		ConfigPath: []string{"vmseries", "fleets", "*", "firewalls"},
 
 		BeforeRedeploy: "Deactivate a firewall's licence before you apply, or its credits are lost.",
+	},
+	{
+		Kind: Network, Platform: VMSeries, Main: TypeNetwork, PlainKey: true,
+		Parts: []Part{
+			single(TypeNetwork, "network_*"), several(TypeSubnetwork, "network_*"), several(TypeAllowRule, "network_*"),
+			several(TypeRoute, "network_*"), single(TypeRoute, "network_*"+InternetRoute),
+			single(TypePeering, "network_*"+PeeringToHub), single(TypePeering, "network_*"+PeeringFromHub),
+		},
+		ConfigPath: []string{"vmseries", "networks"},
+	},
+	{
+		Kind: LoadBalancer, Platform: VMSeries, Main: TypeForwardingRule, PlainKey: true,
+		Parts: []Part{
+			single(TypeForwardingRule, "load-balancer_*"), single(TypeBackendService, "load-balancer_*"), single(TypeHealthCheck, "load-balancer_*"),
+			single(TypeIP, "load-balancer_*"), single(TypeAllowRule, "load-balancer_*"),
+		},
+		ConfigPath: []string{"vmseries", "load_balancers"},
+	},
+	{
+		Kind: ServiceAccount, Platform: VMSeries, Main: TypeAccount, PlainKey: true,
+		Parts:      []Part{single(TypeAccount, "service-account_*"), several(TypeRole, "service-account_*")},
+		ConfigPath: []string{"vmseries", "service_accounts"},
+	},
+	{
+		Kind: Bucket, Platform: VMSeries, Main: TypeBucket, PlainKey: true,
+		Parts:      []Part{single(TypeBucket, "bucket_*"), several(TypeReader, "bucket_*")},
+		ConfigPath: []string{"vmseries", "fleets", "*", "bootstrap", "bucket"},
 	},
 	{
 		Kind: Template, Platform: OneFlow, Main: TypeTemplate,
@@ -85,6 +124,14 @@ var kinds = []KindInfo{
 	},
 }
 
+func single(resourceType, name string) Part {
+	return Part{Type: resourceType, Names: []string{name}, Common: true}
+}
+
+func several(resourceType, name string) Part {
+	return Part{Type: resourceType, Names: []string{name}, Common: true, Indexed: true}
+}
+
 // Kinds returns the table of kinds, which the caller must not change.
 func Kinds() []KindInfo { return kinds }
 
@@ -106,10 +153,10 @@ func (k Kind) Platform() Platform { return k.Info().Platform }
 // Named returns the object of this kind with the given key.
 func (k Kind) Named(key string) Object { return Object{Kind: k, Key: key} }
 
-// PlatformOf returns the platform of the objects that have resources of a type, if any have.
+// PlatformOf returns the platform on which every resource of a type is judged, whoever made it.
 func PlatformOf(resourceType string) (Platform, bool) {
 	for _, info := range kinds {
-		if slices.ContainsFunc(info.Parts, func(part Part) bool { return part.Type == resourceType }) {
+		if slices.ContainsFunc(info.Parts, func(part Part) bool { return part.Type == resourceType && !part.Common }) {
 			return info.Platform, true
 		}
 	}

@@ -20,6 +20,30 @@ const (
 	TypeGroup         = "openstack_fw_group_v2"                    // .KEY
 )
 
+// The resource types of a hub, which are named KIND_KEY.
+const (
+	TypeNetwork        = "google_compute_network"
+	TypeSubnetwork     = "google_compute_subnetwork" // ["REGION/NAME"]
+	TypeAllowRule      = "google_compute_firewall"   // a network's by their keys, and a load balancer's for its probes
+	TypeRoute          = "google_compute_route"      // by their keys
+	TypePeering        = "google_compute_network_peering"
+	TypeForwardingRule = "google_compute_forwarding_rule"
+	TypeBackendService = "google_compute_region_backend_service"
+	TypeHealthCheck    = "google_compute_region_health_check"
+	TypeAccount        = "google_service_account"
+	TypeRole           = "google_project_iam_member" // ["ROLE"]
+	TypeBucket         = "google_storage_bucket"
+	TypeReader         = "google_storage_bucket_iam_member" // ["ACCOUNT"]
+	TypeFile           = "google_storage_bucket_object"     // a firewall's, by their paths in its folder
+)
+
+// These end the names of a network's further resources. Both halves of a peering belong to the spoke.
+const (
+	InternetRoute  = "_internet"
+	PeeringToHub   = "_to_hub"
+	PeeringFromHub = "_from_hub"
+)
+
 // Name returns KIND_KEY: o's name where all kinds share one namespace, as in outputs and terraform_data.
 func (o Object) Name() string { return string(o.Kind) + "_" + o.Key }
 

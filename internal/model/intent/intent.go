@@ -23,6 +23,10 @@ const (
 
 	// Version changes only when an older guard would misjudge a newer stack.
 	Version = 1
+
+	// HubVersion is that of a stack with a hub's objects or with bootstrap files, whose loss a guard
+	// that reads only [Version] would pass as not judged.
+	HubVersion = 2
 )
 
 // A Stack is the intent of one Terraform stack. Its maps are keyed by the objects' keys.
@@ -40,6 +44,11 @@ type Stack struct {
 	Services  map[string]Service                `json:"services,omitempty"`
 	Policies  map[string]Policy                 `json:"policies,omitempty"`
 	Groups    map[string]Group                  `json:"groups,omitempty"`
+
+	Networks        map[string]Network      `json:"networks,omitempty"`
+	LoadBalancers   map[string]LoadBalancer `json:"load_balancers,omitempty"`
+	ServiceAccounts map[string]struct{}     `json:"service_accounts,omitempty"`
+	Buckets         map[string]struct{}     `json:"buckets,omitempty"`
 }
 
 // A Firewall is one VM-Series firewall as it is wanted.
@@ -115,6 +124,11 @@ func New(name string) *Stack {
 		Services:  map[string]Service{},
 		Policies:  map[string]Policy{},
 		Groups:    map[string]Group{},
+
+		Networks:        map[string]Network{},
+		LoadBalancers:   map[string]LoadBalancer{},
+		ServiceAccounts: map[string]struct{}{},
+		Buckets:         map[string]struct{}{},
 	}
 }
 
@@ -124,9 +138,9 @@ func Parse(text string) (*Stack, error) {
 	if err := json.Unmarshal([]byte(text), &stack); err != nil {
 		return nil, fmt.Errorf("the variable %s is not as standpat wrote it (%w); do not set it, and plan again", Variable, err)
 	}
-	if stack.Version != Version {
-		return nil, fmt.Errorf("the variable %s has version %d and this standpat reads version %d; use the standpat that synthesized the stack",
-			Variable, stack.Version, Version)
+	if stack.Version < Version || stack.Version > HubVersion {
+		return nil, fmt.Errorf("the variable %s has version %d and this standpat reads up to version %d; use the standpat that synthesized the stack",
+			Variable, stack.Version, HubVersion)
 	}
 	return &stack, nil
 }
@@ -139,6 +153,10 @@ func (s *Stack) Objects() []address.Object {
 		named(address.Service, s.Services),
 		named(address.Policy, s.Policies),
 		named(address.Group, s.Groups),
+		named(address.Network, s.Networks),
+		named(address.LoadBalancer, s.LoadBalancers),
+		named(address.ServiceAccount, s.ServiceAccounts),
+		named(address.Bucket, s.Buckets),
 	)
 }
 

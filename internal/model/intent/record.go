@@ -23,6 +23,9 @@ type Record struct {
 
 	// BootedWith has the [BootDigest] of each metadata value that PAN-OS read at its first boot.
 	BootedWith map[string]string `json:"booted_with"`
+
+	// Files is the [FilesDigest] of the bootstrap files that it booted from, if it had any.
+	Files string `json:"files"`
 }
 
 const (

@@ -7,6 +7,9 @@ import "slices"
 // SSHKeys is the metadata key from which the first administrator's key is taken.
 const SSHKeys = "ssh-keys"
 
+// Bucket is the metadata key that names the folder with a firewall's bootstrap files, as BUCKET/FOLDER/.
+const Bucket = "vmseries-bootstrap-gce-storagebucket"
+
 // bootKeys is not complete, as PAN-OS and its plugins keep gaining keys. So no other key is refused.
 var bootKeys = []string{
 	"auth-key", "authcodes", "cgname", "default-gateway", "dgname",
@@ -14,7 +17,7 @@ var bootKeys = []string{
 	"dns-primary", "dns-secondary", "hostname", "ip-address", "ipv6-address", "ipv6-default-gateway",
 	"mgmt-interface-swap", "netmask", "op-cmd-dpdk-pkt-io", "op-command-modes", "panorama-server", "panorama-server-2",
 	"plugin-op-commands", SSHKeys, "tplname", "type", "vm-auth-key",
-	"vm-series-auto-registration-pin-id", "vm-series-auto-registration-pin-value", "vmseries-bootstrap-gce-storagebucket",
+	"vm-series-auto-registration-pin-id", "vm-series-auto-registration-pin-value", Bucket,
 }
 
 // BootKeys returns the metadata keys that PAN-OS is known to read, in order.
