@@ -183,6 +183,11 @@ func (e *Environment) check(at document.Value) {
 func objects(at document.Value) map[address.Object][]any {
 	paths := map[address.Object][]any{}
 	for _, info := range address.Kinds() {
+		for _, path := range expand(at, info.ConfigPath) {
+			if key := at.Get(path...).Text(); key != "" {
+				paths[info.Kind.Named(key)] = path
+			}
+		}
 		for _, path := range expand(at, append(slices.Clip(info.ConfigPath), "*")) {
 			if key, isKey := path[len(path)-1].(string); isKey {
 				paths[info.Kind.Named(key)] = path

@@ -2,22 +2,33 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"path/filepath"
 
 	"github.com/standpat/standpat/config/internal/document"
+	"github.com/standpat/standpat/constructs/hub"
 	"github.com/standpat/standpat/constructs/vmseries"
 	"github.com/standpat/standpat/internal/model/address"
-	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/internal/tf/tfmodule"
 )
 
 // VMSeries is the vmseries section of a config.
 type VMSeries struct {
-	// Project is the Google Cloud project of every firewall that names none. Without it each
-	// fleet or firewall must name its own.
+	// Project is the Google Cloud project of everything that names none. Without it each
+	// fleet or firewall, network and service account must name its own.
 	Project string `yaml:"project"`
+
+	// Region is that of the subnetworks and buckets that name none. Without it each subnetwork must name its own.
+	Region string `yaml:"region"`
+
+	// Networks has the VPCs by their keys. Without it the firewalls use networks that are kept elsewhere.
+	Networks map[string]hub.NetworkProps `yaml:"networks"`
+
+	// LoadBalancers has the passthrough load balancers by their keys. Without it there are none.
+	LoadBalancers map[string]hub.LoadBalancerProps `yaml:"load_balancers"`
+
+	// ServiceAccounts has the accounts that firewalls may run as, by their keys. Without it there are none.
+	ServiceAccounts map[string]hub.ServiceAccountProps `yaml:"service_accounts"`
 
 	// Module has the vendor's module make the VMs and their addresses. A relative folder starts at
 	// this file. Without it they are plain resources.
@@ -61,7 +72,7 @@ func (v *VMSeries) Firewalls() map[string]Firewall {
 func (v *VMSeries) check(at document.Value) {
 	v.checkModule(at.Get("module"))
 
-	props, places := map[string]vmseries.Props{}, map[string]document.Value{}
+	places := map[string]document.Value{}
 	for _, name := range at.Get("fleets").Keys() {
 		fleetAt := at.Get("fleets", name)
 		settings, keys := fleetAt.Without("firewalls"), fleetAt.Get("firewalls").Keys()
@@ -72,40 +83,33 @@ func (v *VMSeries) check(at document.Value) {
 			firewallAt := fleetAt.Get("firewalls", key).Over(settings)
 			if first, taken := places[key]; taken {
 				firewallAt.Errorf("firewall/%s is also at %s, and a key is unique in its environment; rename one", key, first.Position())
+				delete(v.Fleets[name].Firewalls, key)
 				continue
 			}
 			if err := address.Firewall.Named(key).Validate(); err != nil {
 				firewallAt.Report(err)
+				delete(v.Fleets[name].Firewalls, key)
 				continue
 			}
-			firewall := v.firewall(firewallAt, name, key)
-			v.Fleets[name].Firewalls[key], props[key], places[key] = firewall, firewall.Props, firewallAt
+			v.Fleets[name].Firewalls[key], places[key] = v.firewall(firewallAt, name, key), firewallAt
 		}
 	}
-
-	var conflicts problem.List
-	if errors.As(vmseries.Conflicts(props), &conflicts) {
-		for _, conflict := range conflicts {
-			key, _ := conflict.Path[0].(string)
-			places[key].Report(problem.Problem{Path: conflict.Path[1:], Message: conflict.Message})
-		}
-	}
+	v.checkHub(at, places)
 }
 
-// firewall decodes, completes and checks one firewall.
+// firewall decodes and completes one firewall, whose props are checked with the hub.
 func (v *VMSeries) firewall(at document.Value, fleet, key string) Firewall {
 	var f Firewall
 	at.Decode(&f)
 	f.Name, f.Project = cmp.Or(f.Name, key), cmp.Or(f.Project, v.Project)
 	f.Fleet, f.Lifecycle.Redeploy = fleet, f.Redeploy
-	checked := f.Props
-	checked.Health = f.Health
-	at.Report(checked.Validate())
-	at.Warn(f.Warnings()...)
+	if f.Bootstrap != nil && f.Bootstrap.Files != "" {
+		f.Bootstrap.Files = at.Get("bootstrap", "files").Resolve(f.Bootstrap.Files)
+	}
 	if f.Health != nil {
 		completeHealth(at.Get("health"), f.Health)
 	}
-	f.Module = v.Module // only now, as its faults are reported where it is written
+	f.Module = v.Module
 	return f
 }
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/constructs/fwaas"
+	"github.com/standpat/standpat/constructs/hub"
 	"github.com/standpat/standpat/constructs/oneflow"
-	"github.com/standpat/standpat/constructs/vmseries"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/token"
 	"github.com/standpat/standpat/internal/node"
@@ -25,7 +25,7 @@ type Environment struct {
 	// a resource that is to share its state.
 	VMSeries, OneFlow, FWaaS cdktf.TerraformStack
 
-	Firewalls map[string]*vmseries.Firewall
+	hub.Hub // the firewalls, and what surrounds them
 
 	Templates map[string]*oneflow.Template
 	Services  map[string]*oneflow.Service

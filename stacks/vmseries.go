@@ -1,7 +1,6 @@
 package stacks
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,16 +8,20 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 
 	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/constructs/hub"
 	"github.com/standpat/standpat/constructs/vmseries"
 )
 
-func (e *Environment) addVMSeries(parent constructs.Construct, section *config.VMSeries) (err error) {
-	e.Firewalls, err = addAll(parent, "firewalls", section.Firewalls(),
-		func(scope constructs.Construct, key string, firewall config.Firewall) (*vmseries.Firewall, error) {
-			props := firewall.Props
-			props.Health = portable(cmp.Or(firewall.Health, props.Health))
-			return vmseries.New(scope, key, props)
-		})
+func (e *Environment) addVMSeries(parent constructs.Construct, section *config.VMSeries) error {
+	props := section.Hub()
+	for key, firewall := range props.Firewalls {
+		firewall.Health = portable(firewall.Health)
+		props.Firewalls[key] = firewall
+	}
+	made, err := hub.New(parent, "vmseries", props)
+	if err == nil {
+		e.Hub = *made
+	}
 	return err
 }
 

@@ -17,7 +17,9 @@ type ServiceAccount struct {
 // Email returns a reference to the account's email address.
 func (a *ServiceAccount) Email() string { return a.account.At("email").Token() }
 
-func (a *account) email() string { return reference(resource(address.TypeAccount, a.object).Dot("email")) }
+func (a *account) email() string {
+	return reference(resource(address.TypeAccount, a.object).Dot("email"))
+}
 
 // roles has defaults that can never change, as that would take a role from what runs.
 func (a *account) roles() []string {

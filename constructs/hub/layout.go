@@ -30,7 +30,7 @@ type layout struct {
 
 type network struct {
 	NetworkProps
-	object address.Object
+	object      address.Object
 	subnetworks []*subnetwork
 	hub         *network
 	spokes      []*network
@@ -46,7 +46,7 @@ type subnetwork struct {
 
 type balancer struct {
 	LoadBalancerProps
-	object address.Object
+	object     address.Object
 	firewalls  []*firewall
 	subnetwork *subnetwork // nil unless it is declared
 }
@@ -57,7 +57,7 @@ type account struct {
 }
 
 type bucket struct {
-	object address.Object
+	object            address.Object
 	project, location string
 	imported          bool
 	readers           map[string]string // an email address, to the same or to a reference for it

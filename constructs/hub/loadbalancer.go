@@ -123,9 +123,6 @@ func (b *balancer) serviceBlock(vpc *network, check emit.Expr) emit.Block {
 	if b.Type == Internal {
 		block["network"] = vpc.link() // it chooses the interface
 	}
-	if b.ActivePassive {
-		block["connection_tracking_policy"] = emit.Block{"tracking_mode": "PER_SESSION", "connection_persistence_on_unhealthy_backends": "NEVER_PERSIST"}
-	}
 	return block
 }
 

@@ -9,22 +9,22 @@ import "github.com/standpat/standpat/constructs/vmseries"
 type Props struct {
 	// Project is the Google Cloud project of everything that names none. Without it each network,
 	// service account and firewall must name its own.
-	Project string `yaml:"project"`
+	Project string
 
 	// Region is that of the subnetworks and buckets that name none. Without it each subnetwork must name its own.
-	Region string `yaml:"region"`
+	Region string
 
 	// Networks has the VPCs by their keys. Without it the firewalls use networks that are kept elsewhere.
-	Networks map[string]NetworkProps `yaml:"networks"`
+	Networks map[string]NetworkProps
 
 	// LoadBalancers has the passthrough load balancers by their keys. Without it there are none.
-	LoadBalancers map[string]LoadBalancerProps `yaml:"load_balancers"`
+	LoadBalancers map[string]LoadBalancerProps
 
 	// ServiceAccounts has the accounts that firewalls may run as, by their keys. Without it there are none.
-	ServiceAccounts map[string]ServiceAccountProps `yaml:"service_accounts"`
+	ServiceAccounts map[string]ServiceAccountProps
 
 	// Firewalls has the firewalls by their keys. A load balancer finds its own by their Fleet.
-	Firewalls map[string]vmseries.Props `yaml:"-"`
+	Firewalls map[string]vmseries.Props
 }
 
 // NetworkProps describe a VPC with its subnetworks, allow rules and routes.
@@ -186,10 +186,6 @@ type LoadBalancerProps struct {
 
 	// SessionAffinity says which packets go to the same firewall. Without it those of one connection do.
 	SessionAffinity SessionAffinity `yaml:"session_affinity"`
-
-	// ActivePassive moves open connections off a firewall that fails its probe, as an HA pair needs.
-	// Without it they stay where they are.
-	ActivePassive bool `yaml:"active_passive"`
 
 	// Probe says how it tells that a firewall works. Without it that is a TCP connection to port 80.
 	Probe Probe `yaml:"probe"`

@@ -79,6 +79,7 @@ func Open(owner Owner) *Sandbox {
 	sb.check(err)
 	sb.Watch = watch.New(sb.Journal)
 	sb.Watch.Fleets(sb.Compute)
+	sb.Watch.Paths(sb.Compute)
 	sb.Watch.Services(sb.OneFlow)
 	sb.Watch.Ports(sb.Neutron)
 	owner.Cleanup(func() { sb.check(sb.Watch.Close()) })

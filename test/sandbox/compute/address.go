@@ -35,8 +35,13 @@ func (a *address) slot() slot {
 	return slot{a.Subnetwork, a.Address}
 }
 
-// holder returns the link of the instance that has the slot, or "".
+// holder returns the link of the instance or the forwarding rule that has the slot, or "".
 func (s *Sim) holder(sl slot) string {
+	for _, rule := range s.all("forwardingRules") {
+		if rule.slot() == sl {
+			return rule.text("selfLink")
+		}
+	}
 	for link, vm := range s.instances {
 		for _, n := range vm.NetworkInterfaces {
 			if slices.Contains(n.slots(), sl) {

@@ -17,6 +17,9 @@ const ProbePath = "/probe/"
 type guest struct {
 	probesLeft int // until it has booted
 	sick       bool
+
+	files        map[string]string // those that it read from its bucket at its first boot
+	unconfigured string            // why it could not
 }
 
 // boot starts a VM, unless Google has no machine for it.
@@ -38,6 +41,8 @@ func (s *Sim) trouble(vm *instance) string {
 		return "is unhealthy"
 	case s.brokenImages[base(s.disks[vm.Disks[0].Source].SourceImage)]:
 		return "has an image that never boots"
+	case vm.guest.unconfigured != "":
+		return "booted without its configuration, as " + vm.guest.unconfigured
 	case vm.guest.probesLeft > 0:
 		return "is still booting"
 	}
@@ -76,6 +81,7 @@ func (s *Sim) FinishBoots() {
 // Idle lets enough time pass for every VM to boot, unless boots are held. A sandbox calls it between commands.
 func (s *Sim) Idle() {
 	s.locked(func() {
+		clear(s.busy)
 		for _, vm := range s.instances {
 			if !s.bootsHeld {
 				vm.guest.probesLeft = 0

@@ -7,8 +7,13 @@
 // created is dual stack and is in the network of its own name. Its range is
 // 10.0.0.0/8, or for untrust, mgmt and trust 10.10.0.0/24, 10.10.1.0/24 and
 // 10.10.2.0/24, and its secondary range pods is 10.20.0.0/16. Images and reserved
-// public addresses exist only once they are added. Every operation is done by
-// the time it is answered.
+// public addresses exist only once they are added. In a project that
+// [Sim.EmptyProject] names, that goes for everything.
+//
+// Every operation is done by the time it is answered, but that of a route or a
+// peering keeps its network busy until it has been asked about.
+//
+// It also serves what a firewall needs of IAM and Cloud Storage.
 package compute
 
 import (
@@ -56,6 +61,12 @@ type Sim struct {
 	allocated map[netip.Addr]bool // every address ever handed out
 	serial    int
 
+	emptyProjects map[string]bool
+	busy          map[string]busyNetwork // by the link of an operation
+	accounts      map[string]document    // by email address
+	policies      map[string]*iamPolicy  // by project
+	buckets       map[string]*bucket     // by name
+
 	bootProbes   int
 	bootsHeld    bool
 	brokenImages map[string]bool // by name
@@ -72,6 +83,12 @@ func New(j *journal.Journal) *Sim {
 		documents: map[string]document{},
 		allocated: map[netip.Addr]bool{},
 
+		emptyProjects: map[string]bool{},
+		busy:          map[string]busyNetwork{},
+		accounts:      map[string]document{},
+		policies:      map[string]*iamPolicy{},
+		buckets:       map[string]*bucket{},
+
 		bootProbes:   1,
 		brokenImages: map[string]bool{},
 		stockouts:    map[string]bool{},
@@ -79,7 +96,7 @@ func New(j *journal.Journal) *Sim {
 	mux := http.NewServeMux()
 	mux.HandleFunc(ProbePath, s.serveProbe)
 	mux.Handle("/", j.Handler(Service, http.HandlerFunc(s.serve), func(e *journal.Entry) {
-		e.Read = e.Read || strings.HasSuffix(e.Path, "/listInstances")
+		e.Read = e.Read || strings.HasSuffix(e.Path, "/listInstances") || strings.HasSuffix(e.Path, ":getIamPolicy")
 	}))
 	s.Handler = mux
 	for _, name := range []string{OldImage, NewImage, NewestImage} {
@@ -90,7 +107,14 @@ func New(j *journal.Journal) *Sim {
 
 // Env returns the variables that point the Google provider at the simulator.
 func (s *Sim) Env(baseURL string) []string {
-	return []string{"GOOGLE_COMPUTE_CUSTOM_ENDPOINT=" + baseURL + apiRoot, "GOOGLE_OAUTH_ACCESS_TOKEN=sandbox"}
+	return []string{
+		"GOOGLE_COMPUTE_CUSTOM_ENDPOINT=" + baseURL + apiRoot,
+		"GOOGLE_IAM_CUSTOM_ENDPOINT=" + baseURL + iamRoot,
+		"GOOGLE_IAM_BETA_CUSTOM_ENDPOINT=" + baseURL + iamRoot,
+		"GOOGLE_RESOURCE_MANAGER_CUSTOM_ENDPOINT=" + baseURL + projectsRoot,
+		"GOOGLE_STORAGE_CUSTOM_ENDPOINT=" + baseURL + storageRoot,
+		"GOOGLE_OAUTH_ACCESS_TOKEN=sandbox",
+	}
 }
 
 // A request is a call on projects/P/SCOPE/COLLECTION[/NAME[/VERB]].
@@ -148,6 +172,14 @@ func (s *Sim) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Sim) answer(hr *http.Request) (any, error) {
+	switch path := hr.URL.Path; {
+	case strings.HasPrefix(path, iamRoot):
+		return s.serveAccounts(hr)
+	case strings.HasPrefix(path, projectsRoot):
+		return s.serveProjectPolicy(hr)
+	case strings.HasPrefix(strings.TrimPrefix(path, "/upload"), storageRoot):
+		return s.serveStorage(hr)
+	}
 	if parts := zoneList.FindStringSubmatch(hr.URL.Path); parts != nil {
 		return list(zones(linkRoot+parts[1]), hr.URL.Query().Get("filter"))
 	}
@@ -179,6 +211,11 @@ func (s *Sim) answer(hr *http.Request) (any, error) {
 		result, err = s.serveAddress(r)
 	case "instanceGroups":
 		result, err = s.serveGroup(r)
+	case "operations":
+		delete(s.busy, r.link())
+		result = document{"kind": "compute#operation", "name": r.name, "status": "DONE", "selfLink": r.link()}
+	case "networks", "routes":
+		result, err = s.serveRouting(r)
 	default:
 		result, err = s.serveDocument(r)
 	}

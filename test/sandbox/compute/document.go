@@ -2,7 +2,6 @@ package compute
 
 import (
 	"encoding/json"
-	"maps"
 	"net/http"
 	"path"
 	"slices"
@@ -23,6 +22,42 @@ func (d document) text(key string) string {
 	return s
 }
 
+// clone is deep, so that a refused change leaves no trace.
+func (d document) clone() (c document) {
+	text, _ := json.Marshal(d) // All of it was decoded from JSON.
+	_ = json.Unmarshal(text, &c)
+	return c
+}
+
+func (d document) texts(key string) (texts []string) {
+	items, _ := d[key].([]any)
+	for _, item := range items {
+		text, _ := item.(string)
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+// fill sets what the request left to the API.
+func (d document) fill(defaults document) {
+	for key, value := range defaults {
+		if d[key] == nil || d[key] == "" {
+			d[key] = value
+		}
+	}
+}
+
+// all returns the documents of a collection in every project, in the order of their links.
+func (s *Sim) all(collection string) (all []document) {
+	for link, doc := range s.documents {
+		if path.Base(path.Dir(link)) == collection {
+			all = append(all, doc)
+		}
+	}
+	slices.SortFunc(all, func(a, b document) int { return strings.Compare(a.text("selfLink"), b.text("selfLink")) })
+	return all
+}
+
 func (s *Sim) serveDocument(r *request) (any, error) {
 	if !slices.Contains(documentCollections, r.collection) {
 		return nil, unsupported(r)
@@ -38,7 +73,7 @@ func (s *Sim) serveDocument(r *request) (any, error) {
 	}
 	doc, ok := s.documents[r.link()]
 	switch {
-	case !ok && missing(r.link()):
+	case !ok && !s.assumes(r.link()):
 		return nil, notFound(r.link())
 	case !ok && r.action() == http.MethodGet && r.collection == "subnetworks":
 		return s.subnetwork(r.link()).document(), nil
@@ -62,8 +97,8 @@ func (s *Sim) serveDocument(r *request) (any, error) {
 			kept[key] = doc[key]
 		}
 		return nil, s.storeDocument(r, kept)
-	case http.MethodPatch, "setLabels":
-		return nil, s.storeDocument(r, maps.Clone(doc))
+	case http.MethodPatch, "setLabels", "expandIpCidrRange":
+		return nil, s.storeDocument(r, doc.clone())
 	}
 	return nil, unsupported(r)
 }
@@ -112,6 +147,9 @@ func (s *Sim) storeDocument(r *request, doc document) error {
 	if r.collection == "images" {
 		doc["status"] = "READY"
 	}
+	if err := s.admit(r.collection, doc); err != nil {
+		return err
+	}
 	s.documents[doc.text("selfLink")] = doc
 	return nil
 }
@@ -139,7 +177,9 @@ func (s *Sim) userOf(link string) string {
 		}
 	}
 	for self, doc := range s.documents {
-		check(self, doc)
+		if doc.text("description") != defaultRoute && path.Base(path.Dir(self)) != "networks" { // a peer does not hold a network
+			check(self, doc)
+		}
 	}
 	for self, vm := range s.instances {
 		check(self, vm)

@@ -72,8 +72,8 @@ type serviceAccount struct {
 	Scopes []string `json:"scopes"`
 }
 
-func (a serviceAccount) check() error {
-	if missing(a.Email) {
+func (s *Sim) checkAccount(a serviceAccount) error {
+	if !s.hasAccount(a.Email) {
 		return &operationError{"SERVICE_ACCOUNT_ACCESS_DENIED", fmt.Sprintf("The user does not have access to service account '%s'.", a.Email)}
 	}
 	return nil
@@ -114,7 +114,7 @@ func (s *Sim) serveInstance(r *request) (any, error) {
 	case "addAccessConfig", "deleteAccessConfig", "updateAccessConfig", "updateNetworkInterface":
 		return nil, s.changeNIC(r, vm)
 	case "setMachineType", "setMinCpuPlatform", "setServiceAccount":
-		return nil, changeStopped(r, vm)
+		return nil, s.changeStopped(r, vm)
 	default:
 		return nil, s.changeLive(r, vm)
 	}
@@ -135,7 +135,7 @@ func (s *Sim) createInstance(r *request) error {
 	vm.Zone, vm.MachineType, vm.MinCPUPlatform = r.scope, selfLink(vm.MachineType), cpuPlatform(vm.MinCPUPlatform)
 	vm.Fingerprint, vm.LabelFingerprint, vm.Metadata.Fingerprint, vm.Tags.Fingerprint = vm.ID, vm.ID, vm.ID, vm.ID
 	for i, account := range vm.ServiceAccounts {
-		if err := account.check(); err != nil {
+		if err := s.checkAccount(account); err != nil {
 			return err
 		}
 		vm.ServiceAccounts[i] = account.resolved()
@@ -159,6 +159,7 @@ func (s *Sim) createInstance(r *request) error {
 		delete(s.disks, vm.Disks[0].Source)
 		return err
 	}
+	vm.guest.files, vm.guest.unconfigured = s.fetchFiles(vm)
 	s.instances[vm.SelfLink] = vm
 	return nil
 }
@@ -212,7 +213,7 @@ func mustBeStopped(vm *instance, change string) error {
 	return nil
 }
 
-func changeStopped(r *request, vm *instance) error {
+func (s *Sim) changeStopped(r *request, vm *instance) error {
 	var body struct {
 		serviceAccount
 		MachineType, MinCPUPlatform string
@@ -233,7 +234,7 @@ func changeStopped(r *request, vm *instance) error {
 		}
 		vm.MinCPUPlatform = platform
 	case "setServiceAccount":
-		if err := body.check(); err != nil {
+		if err := s.checkAccount(body.serviceAccount); err != nil {
 			return err
 		}
 		vm.ServiceAccounts = nil

@@ -20,6 +20,7 @@ type subnetwork struct {
 	secondary     map[string]netip.Prefix
 	dualStack     bool
 	assumed       bool // nobody created it, so its network is not enforced
+	absent        bool
 }
 
 func (s *Sim) subnetwork(link string) subnetwork {
@@ -33,7 +34,7 @@ func (s *Sim) subnetwork(link string) subnetwork {
 	}
 	name, h := path.Base(link), hash(link)
 	n := subnetwork{
-		link: link, network: projectLink(link) + "/global/networks/" + name, dualStack: true, assumed: true,
+		link: link, network: projectLink(link) + "/global/networks/" + name, dualStack: true, assumed: true, absent: !s.assumes(link),
 		ipv4:      netip.MustParsePrefix("10.0.0.0/8"),
 		pool:      netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 128 | byte(h>>8), byte(h), 0}), 24),
 		secondary: map[string]netip.Prefix{"pods": netip.MustParsePrefix("10.20.0.0/16")},
@@ -60,7 +61,7 @@ func (n subnetwork) document() document {
 func (n subnetwork) check(scope, ip string, ipv6 bool) error {
 	addr, err := netip.ParseAddr(ip)
 	switch {
-	case n.assumed && missing(n.link):
+	case n.absent:
 		return notFound(n.link)
 	case segment(n.link, "regions") != path.Base(regionOf(scope)):
 		return invalid("Subnetwork '%s' must be in region '%s'", relative(n.link), path.Base(regionOf(scope)))
