@@ -36,6 +36,64 @@ var tables = map[string]table{
 		Rebuilding: "project zone instance instance_group",
 	}),
 
+	address.TypeNetwork: classes(map[Class]string{
+		Live:       "deletion_policy delete_default_routes_on_create enable_ula_internal_ipv6",
+		Disruptive: "mtu routing_mode",
+		Rebuilding: "name project auto_create_subnetworks",
+	}),
+	address.TypeSubnetwork: classes(map[Class]string{
+		Live:       "deletion_policy ip_cidr_range", // a range that does not contain the old one replaces it
+		Disruptive: "stack_type ipv6_access_type secondary_ip_range",
+		Rebuilding: "name project region network",
+	}),
+	address.TypeAllowRule: classes(map[Class]string{
+		// One call makes these. The guard works out which packets they let in or shut out.
+		Live:       "deletion_policy allow source_ranges destination_ranges target_tags disabled",
+		Disruptive: "priority network", // rules that are kept elsewhere may then win
+		Rebuilding: "name project direction",
+	}),
+	address.TypeRoute: classes(map[Class]string{
+		Live:       "deletion_policy",
+		Rebuilding: "name project network dest_range priority tags next_hop_ilb next_hop_gateway",
+	}),
+	address.TypePeering: classes(map[Class]string{
+		Live:       "deletion_policy",
+		Disruptive: "export_custom_routes import_custom_routes",
+		Rebuilding: "name network peer_network",
+	}),
+	address.TypeForwardingRule: classes(map[Class]string{
+		Live:       "deletion_policy" + googleLabels,
+		Disruptive: "allow_global_access",
+		Rebuilding: "name project region load_balancing_scheme backend_service ip_address ip_protocol ports all_ports network subnetwork",
+	}),
+	address.TypeBackendService: classes(map[Class]string{
+		Live:       "deletion_policy connection_draining_timeout_sec",
+		Disruptive: "backend health_checks protocol session_affinity connection_tracking_policy",
+		Rebuilding: "name project region network load_balancing_scheme",
+	}),
+	address.TypeHealthCheck: classes(map[Class]string{
+		Live:       "deletion_policy",
+		Disruptive: "tcp_health_check http_health_check", // for all backends at once
+		Rebuilding: "name project region",
+	}),
+	address.TypeAccount: classes(map[Class]string{
+		Live:       "deletion_policy",
+		Disruptive: "disabled",
+		Rebuilding: "account_id project",
+	}),
+	address.TypeRole:   classes(map[Class]string{Rebuilding: "project role member"}),
+	address.TypeReader: classes(map[Class]string{Rebuilding: "bucket role member"}),
+	address.TypeBucket: classes(map[Class]string{
+		Live:       "deletion_policy force_destroy uniform_bucket_level_access public_access_prevention" + googleLabels,
+		Rebuilding: "name project location",
+	}),
+	address.TypeFile: classes(map[Class]string{
+		Live: "deletion_policy",
+		// PAN-OS reads a file at its first boot only. The provider works the others out from the content.
+		Held:       "content detect_md5hash md5hash md5hexhash crc32c generation",
+		Rebuilding: "bucket name content_type",
+	}),
+
 	address.TypeTemplate: classes(map[Class]string{
 		Live: "name template" + oneFlowAccess, // a running service has a copy of the body
 	}),

@@ -4,7 +4,49 @@ require_guard: true
 
 vmseries:
   project: acme-net
+  region: us-east1
+  networks:
+    outside: {cidr: 10.30.0.0/24, internet: true, import: {internet: default-route-1}}
+    inside:
+      name: inner
+      mtu: 1500
+      routing_mode: GLOBAL
+      subnetworks:
+        inside: {cidr: 10.30.1.0/24, stack_type: IPV4_IPV6, ipv6_access_type: INTERNAL}
+      allow:
+        web: {name: inner-https, source: 10.31.0.0/16, protocol: tcp, ports: [443, 8000-8100], target_tags: core, priority: 900}
+      routes:
+        default: {destination: 0.0.0.0/0, via: outbound, priority: 50}
+      import: {routes: {default: to-the-firewalls}}
+    spoke:
+      project: acme-host
+      existing: true
+      cidr: 10.31.0.0/24
+      hub: inside
+      routes:
+        tagged: {destination: 198.51.100.0/24, via: outbound, tags: inspected}
+      import: {to_hub: up, from_hub: down}
+  load_balancers:
+    inbound: {type: external, fleet: core, protocol: tcp, ports: [443], probe: {port: 8080, path: /php/login.php}}
+    outbound:
+      type: internal
+      fleet: core
+      subnetwork: inside
+      ip: 10.30.1.10
+      global_access: true
+      session_affinity: CLIENT_IP
+      active_passive: true
+      import: {address: ilb-ip, backend_service: ilb, health_check: ilb-80}
+  service_accounts:
+    core-firewall: {roles: [roles/logging.logWriter], import: {}}
   fleets:
+    core:
+      service_account: core-firewall
+      bootstrap_options: {mgmt-interface-swap: enable}
+      bootstrap: {bucket: acme-net-bootstrap, location: US, files: bootstrap, values: {hash: {secret: admin_hash}}, import: {}}
+      network_interfaces: [{subnetwork: outside}, {subnetwork: mgmt}, {subnetwork: inside}]
+      firewalls:
+        balanced: {zone: us-east1-b}
     edge:
       image: vmseries-flex-byol-1114h7
       machine_type: n2-standard-8
