@@ -52,6 +52,8 @@ func (e *Environment) parseRename(from, to string) (old, renamed address.Object,
 		err = noSuchObject(old, configured)
 	case renamed.Kind != old.Kind:
 		err = fmt.Errorf("%s cannot become %s, as an object keeps its kind; rename it to %s", old, renamed, old.Kind.Named(renamed.Key))
+	case old.Kind.Info().KeyIsName:
+		err = fmt.Errorf("%s cannot be renamed, as its key is its name; use the new name, and retire the old one", old)
 	case configured[renamed] != nil:
 		err = fmt.Errorf("there is a %s already; choose another key", renamed)
 	case slices.ContainsFunc(e.Moved, func(move Move) bool { return move.From == to }):
@@ -72,7 +74,11 @@ func (e *Environment) withNewKey(file string, data []byte, old, renamed address.
 
 	parent := path[:len(path)-1]
 	places := []document.Position{own.Get(parent...).KeyPosition(old.Key)}
-	for _, pattern := range old.Kind.Info().ReferredAt {
+	patterns := old.Kind.Info().ReferredAt
+	if old.Kind == address.Network && e.merged.Get(path...).Get("cidr").Exists() { // that subnetwork has the same key
+		patterns = slices.Concat(patterns, address.SubnetworkReferredAt())
+	}
+	for _, pattern := range patterns {
 		for _, path := range expand(e.merged, pattern) {
 			if at := e.merged.Get(path...); at.Text() == old.Key {
 				places = append(places, at.Position())

@@ -55,6 +55,7 @@ func addServiceAccount(scope constructs.Construct, a *account) (*ServiceAccount,
 			})
 		}
 		s.Output(map[string]any{"email": a.email()})
+		s.Keep(a.keptParts())
 		s.Intent.ServiceAccounts[a.object.Key] = struct{}{}
 	})
 }
@@ -99,6 +100,7 @@ func addBucket(scope constructs.Construct, b *bucket) (*Bucket, error) {
 			ID: "readers", Type: address.TypeReader, Name: b.object.Name(), ForEach: members,
 			Attributes: emit.Block{"bucket": made.bucket.At("name").Expr(), "role": role, "member": emit.Expr("each.value")},
 		})
+		s.Keep(map[string]any{"its bucket": identity(address.TypeBucket, b.object)})
 		s.Intent.Buckets[b.object.Key] = struct{}{}
 	})
 }

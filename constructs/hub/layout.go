@@ -187,16 +187,24 @@ func allOf(instances emit.Expr) string {
 	return reference(`join(" ", values(` + instances + `)[*].id)`)
 }
 
+// templateValues has each value under its object's key. It also has it under the object's name, if
+// that stands for nothing else, so that a template outlives a new key.
 func (l *layout) templateValues() map[string]string {
-	values := map[string]string{}
-	for key, b := range l.balancers {
-		if b.object.Validate() == nil {
-			values["load_balancers."+key] = cmp.Or(b.IP, b.ip())
+	values, byName := map[string]string{}, map[string][]string{}
+	add := func(prefix, key, name, value string) {
+		if isName(key) && isName(name) {
+			values[prefix+key], byName[prefix+name] = value, append(byName[prefix+name], value)
 		}
 	}
+	for key, b := range l.balancers {
+		add("load_balancers.", key, b.Name, cmp.Or(b.IP, b.ip()))
+	}
 	for key, s := range l.subnetworks {
-		if isName(key) {
-			values["gateways."+key] = s.prefix.Addr().Next().String()
+		add("gateways.", key, s.Name, s.prefix.Addr().Next().String())
+	}
+	for name, found := range byName {
+		if values[name] == "" && len(found) == 1 {
+			values[name] = found[0]
 		}
 	}
 	return values

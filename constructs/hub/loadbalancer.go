@@ -10,6 +10,7 @@ import (
 	"github.com/standpat/standpat/constructs/internal/emit"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/model/machine"
 	"github.com/standpat/standpat/internal/model/token"
 	"github.com/standpat/standpat/internal/text/problem"
 )
@@ -28,12 +29,6 @@ func (b *LoadBalancer) IPAddress() string { return b.rule.At("ip_address").Token
 
 // SelfLink returns a reference to the self link of its forwarding rule, which a route can have as its next hop.
 func (b *LoadBalancer) SelfLink() string { return b.rule.At("self_link").Token() }
-
-// Where Google's probes come from.
-var probeSources = map[LoadBalancerType][]string{
-	Internal: {"35.191.0.0/16", "130.211.0.0/22"},
-	External: {"35.191.0.0/16", "209.85.152.0/22", "209.85.204.0/22"},
-}
 
 func (b *balancer) at() problem.Path { return problem.At("load_balancers", b.object.Key) }
 func (b *balancer) project() string  { return b.firewalls[0].Project }
@@ -74,6 +69,7 @@ func (l *layout) addLoadBalancer(scope constructs.Construct, b *balancer) (*Load
 		made.rule = b.emitRule(s, vpc, service, b.emitProbeRule(s, vpc)).Reference()
 
 		s.Output(map[string]any{"ip_address": made.rule.At("ip_address").Expr(), "self_link": made.rule.At("self_link").Expr()})
+		s.Keep(b.keptParts())
 		var wanted intent.LoadBalancer
 		for _, f := range b.firewalls {
 			wanted.Backends = append(wanted.Backends, f.key)
@@ -145,7 +141,7 @@ func (b *balancer) emitProbeRule(s *emit.Scope, vpc *network) (addresses []strin
 		ID: "probes", Type: address.TypeAllowRule, Name: b.object.Name(),
 		Attributes: emit.Block{
 			"name": b.probeRuleName(), "project": vpc.Project, "network": vpc.link(), "direction": "INGRESS",
-			"source_ranges": probeSources[b.Type], "destination_ranges": []string{b.ip() + "/32"},
+			"source_ranges": machine.ProbeSources(b.scheme()), "destination_ranges": []string{b.ip() + "/32"},
 			"allow": []emit.Block{{"protocol": "tcp", "ports": []string{strconv.Itoa(b.Probe.Port)}}},
 		},
 	}).Address()

@@ -49,6 +49,8 @@ func (l *layout) addNetwork(scope constructs.Construct, n *network) (*Network, e
 		if n.Existing {
 			// Without a resource of its own, a plan would seem to leave the network out.
 			s.Resource(emit.Resource{ID: "existing", Type: address.TypeData, Name: n.object.Name()})
+			// If the stack has had them until now, they are handed over and not deleted.
+			s.LetGo(resource(address.TypeNetwork, n.object), resource(address.TypeSubnetwork, n.object))
 		} else {
 			made.vpc, made.subnetworks = n.emitVPC(s), n.emitSubnetworks(s)
 		}
@@ -62,6 +64,7 @@ func (l *layout) addNetwork(scope constructs.Construct, n *network) (*Network, e
 			links[subnetwork.key] = subnetwork.link()
 		}
 		s.Output(map[string]any{"self_link": n.link(), "subnetworks": links})
+		s.Keep(l.keptParts(n))
 		s.Intent.Networks[n.object.Key] = intent.Network{Existing: n.Existing, Hub: n.Hub}
 	})
 }

@@ -23,12 +23,16 @@ func (r Route) priority() int { return *cmp.Or(r.Priority, new(100)) }
 // one first, which needs another name.
 func (l *layout) routeName(n *network, key string) string {
 	r := n.Routes[key]
-	via := r.Via
-	if b := l.balancers[via]; b != nil {
-		via = b.Name // which it keeps under a new key
-	}
-	sum := sha256.Sum256(fmt.Append(nil, []string{n.Name, key, r.Destination, via}, r.priority(), slices.Sorted(slices.Values(r.Tags))))
+	sum := sha256.Sum256(fmt.Append(nil, []string{n.Name, key, r.Destination, l.viaName(r)}, r.priority(), slices.Sorted(slices.Values(r.Tags))))
 	return fmt.Sprintf("%s-%x", shortened(n.Name+"-"+key, maxName-9), sum[:4])
+}
+
+// viaName returns the name of a route's load balancer, which that keeps under a new key, or else its address.
+func (l *layout) viaName(r Route) string {
+	if b := l.balancers[r.Via]; b != nil {
+		return b.Name
+	}
+	return r.Via
 }
 
 func shortened(name string, length int) string {

@@ -17,7 +17,7 @@ func (j *Review) gather() []*Subject {
 	}
 	for _, r := range j.Plan.Resources {
 		// What has left the config is known only by its address.
-		if owner, ok := j.Owner(r); ok && owned[owner] == nil && r.Dropped() && judged(r) &&
+		if owner, ok := j.Owner(r); ok && owned[owner] == nil && r.Dropped() && r.IsPart() &&
 			(j.Intent.Retires(owner) || j.Intent.Forgets(owner) || j.looksOurs(owner, r)) {
 			owned[owner] = &Subject{Report: Object{Address: owner.String(), Object: owner}, Retired: j.Intent.Retires(owner)}
 		}
@@ -29,7 +29,7 @@ func (j *Review) gather() []*Subject {
 		switch s := owned[owner]; {
 		case ok && s != nil && (s.Configured || r.Dropped()):
 			s.Resources = append(s.Resources, r)
-		case judged(r):
+		case alwaysJudged(r):
 			subjects = append(subjects, &Subject{Report: Object{Address: r.String()}, Resources: []*tfplan.Resource{r}})
 		case ActionOf(r) != None:
 			j.Result.Others = append(j.Result.Others, Resource{Address: r.String(), Action: ActionOf(r)})
@@ -59,11 +59,14 @@ func (j *Review) gather() []*Subject {
 	return subjects
 }
 
-// judged reports whether r is of a type that some kind of object is made of.
-func judged(r *tfplan.Resource) bool {
+// alwaysJudged reports whether r is of a type that is judged whoever made it.
+func alwaysJudged(r *tfplan.Resource) bool {
 	_, ok := address.PlatformOf(r.Type)
 	return ok
 }
+
+// judged reports whether one of a subject's resources is something in a cloud.
+func judged(r *tfplan.Resource) bool { return alwaysJudged(r) || r.IsPart() }
 
 func (j *Review) looksOurs(owner address.Object, r *tfplan.Resource) bool {
 	looksOurs := j.options.Rules[owner.Kind.Platform()].LooksOurs

@@ -42,12 +42,17 @@ func (s *Subject) One(resourceType string) *tfplan.Resource {
 	return found
 }
 
-// Main returns the resource that the object stands or falls with, or nil.
+// Main returns the resource that the object stands or falls with, or nil. For an object whose main
+// resource is kept elsewhere, that is the terraform_data which stands in for it.
 func (s *Subject) Main() *tfplan.Resource {
 	if !s.Ours() {
 		return s.Resources[0]
 	}
-	return s.One(s.Report.Object.Kind.Info().Main)
+	info := s.Report.Object.Kind.Info()
+	if standIn := s.One(address.TypeData); info.MayBeElsewhere && standIn.Stays() {
+		return standIn
+	}
+	return s.One(info.Main)
 }
 
 // Alias returns "as NAME" if r is to have a name that is not the object's key.
@@ -85,7 +90,7 @@ func (s *Subject) action() Action {
 		return Unknown
 	case main == nil && !s.Configured:
 		return ActionOf(s.Resources[0])
-	case ActionOf(main) != None && ActionOf(main) != Move:
+	case ActionOf(main) != None && ActionOf(main) != Move && judged(main):
 		return ActionOf(main)
 	}
 	action := None

@@ -23,9 +23,16 @@ func (s *Stack) Forget(object address.Object) error {
 		return err
 	}
 	for _, block := range blocksOf(object) {
-		s.list("removed", map[string]any{"from": block.String(), "lifecycle": map[string]any{"destroy": false}})
+		s.LetGo(Expr(block.String()))
 	}
 	return nil
+}
+
+// LetGo drops whatever the state has of some blocks, and leaves it running.
+func (s *Stack) LetGo(blocks ...Expr) {
+	for _, block := range blocks {
+		s.list("removed", map[string]any{"from": string(block), "lifecycle": map[string]any{"destroy": false}})
+	}
 }
 
 func (s *Stack) drop(object address.Object, fate intent.Fate) error {

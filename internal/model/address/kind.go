@@ -35,6 +35,12 @@ type KindInfo struct {
 	// to separate the key from the rest of a resource's name.
 	PlainKey bool
 
+	// KeyIsName says that the key is the name in the cloud, so that a new key cannot be a move.
+	KeyIsName bool
+
+	// MayBeElsewhere says that the main resource may be kept elsewhere, while the stack has other parts.
+	MayBeElsewhere bool
+
 	Redeploys  bool     // a new suffix replaces it
 	ConfigPath []string // of the map that has such objects by their keys, or of a value that is one key; * is any key
 
@@ -74,13 +80,14 @@ var kinds = []KindInfo{
 		BeforeRedeploy: "Deactivate a firewall's licence before you apply, or its credits are lost.",
 	},
 	{
-		Kind: Network, Platform: VMSeries, Main: TypeNetwork, PlainKey: true,
+		Kind: Network, Platform: VMSeries, Main: TypeNetwork, PlainKey: true, MayBeElsewhere: true,
 		Parts: []Part{
 			single(TypeNetwork, "network_*"), several(TypeSubnetwork, "network_*"), several(TypeAllowRule, "network_*"),
 			several(TypeRoute, "network_*"), single(TypeRoute, "network_*"+InternetRoute),
 			single(TypePeering, "network_*"+PeeringToHub), single(TypePeering, "network_*"+PeeringFromHub),
 		},
 		ConfigPath: []string{"vmseries", "networks"},
+		ReferredAt: append(ofEachFirewall("network_interfaces", "*", "network"), []string{"vmseries", "networks", "*", "hub"}),
 	},
 	{
 		Kind: LoadBalancer, Platform: VMSeries, Main: TypeForwardingRule, PlainKey: true,
@@ -89,14 +96,16 @@ var kinds = []KindInfo{
 			single(TypeIP, "load-balancer_*"), single(TypeAllowRule, "load-balancer_*"),
 		},
 		ConfigPath: []string{"vmseries", "load_balancers"},
+		ReferredAt: [][]string{{"vmseries", "networks", "*", "routes", "*", "via"}},
 	},
 	{
 		Kind: ServiceAccount, Platform: VMSeries, Main: TypeAccount, PlainKey: true,
 		Parts:      []Part{single(TypeAccount, "service-account_*"), several(TypeRole, "service-account_*")},
 		ConfigPath: []string{"vmseries", "service_accounts"},
+		ReferredAt: ofEachFirewall("service_account"),
 	},
 	{
-		Kind: Bucket, Platform: VMSeries, Main: TypeBucket, PlainKey: true,
+		Kind: Bucket, Platform: VMSeries, Main: TypeBucket, PlainKey: true, KeyIsName: true,
 		Parts:      []Part{single(TypeBucket, "bucket_*"), several(TypeReader, "bucket_*")},
 		ConfigPath: []string{"vmseries", "fleets", "*", "bootstrap", "bucket"},
 	},
@@ -122,6 +131,17 @@ var kinds = []KindInfo{
 		Parts:      []Part{{Type: TypeGroup}},
 		ConfigPath: []string{"fwaas", "groups"},
 	},
+}
+
+// SubnetworkReferredAt has the places where a config names a subnetwork, which may have its network's key.
+func SubnetworkReferredAt() [][]string {
+	return append(ofEachFirewall("network_interfaces", "*", "subnetwork"), []string{"vmseries", "load_balancers", "*", "subnetwork"})
+}
+
+// ofEachFirewall returns the two places of a firewall's setting: in its fleet, and under its own key.
+func ofEachFirewall(path ...string) [][]string {
+	fleet := []string{"vmseries", "fleets", "*"}
+	return [][]string{slices.Concat(fleet, path), slices.Concat(fleet, []string{"firewalls", "*"}, path)}
 }
 
 func single(resourceType, name string) Part {

@@ -56,6 +56,8 @@ func (s *Stack) Move(from, to address.Object) error {
 	switch source, taken := s.Moved[to]; {
 	case from.Kind != to.Kind:
 		return fmt.Errorf("%s cannot become %s, as an object keeps its kind; move it to %s", from, to, from.Kind.Named(to.Key))
+	case from.Kind.Info().KeyIsName:
+		return fmt.Errorf("%s cannot be moved, as its key is its name; use the new name, and retire the old one", from)
 	case from == to:
 		return fmt.Errorf("%s is moved to itself; give its new key, or remove the entry", from)
 	case source == from:

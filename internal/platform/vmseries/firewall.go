@@ -68,6 +68,8 @@ func (j *judge) firewall(s *guard.Subject) {
 	j.reservedAddresses(s)
 	j.publicIPs(s, vm)
 	j.instanceGroup(s, vm)
+	j.lostTags(s, vm)
+	j.keepBootFiles(s, vm)
 	j.changeOfFleet(s)
 }
 

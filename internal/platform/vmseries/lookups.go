@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/image"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/rollout"
@@ -14,10 +15,7 @@ import (
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-const (
-	subnetworkType     = "google_compute_subnetwork"
-	resourcePolicyType = "google_compute_resource_policy"
-)
+const resourcePolicyType = "google_compute_resource_policy"
 
 // A lookUp asks Google about something that a new VM needs. The zero value asks nothing.
 type lookUp struct {
@@ -79,7 +77,7 @@ func lookUpsOf(firewall intent.Firewall) []lookUp {
 		all = append(all, bootImage(firewall.Image, ref), retiredImage(ref))
 	}
 	for _, link := range needs.Subnetworks {
-		all = append(all, regional(subnetworkType, link))
+		all = append(all, regional(address.TypeSubnetwork, link))
 	}
 	for _, link := range needs.ResourcePolicies {
 		all = append(all, regional(resourcePolicyType, link))

@@ -22,17 +22,19 @@ func (s stack) mustPrepare() bool {
 }
 
 // isMadeFor reports whether the plan creates r, and a firewall's new VM may need it: an address or
-// a group of its own, or a part of another kind of object.
+// a group of its own, or a part of another kind of object. It needs its edited files too.
 func isMadeFor(r *tfplan.Resource, firewall address.Object) bool {
 	owner, ours := r.Owner()
+	if r.Type == address.TypeFile && owner == firewall {
+		return r.Made() || r.Is(tfplan.Update)
+	}
 	if !ours || !r.Is(tfplan.Create) {
 		return false
 	}
 	if owner.Kind == address.Firewall {
 		return owner == firewall && (r.Type == address.TypeIP || r.Type == address.TypeInstanceGroup)
 	}
-	platform, _ := address.PlatformOf(r.Type)
-	return platform == address.VMSeries
+	return r.IsPart() && owner.Kind.Platform() == address.VMSeries
 }
 
 // cannotWait reports whether a part of the firewall is deleted whatever its lifecycle says.

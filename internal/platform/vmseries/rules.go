@@ -41,7 +41,13 @@ var Rules = guard.Rules{
 	Begin: func(review *guard.Review) guard.Judges {
 		j := &judge{review}
 		return guard.Judges{
-			Objects: map[address.Kind]func(*guard.Subject){address.Firewall: j.firewall},
+			Objects: map[address.Kind]func(*guard.Subject){
+				address.Firewall:       j.firewall,
+				address.Network:        j.hubObject(j.network),
+				address.LoadBalancer:   j.hubObject(j.loadBalancer),
+				address.ServiceAccount: j.hubObject(j.serviceAccount),
+				address.Bucket:         j.hubObject(j.bucket),
+			},
 			Foreign: map[string]func(*guard.Subject){address.TypeInstance: j.foreignVM, address.TypeInstanceGroup: j.foreignGroup},
 			Across:  j.fleets,
 		}
@@ -54,6 +60,9 @@ var Rules = guard.Rules{
 			"allow_stopping_for_update": "allow_restart",
 			"service_account[0].email":  "service_account",
 			"service_account[0].scopes": "scopes",
+			"ip_cidr_range":             "cidr",
+			"allow_global_access":       "global_access",
+			"account_id":                "name",
 		},
 		Counts: map[string]string{"network_interface": "number of interfaces"},
 		// The provider merges its own labels with the user's into these.
@@ -75,8 +84,9 @@ func looksOurs(r *tfplan.Resource) bool {
 		return r.Before().At("can_ip_forward").Data != false && (r.Module == "" || r.Name == "this")
 	case address.TypeIP:
 		return r.Module == ""
-	default:
-		return false
+	default: // the names of a hub's resources start with their kind
+		owner, _ := r.Owner()
+		return owner.Kind != address.Firewall
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 
@@ -14,7 +15,8 @@ import (
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-// namedTypes are the resource types whose names Google keeps unique, and that have a data source of the same type.
+// namedTypes are the resource types whose names Google keeps unique, and that have a data source of
+// the same type. Allow rules, routes and health checks have none, so for those [explain] gives advice.
 var namedTypes = map[string]struct {
 	what     string
 	identity []string // the arguments that find one
@@ -22,6 +24,21 @@ var namedTypes = map[string]struct {
 	address.TypeInstance:      {"VM", []string{"project", "zone", "name"}},
 	address.TypeIP:            {"address", []string{"project", "region", "name"}},
 	address.TypeInstanceGroup: {"instance group", []string{"project", "zone", "name"}},
+
+	address.TypeNetwork:        {"VPC", []string{"project", "name"}},
+	address.TypeSubnetwork:     {"subnetwork", []string{"project", "region", "name"}},
+	address.TypeForwardingRule: {"forwarding rule", []string{"project", "region", "name"}},
+	address.TypeBackendService: {"backend service", []string{"project", "region", "name"}},
+	address.TypeAccount:        {"service account", []string{"project", "account_id"}},
+	address.TypeBucket:         {"bucket", []string{"project", "name"}},
+}
+
+// importID returns what an import takes for a thing of one of those types, or "" if nothing was found.
+func importID(resourceType string, found tfplan.Value) string {
+	if resourceType == address.TypeAccount || resourceType == address.TypeBucket {
+		return found.At("name").Text()
+	}
+	return tfplan.Relative(found.At("self_link").Text())
 }
 
 var (
@@ -124,16 +141,16 @@ func namesakes(ctx context.Context, s *rollout.Stack) (found []rollout.Namesake,
 	for _, r := range s.Plan.Resources {
 		_, named := namedTypes[r.Type]
 		if _, ours := r.Owner(); named && r.Exists() {
-			known[tfplan.Relative(r.Before().At("self_link").Text())] = true
+			known[importID(r.Type, r.Before())] = true
 		} else if named && ours {
 			planned = append(planned, r)
 		}
 	}
 	answers, err := s.LookUpPlanned(ctx, planned, nil, func(r *tfplan.Resource) []string { return namedTypes[r.Type].identity })
 	for i, r := range planned {
-		switch id := tfplan.Relative(s.Plan.Value(answers[i].Data).At("self_link").Text()); {
+		switch id := importID(r.Type, s.Plan.Value(answers[i].Data)); {
 		case id != "" && !known[id]:
-			found = append(found, rollout.Namesake{Planned: r, What: namedTypes[r.Type].what, Name: r.After().At("name").Text(), ID: id, InTheWay: true})
+			found = append(found, rollout.Namesake{Planned: r, What: namedTypes[r.Type].what, Name: path.Base(id), ID: id, InTheWay: true})
 		case answers[i].Failure != "" && !notFound.MatchString(answers[i].Failure):
 			err = errors.New(answers[i].Failure)
 		}

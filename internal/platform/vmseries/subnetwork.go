@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
@@ -23,7 +24,7 @@ func (n *successor) checkSubnetwork(nic tfplan.Value) {
 		return nic.At(attribute).Text() != "" && nic.At(attribute).Text() != old.At(attribute).Text()
 	}
 	newRanges := rangesNotIn(nic, old)
-	if !old.Empty() && !gains("network_ip") && !gains("stack_type") && len(newRanges) == 0 || n.writes(subnetworkType, subnetwork.Text()) {
+	if !old.Empty() && !gains("network_ip") && !gains("stack_type") && len(newRanges) == 0 || n.writes(address.TypeSubnetwork, subnetwork.Text()) {
 		return
 	}
 
@@ -31,7 +32,12 @@ func (n *successor) checkSubnetwork(nic tfplan.Value) {
 	refuse := func(why, key string, value tfplan.Value) {
 		n.refuse(why, fmt.Sprintf("Correct that interface's %s.", key), tfplan.Relative(subnetwork.String()), key, value.String())
 	}
-	found, outcome := n.find(regional(subnetworkType, plain(subnetwork)))
+	found, outcome := n.find(regional(address.TypeSubnetwork, plain(subnetwork)))
+	for _, declared := range n.all(address.TypeSubnetwork) {
+		if sameLink(declared.After().At("self_link"), subnetwork) {
+			found, outcome = declared.After(), answered
+		}
+	}
 	switch {
 	case outcome == failed && old.Empty():
 		refuse(fmt.Sprintf("the subnetwork %s does not exist or cannot be read", name), "subnetwork", subnetwork)

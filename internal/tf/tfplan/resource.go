@@ -122,6 +122,12 @@ func (r *Resource) Owner() (address.Object, bool) {
 	return address.InstanceOwner(r.Module, r.Type, r.Name, r.Index != nil)
 }
 
+// IsPart reports whether r is something in a cloud that belongs to an object.
+func (r *Resource) IsPart() bool {
+	_, owned := r.Owner()
+	return owned && r.Type != address.TypeData && r.Type != address.TypeNull
+}
+
 func (r *Resource) record() bool { return address.IsRecord(r.Module, r.Type, r.Name) }
 
 // FormerOwner returns the object that r belonged to before the plan moved it, if it did.

@@ -1,0 +1,180 @@
+package vmseries
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/machine"
+	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf/tfplan"
+	"github.com/standpat/standpat/policy"
+)
+
+// loadBalancer reads the reports of the firewalls, which come before it in the table of kinds.
+func (j *judge) loadBalancer(s *guard.Subject) {
+	rule, service, ip := s.Main(), s.One(address.TypeBackendService), s.One(address.TypeIP)
+	j.balancerCondition(s, service)
+	// One edit may replace several of these, and the first is the one that it was made to.
+	for _, r := range []*tfplan.Resource{ip, service, rule} {
+		if r.Replaced() {
+			j.refuseRebuilding(s, r, "To have another, add a second load balancer, move the routes or clients over, and retire this one.")
+			return
+		}
+	}
+	if ip.Is(tfplan.Delete) {
+		j.Refuse(s.Refusal(stillInUse, fmt.Sprintf("would release its address %s, on which it forwards", ip.Before().At("address")),
+			"The ip of an external load balancer names an address that is reserved elsewhere. This one keeps its own without that, so remove it."), ip.Identity())
+		return
+	}
+
+	for _, r := range guard.Where(s.Resources, (*tfplan.Resource).IsPart) {
+		switch r.Type {
+		case address.TypeAllowRule:
+			j.show(s, r, describeRule)
+			if r.Dropped() {
+				j.keep(s, r, "Unless another rule lets the probes in, every firewall behind it would count as unhealthy.")
+			}
+		case address.TypeHealthCheck:
+			j.show(s, r, describeProbe)
+			j.keep(s, r, "")
+			j.refuseDisruption(s, r, "All its firewalls are probed in the new way at once, and get no traffic unless they answer.")
+		default:
+			j.show(s, r, byAttribute("name"))
+			j.keep(s, r, "")
+			j.refuseDisruption(s, r, "Connections may be dropped, or go to another firewall than the one that knows them.")
+		}
+	}
+	if service.Is(tfplan.Update) {
+		j.backends(s, service)
+	}
+	j.keepProbes(s, service)
+}
+
+func describeProbe(check tfplan.Value) string {
+	if http := check.At("http_health_check", 0); !http.Empty() {
+		return fmt.Sprintf("GET %s on port %s", http.At("request_path"), http.At("port"))
+	}
+	return "TCP port " + probePort(check)
+}
+
+func probePort(check tfplan.Value) string {
+	return cmp.Or(check.At("http_health_check", 0, "port").Text(), check.At("tcp_health_check", 0, "port").Text(), tfplan.NotKnown)
+}
+
+// A backend is one instance group of a backend service.
+type backend struct {
+	name     string         // of its firewall, or else its own
+	firewall *guard.Subject // nil if no firewall of the stack has it
+}
+
+func (b backend) String() string { return b.name }
+
+// serves is true of a group that belongs to no firewall, as nothing says otherwise.
+func (b backend) serves() bool { return b.firewall == nil || serves(b.firewall) }
+
+// serves reports whether a firewall's VM is running and in its group now.
+func serves(firewall *guard.Subject) bool {
+	return running(firewall.Main()) && hasMember(firewall.One(address.TypeInstanceGroup).Before(), firewall.Main().Before())
+}
+
+func (j *judge) liveBackends(service *tfplan.Resource) (backends []backend) {
+	firewalls := j.subjectsOf(address.Firewall)
+	for _, entry := range service.Before().At("backend").List() {
+		b := backend{name: entry.At("group").Short()}
+		for _, firewall := range firewalls {
+			if sameLink(entry.At("group"), firewall.One(address.TypeInstanceGroup).Before().At("self_link")) {
+				b = backend{firewall.String(), firewall}
+			}
+		}
+		backends = append(backends, b)
+	}
+	slices.SortFunc(backends, func(a, b backend) int { return strings.Compare(a.name, b.name) })
+	return backends
+}
+
+// backends takes those that are wanted from the intent, as one new group makes all of them unknown in the plan.
+func (j *judge) backends(s *guard.Subject, service *tfplan.Resource) {
+	var wanted []backend
+	for _, key := range j.Intent.LoadBalancers[s.Report.Object.Key].Backends {
+		firewall := address.Firewall.Named(key)
+		wanted = append(wanted, backend{firewall.String(), j.subject(firewall)})
+	}
+	live := j.liveBackends(service)
+	s.Report.Changes = guard.Where(s.Report.Changes, func(c guard.Change) bool { return !strings.HasPrefix(c.Attribute, "backend") })
+	if !slices.Equal(live, wanted) {
+		s.Report.Changes = append(s.Report.Changes, guard.Change{Attribute: "firewalls", Before: listOf(live), After: listOf(wanted)})
+	}
+
+	dropped := guard.Where(live, func(b backend) bool { return !slices.Contains(wanted, b) })
+	if slices.ContainsFunc(dropped, backend.serves) && !slices.ContainsFunc(wanted, backend.serves) {
+		j.Refuse(s.Refusal(noBackend, fmt.Sprintf("would drop %s, and be left with no firewall that is running and in its instance group", prose.And(dropped)),
+			"Keep its firewalls until an earlier apply has brought up the others, with "+j.Result.InWords("create_instance_group: true.", "CreateInstanceGroup.")), service.Identity())
+		return
+	}
+	if unasked := guard.Where(dropped, func(b backend) bool { return b.firewall == nil || !b.firewall.Retired }); len(unasked) > 0 {
+		j.Refuse(s.Refusal(backendDropped, fmt.Sprintf("would stop sending traffic to %s", prose.And(unasked)),
+			"Make sure that its other firewalls can carry the traffic, or undo the edit."), service.Identity(), listOf(unasked))
+	}
+}
+
+func listOf(backends []backend) string {
+	var names []string
+	for _, b := range backends {
+		names = append(names, b.name)
+	}
+	return cmp.Or(strings.Join(names, ", "), tfplan.Absent)
+}
+
+func (j *judge) balancerCondition(s *guard.Subject, service *tfplan.Resource) {
+	rule := s.Main()
+	if !rule.Exists() {
+		return
+	}
+	live := j.liveBackends(service)
+	up := guard.Where(live, backend.serves)
+	s.Report.Condition = fmt.Sprintf("%s at %s, with %d of %s running", strings.ToLower(rule.Before().At("load_balancing_scheme").String()),
+		rule.Before().At("ip_address"), len(up), prose.Count(len(live), "firewall"))
+	if len(up) == 0 {
+		s.Report.Down, s.Report.Outage = true, "has no firewall that is running and in its instance group"
+	}
+}
+
+// keepProbes refuses a change of any rule in the plan that would make a firewall miss its probes.
+func (j *judge) keepProbes(s *guard.Subject, service *tfplan.Resource) {
+	if s.One(address.TypeAllowRule).Dropped() {
+		return // the user says that a rule which is kept elsewhere lets them in, and has been asked to confirm that
+	}
+	check := s.One(address.TypeHealthCheck)
+	for _, b := range j.liveBackends(service) {
+		if b.firewall == nil || !b.firewall.Main().Stays() {
+			continue
+		}
+		vm := b.firewall.Main()
+		network := service.Before().At("network")
+		if network.Empty() {
+			network = vm.Before().At("network_interface", 0, "network")
+		}
+		admitted := func(side func(*tfplan.Resource) tfplan.Value) (admitted, known bool) {
+			rules, errRules := inForce(j.rulesIn(network), side, tagsOf(side(vm)))
+			probes, errProbes := probesOf(s.Main().Before(), probePort(side(check)))
+			blocked, err := policy.Check(rules, probes, policy.Allow, 0)
+			return len(blocked) == 0, cmp.Or(errRules, errProbes, err) == nil
+		}
+		before, knownBefore := admitted((*tfplan.Resource).Before)
+		if after, knownAfter := admitted((*tfplan.Resource).After); before && knownBefore && knownAfter && !after {
+			j.Refuse(s.Refusal(probesBlocked, fmt.Sprintf("would find %s unhealthy, because the rules of %s would no longer let its probes in", b, network.Short()),
+				"Keep a rule that lets them in on TCP port "+probePort(check.After())+"."), service.Identity())
+			return
+		}
+	}
+}
+
+// probesOf returns the probes of a forwarding rule's backends, which are addressed to the rule.
+func probesOf(rule tfplan.Value, port string) (policy.Flow, error) {
+	sources := strings.Join(machine.ProbeSources(rule.At("load_balancing_scheme").Text()), ",")
+	return policy.ParseFlow(fmt.Sprintf("tcp %s -> %s:%s", sources, rule.At("ip_address").Text(), port), nil)
+}
