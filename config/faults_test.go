@@ -17,7 +17,8 @@ func TestASlipInAnyKeyIsOneError(t *testing.T) {
 		t.Fatal(err)
 	}
 	text := regexp.MustCompile(`#.*`).ReplaceAllString(string(starter), "")
-	chosenByUser := []string{"edge", "fw-a", "fw-b", "web", "ingress", "perimeter"}
+	text = regexp.MustCompile(`(bootstrap_options|ssh_keys): .*`).ReplaceAllString(text, "") // what is under these is no key
+	chosenByUser := strings.Fields("mgmt admins untrust trust spokes default app outbound edge-firewall edge fw-a fw-b web ingress perimeter")
 	inFolder(t)
 	for _, at := range regexp.MustCompile(`[\w-]+:`).FindAllStringIndex(text, -1) {
 		key := text[at[0] : at[1]-1]

@@ -91,6 +91,7 @@ Exit codes: 0 fine, 1 error, 2 differences or findings, 3 refused by the guard.`
 		renameCommand(),
 		adoptCommand(),
 		describeCommand(),
+		diagramCommand(),
 		policyCommand(),
 		synthCommand(),
 		guardCommand(),

@@ -2,6 +2,7 @@
 package platform
 
 import (
+	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/internal/adopt"
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
@@ -9,6 +10,7 @@ import (
 	"github.com/standpat/standpat/internal/platform/oneflow"
 	"github.com/standpat/standpat/internal/platform/vmseries"
 	"github.com/standpat/standpat/internal/rollout"
+	"github.com/standpat/standpat/internal/text/mermaid"
 )
 
 var all = []struct {
@@ -16,10 +18,11 @@ var all = []struct {
 	rules guard.Rules
 	steps rollout.Steps
 	adopt adopt.Platform
+	draw  func(*mermaid.Node, *config.Environment)
 }{
-	{address.VMSeries, vmseries.Rules, vmseries.Steps, vmseries.Adopt},
-	{address.OneFlow, oneflow.Rules, oneflow.Steps, oneflow.Adopt},
-	{address.FWaaS, fwaas.Rules, fwaas.Steps, fwaas.Adopt},
+	{address.VMSeries, vmseries.Rules, vmseries.Steps, vmseries.Adopt, vmseries.Draw},
+	{address.OneFlow, oneflow.Rules, oneflow.Steps, oneflow.Adopt, oneflow.Draw},
+	{address.FWaaS, fwaas.Rules, fwaas.Steps, fwaas.Adopt, fwaas.Draw},
 }
 
 // Rules returns what the guard needs of each platform.
@@ -47,4 +50,13 @@ func Adopters() []adopt.Platform {
 		adopters = append(adopters, p.adopt)
 	}
 	return adopters
+}
+
+// Diagram returns an environment as a Mermaid graph, with a box for each stack.
+func Diagram(env *config.Environment) string {
+	chart := mermaid.NewChart()
+	for _, p := range all {
+		p.draw(chart.Box(p.name.Stack(env.Name)), env)
+	}
+	return chart.String()
 }
