@@ -36,7 +36,8 @@ func (v *VMSeries) checkHub(at document.Value, firewalls map[string]document.Val
 				continue
 			}
 			if place, decoded := firewalls[p.Path[1].(string)]; decoded {
-				report(place, problem.Problem{Path: p.Path[2:], Message: p.Message})
+				p.Path = p.Path[2:]
+				report(place, p)
 			}
 		}
 	}

@@ -11,12 +11,15 @@ import (
 
 // Validate reports every fault that shows without Terraform or Node, the firewalls' own too. The path of
 // one of those starts with "firewalls" and the key.
-func (p Props) Validate() error { return layOut(p).check().errors.Err() }
+func (p Props) Validate() error { return layOut(p).check() }
 
-// Warnings reports what is unwise, with paths as [Props.Validate] has them.
+// Warnings reports what is unwise in props that are valid, with paths as [Props.Validate] has them.
 func (p Props) Warnings() []error {
 	l := layOut(p)
-	l.check()
+	if l.checkFileSizes() != nil {
+		return nil
+	}
+	l.warn()
 	for key, f := range inOrder(l.firewalls) {
 		for _, warning := range l.connect(f).Warnings() {
 			l.warnings.Nest(problem.At("firewalls", key), warning)
@@ -38,14 +41,21 @@ type checker struct {
 	*layout
 	errors problem.List
 	taken  map[claim]problem.Path
+	used   map[*subnetwork]int // how many addresses are reserved in each
 }
 
 // A claim is something that can be had only once within a project, a region or a subnetwork.
 type claim struct{ what, value, within string }
 
-func (l *layout) check() *checker {
-	c := &checker{layout: l, taken: map[claim]problem.Path{}}
+func (l *layout) check() error {
+	if err := l.checkFileSizes(); err != nil {
+		return err // before any of them is read
+	}
+	c := &checker{layout: l, taken: map[claim]problem.Path{}, used: map[*subnetwork]int{}}
 	for _, n := range inOrder(l.networks) {
+		if len(c.errors) > problem.Enough {
+			return c.errors
+		}
 		c.network(n)
 	}
 	for _, a := range inOrder(l.accounts) {
@@ -60,7 +70,10 @@ func (l *layout) check() *checker {
 			c.route(n, key, route)
 		}
 	}
-	return c
+	for _, s := range inOrder(l.subnetworks) {
+		c.room(s)
+	}
+	return c.errors.Err()
 }
 
 const maxName = 63

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/standpat/standpat/constructs/internal/bootfiles"
 	"github.com/standpat/standpat/constructs/vmseries"
 	"github.com/standpat/standpat/internal/model/token"
 	"github.com/standpat/standpat/internal/text/problem"
@@ -40,12 +41,15 @@ func (c *checker) allFirewalls() {
 		props := c.connect(f)
 		connected[key] = props
 		props.Module = nil // its faults are the same for every firewall, and it is read when the first is made
+		if key := f.ServiceAccount; len(c.accounts) > 0 && c.accounts[key] == nil && isName(key) && key != "default" {
+			c.errors.Add(f.at().At("service_account"), "there is no service account %q; write an email address, or %s", key, suggest(key, c.accounts))
+			props.ServiceAccount = ""
+		}
 		c.errors.Nest(f.at(), props.Validate())
 		for i := range f.NetworkInterfaces {
 			c.attachment(f, i)
 		}
 		c.bootstrap(f)
-		c.warnOfOpenManagement(f)
 	}
 	c.errors.Nest(problem.At("firewalls"), vmseries.Conflicts(connected))
 }
@@ -56,8 +60,6 @@ func (c *checker) attachment(f *firewall, i int) {
 	if s == nil {
 		if n := c.networks[nic.Subnetwork]; n != nil && !n.Existing {
 			c.errors.Add(at.At("subnetwork"), "%s has no subnetwork with its own key; give it a cidr, or name one of its subnetworks", n.object)
-		} else if meant := problem.Misspelt(nic.Subnetwork, keysOf(c.subnetworks)); meant != "" {
-			c.warnings.Add(at.At("subnetwork"), "%q is not declared, so it must exist already; did you mean %q?", nic.Subnetwork, meant)
 		}
 		return
 	}
@@ -72,10 +74,20 @@ func (c *checker) attachment(f *firewall, i int) {
 	}
 	ip, ipAt := f.privateIP(i)
 	c.address(ipAt, ip, s)
+	for j, alias := range nic.AliasIPRanges {
+		c.aliasRange(at.At("alias_ip_ranges", j), alias, s)
+	}
 	for _, earlier := range f.NetworkInterfaces[:i] {
 		if other := c.subnetworks[earlier.Subnetwork]; other != nil && other.network != s.network && other.prefix.Overlaps(s.prefix) {
 			c.errors.Add(s.at.At("cidr"), "%s overlaps %s of the subnetwork %s, and a firewall has an interface in both; give each its own range", s.prefix, other.prefix, other.key)
 		}
+	}
+}
+
+func (c *checker) aliasRange(at problem.Path, alias vmseries.AliasIPRange, s *subnetwork) {
+	wanted, err := policy.ParsePrefix(alias.IPCIDRRange)
+	if err == nil && alias.SubnetworkRangeName == "" && s.prefix.IsValid() && !within(wanted, s.prefix) {
+		c.errors.Add(at.At("ip_cidr_range"), "%s is outside the subnetwork %s; choose a range in %s", wanted, s.key, s.prefix)
 	}
 }
 
@@ -103,31 +115,27 @@ func readsStorage(scope string) bool {
 	return strings.Contains(scope, "storage") || strings.Contains(scope, "cloud-platform") || !token.Known(scope)
 }
 
-// warnOfOpenManagement takes a public range of /8 or wider for the internet, as 0.0.0.0/1 is no safer than /0.
-func (c *checker) warnOfOpenManagement(f *firewall) {
-	if f.management() >= len(f.NetworkInterfaces) {
-		return
-	}
-	n := c.networkOf(f.NetworkInterfaces[f.management()])
-	if n == nil {
-		return
-	}
-	for key, rule := range inOrder(n.Allow) {
-		flow, err := rule.flow()
-		open := slices.IndexFunc(flow.Sources, func(p netip.Prefix) bool { return p.Bits() < 8 || p.Bits() == 8 && !p.Addr().IsPrivate() })
-		covers := len(rule.TargetTags) == 0 || slices.ContainsFunc(rule.TargetTags, func(tag string) bool { return slices.Contains(f.Tags, tag) })
-		if err != nil || open < 0 || !covers || !admitsTCP(flow, 22) && !admitsTCP(flow, 443) {
+// maxFileBytes bounds a plan and the state, in which each firewall has its own copy of its files.
+const maxFileBytes = 64 << 20
+
+func (l *layout) checkFileSizes() error {
+	var problems problem.List
+	var total int64
+	for _, f := range inOrder(l.firewalls) {
+		if f.Bootstrap == nil || f.Bootstrap.Files == "" {
 			continue
 		}
-		if at := n.at().At("allow", key, "source", open); len(c.warningsUnder(at)) == 0 {
-			c.warnings.Add(at, "this opens the firewalls' management interface to the internet; list only the addresses of your administrators")
+		files, _ := bootfiles.List(f.Bootstrap.Files) // the firewall's own check reports the error
+		for _, file := range files {
+			total += file.Size
+		}
+		if total > maxFileBytes {
+			problems.Add(f.at().At("bootstrap", "files"), "each firewall has its own copy of its bootstrap files, and with firewall/%s they pass the limit of %d MiB together; "+
+				"boot from a small config and let Panorama push the rest, or split the firewalls over several environments", f.key, maxFileBytes>>20)
+			break
 		}
 	}
-}
-
-func admitsTCP(flow policy.Flow, port uint16) bool {
-	return (flow.Protocol == policy.Any || flow.Protocol == policy.TCP) && (len(flow.DestinationPorts) == 0 ||
-		slices.ContainsFunc(flow.DestinationPorts, func(r policy.PortRange) bool { return r.First <= port && port <= r.Last }))
+	return problems.Err()
 }
 
 func (c *checker) balancer(b *balancer) {
@@ -188,6 +196,9 @@ func (c *checker) frontend(b *balancer) {
 		c.errors.Add(at.At("probe", "path"), "the path must start with / and have no spaces; write one such as /php/login.php")
 	}
 
+	if b.subnetwork != nil {
+		c.address(at.At("ip"), b.IP, b.subnetwork)
+	}
 	if b.IP == "" {
 		return
 	}
@@ -195,9 +206,6 @@ func (c *checker) frontend(b *balancer) {
 		c.errors.Add(at.At("ip"), "%q is not an IPv4 address; write one such as 10.40.2.10, with no prefix length", b.IP)
 	} else if b.Type == Internal {
 		c.claim(at.At("ip"), claim{"address", b.IP, b.Subnetwork})
-	}
-	if b.subnetwork != nil {
-		c.address(at.At("ip"), b.IP, b.subnetwork)
 	}
 	for _, f := range inOrder(c.firewalls) {
 		for i, nic := range f.NetworkInterfaces {
@@ -229,9 +237,6 @@ func (c *checker) backends(b *balancer) bool {
 			c.errors.Add(at.At("subnetwork"), "%s is in %s, and the fleet has no interface there, as it is in %s; name a subnetwork of that region", b.Subnetwork, b.subnetwork.Region, f.region())
 		case !c.hasNetwork(f, 0) || !c.hasNetwork(f, nic):
 		default:
-			if nic == f.management() && len(c.warningsUnder(at.At("fleet"))) == 0 {
-				c.warnings.Add(at.At("fleet"), "this reaches nic%d, on which the firewalls are managed and pass no traffic; check the order of their interfaces, and the bootstrap option mgmt-interface-swap", nic)
-			}
 			continue
 		}
 		return false

@@ -51,6 +51,16 @@ func suggest[V any](key string, known map[string]V) string {
 
 func keysOf[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
+// keptRanges are the current network, loopback, link-local, Google's own APIs, multicast and broadcast.
+var keptRanges = []netip.Prefix{
+	ipv4Range("0.0.0.0/8"), ipv4Range("127.0.0.0/8"), ipv4Range("169.254.0.0/16"),
+	ipv4Range("199.36.153.4/30"), ipv4Range("199.36.153.8/30"), ipv4Range("224.0.0.0/4"), ipv4Range("255.255.255.255/32"),
+}
+
+func within(inner, outer netip.Prefix) bool {
+	return outer.Contains(inner.Addr()) && outer.Bits() <= inner.Bits()
+}
+
 func (c *checker) subnetwork(s *subnetwork) {
 	if first := c.subnetworks[s.key]; first != s {
 		c.errors.Add(s.at, "%s has a subnetwork %q too, and such a key is unique in the hub; rename one", first.network.object, s.key)
@@ -76,6 +86,12 @@ func (c *checker) subnetwork(s *subnetwork) {
 	}
 	if bits := s.prefix.Bits(); bits < 4 || bits > 29 {
 		c.errors.Add(s.at.At("cidr"), "Google allows no subnetwork of the size /%d; use /29 or a wider range, up to /4", bits)
+	}
+	for _, kept := range keptRanges {
+		if kept.Overlaps(s.prefix) {
+			c.errors.Add(s.at.At("cidr"), "%s overlaps %s, where Google allows no subnetwork; use a private range, such as one in 10.0.0.0/8", s.prefix, kept)
+			return
+		}
 	}
 	// Only with those before it, so that each pair is reported once.
 	for _, peer := range s.network.peers() {
@@ -103,8 +119,17 @@ func (c *checker) ipv4Range(at problem.Path, text string) bool {
 	return ipv4Range(text).IsValid()
 }
 
-// address checks one that is asked for in a declared subnetwork.
+// room checks a subnetwork's size, once all its addresses have been counted.
+func (c *checker) room(s *subnetwork) {
+	const keptByGoogle = 4
+	if bits := s.prefix.Bits(); bits >= 4 && bits <= 29 && c.used[s] > 1<<(32-bits)-keptByGoogle {
+		c.errors.Add(s.at.At("cidr"), "%s has room for %d addresses, and the firewalls and load balancers need %d; widen it", s.prefix, 1<<(32-bits)-keptByGoogle, c.used[s])
+	}
+}
+
+// address checks one that is reserved in a declared subnetwork. The text is empty if Google picks it.
 func (c *checker) address(at problem.Path, text string, s *subnetwork) {
+	c.used[s]++
 	ip, err := netip.ParseAddr(text)
 	switch {
 	case err != nil || !s.prefix.IsValid():
@@ -174,8 +199,8 @@ func (c *checker) spoke(n *network) {
 		c.errors.Add(at, "%s is a spoke itself, and routes pass only one peering; name its hub, %s", n.hub.object, n.hub.Hub)
 	case n.Internet:
 		c.errors.Add(n.at().At("internet"), "a spoke's own default route beats the one from its hub, so its traffic would bypass the firewalls; remove internet")
-	case isName(n.hub.Name) && c.name(at, n.Name+"-"+n.hub.Name) && n.Existing:
-		c.warnings.Add(at, "if this VPC still has Google's default route, its traffic bypasses the firewalls; see that it is deleted")
+	case isName(n.hub.Name):
+		c.name(at, n.Name+"-"+n.hub.Name)
 	}
 }
 
@@ -188,15 +213,13 @@ func (c *checker) route(n *network, key string, r Route) {
 	}
 	if len(r.Tags) == 0 {
 		c.claim(at, claim{"destination", r.Destination, "routes " + strings.Join([]string{n.object.Key, r.Via, strconv.Itoa(r.priority())}, " ")})
-	} else if len(n.spokes) > 0 {
-		c.warnings.Add(at.At("tags"), "a route with tags does not reach the spokes; write it in each spoke that needs it")
 	}
 	if n.Internet && r.Destination == "0.0.0.0/0" && r.priority() >= internetPriority {
 		c.errors.Add(at.At("priority"), "the route to the internet has priority %d, so traffic would bypass the firewalls; use a lower number, or remove internet", internetPriority)
 	}
 
 	ip, _ := netip.ParseAddr(r.Via)
-	switch b := c.balancers[r.Via]; {
+	switch b := c.leadsTo(r); {
 	case b != nil:
 		c.nextHop(at.At("via"), n, r, b)
 	case r.Via == "":
@@ -206,6 +229,16 @@ func (c *checker) route(n *network, key string, r Route) {
 	}
 }
 
+// leadsTo returns the declared load balancer that a route names by its key or by its address, or nil.
+func (l *layout) leadsTo(r Route) *balancer {
+	for key, b := range inOrder(l.balancers) {
+		if r.Via == key || r.Via != "" && r.Via == b.IP {
+			return b
+		}
+	}
+	return nil
+}
+
 func (c *checker) destination(at problem.Path, n *network, destination netip.Prefix) {
 	visible := n.peers()
 	if n.hub != nil {
@@ -213,7 +246,7 @@ func (c *checker) destination(at problem.Path, n *network, destination netip.Pre
 	}
 	for _, peer := range visible {
 		for _, s := range peer.subnetworks {
-			if s.prefix.Contains(destination.Addr()) && s.prefix.Bits() <= destination.Bits() {
+			if within(destination, s.prefix) {
 				c.errors.Add(at, "Google allows no route to the subnetwork %s (%s) or into it; use a wider range", s.key, s.prefix)
 			}
 		}
@@ -236,7 +269,13 @@ func (c *checker) nextHop(at problem.Path, n *network, r Route, b *balancer) {
 		c.errors.Add(at, "%s is neither in this network nor in its hub; name one that is, or set hub", b.object)
 		return
 	}
-	if b.GlobalAccess || len(r.Tags) > 0 {
+	if b.GlobalAccess {
+		return
+	}
+	if len(r.Tags) > 0 { // they pick the VMs, which may well be those of the right region
+		if len(n.subnetworks) > 0 && !slices.ContainsFunc(n.subnetworks, func(s *subnetwork) bool { return s.Region == b.region() }) {
+			c.errors.Add(at, "%s is in %s, where this network has no subnetwork, so it would drop every packet; set its global_access", b.object, b.region())
+		}
 		return
 	}
 	for _, user := range append([]*network{n}, n.spokes...) {

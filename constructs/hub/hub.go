@@ -35,9 +35,10 @@ type Hub struct {
 // in their Terraform addresses. After an error the stack may hold part of the hub, and must not be synthesized.
 func New(scope constructs.Construct, id string, props Props) (*Hub, error) {
 	l := layOut(props)
-	if err := l.check().errors.Err(); err != nil {
+	if err := l.check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", id, err)
 	}
+	l.warn()
 	h := &Hub{}
 	err := emit.InStack(scope, func(*emit.Stack) (err error) {
 		root := constructs.NewConstruct(scope, &id)

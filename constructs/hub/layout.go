@@ -25,7 +25,7 @@ type layout struct {
 	buckets     map[string]*bucket
 	firewalls   map[string]*firewall
 
-	warnings problem.List // what check found
+	warnings problem.List // what warn found
 }
 
 type network struct {

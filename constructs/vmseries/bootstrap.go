@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/standpat/standpat/constructs/internal/bootfiles"
 	"github.com/standpat/standpat/constructs/internal/emit"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/intent"
@@ -25,9 +26,10 @@ type Bootstrap struct {
 	// Location is where a hub makes the bucket, such as EU. Without it that is the hub's region, or else the firewall's.
 	Location string `yaml:"location"`
 
-	// Files is a folder of text files, such as config/bootstrap.xml, relative to the config file. Terraform
-	// reads them, so they stand in no synthesized file. One whose name ends in .tmpl loses that ending and
-	// has each ${NAME} filled in, as text if it is XML; $${ gives ${. Without it there is only init-cfg.txt.
+	// Files is a folder of text files, such as config/bootstrap.xml, relative to the config file, or in Go to the
+	// working directory. Terraform reads them, so they stand in no synthesized file. One whose name ends in .tmpl
+	// loses that ending and has each ${NAME} filled in, as text if it is XML; $${ gives ${.
+	// Without it there is only init-cfg.txt.
 	Files string `yaml:"files"`
 
 	// Values are what templates may name, and may be secrets. Without them a template has only private_ips.I
@@ -108,12 +110,12 @@ func (f *Firewall) emitFiles(s *emit.Scope) error {
 func (p Props) fileContents(s *emit.Scope) (map[string]any, error) {
 	contents := map[string]any{initConfig: p.initConfig(s)}
 	for _, folder := range requiredFolders {
-		contents[folder] = folder // the provider uploads nothing that is empty
+		contents[folder] = " " // the provider uploads nothing that is empty
 	}
 	if p.Bootstrap.Files == "" {
 		return contents, nil
 	}
-	files, err := readBootstrapFiles(p.Bootstrap.Files)
+	files, err := bootfiles.List(p.Bootstrap.Files)
 	if err != nil {
 		return nil, err
 	}
@@ -123,16 +125,21 @@ func (p Props) fileContents(s *emit.Scope) (map[string]any, error) {
 	}
 	values := p.templateValues(s.Object.Key)
 	for i, file := range files {
-		text := emit.Expr(fmt.Sprintf(`trimprefix(file(%s), "\ufeff")`, escape.HCL(path.Join(folder, file.name))))
-		if file.isTemplate() {
+		// A checkout on Windows gives the same files as any other.
+		text := emit.Expr(fmt.Sprintf(`replace(trimprefix(file(%s), "\ufeff"), "\r\n", "\n")`, escape.HCL(path.Join(folder, file.Name))))
+		if file.IsTemplate() {
+			uses, err := file.Uses()
+			if err != nil {
+				return nil, err
+			}
 			// Only the values that it names, so that it is no more secret or unknown than it must be.
 			named := map[string]string{}
-			for _, used := range file.placeholders {
-				named[used.name] = values[used.name]
+			for _, use := range uses {
+				named[use.Name] = values[use.Name]
 			}
-			text = fillIn(text, s.Local(fmt.Sprintf("bootstrap_values_%d_%s", i, s.Object.Key), named), path.Ext(file.target()) == ".xml")
+			text = fillIn(text, s.Local(fmt.Sprintf("bootstrap_values_%d_%s", i, s.Object.Key), named), file.IsXML())
 		}
-		contents[file.target()] = text
+		contents[file.Target()] = text
 	}
 	return contents, nil
 }
@@ -158,7 +165,7 @@ func fillIn(template, values emit.Expr, asXML bool) emit.Expr {
 	}
 	pieces := fmt.Sprintf(`merge({for name, value in %s : join("", [%s, name, %s]) => %s}, {%s = %[2]s})`,
 		values, escape.HCL("${"), escape.HCL("}"), value, escape.HCL("$${"))
-	pattern := strings.Join([]string{placeholder.String(), `[^$]+`, `\$`}, "|")
+	pattern := strings.Join([]string{bootfiles.Placeholder.String(), `[^$]+`, `\$`}, "|")
 	return emit.Expr(fmt.Sprintf(`join("", flatten([for filled in [%s] : [for piece in regexall(%s, %s) : lookup(filled, piece, piece)]]))`,
 		pieces, escape.HCL(pattern), template))
 }

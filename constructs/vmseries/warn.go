@@ -20,6 +20,7 @@ func (p Props) Warnings() []error {
 	var found problem.List
 	p.warnOfMachine(&found)
 	p.warnOfBootstrap(&found)
+	p.warnOfBootstrapFiles(&found)
 	p.warnOfInterfaces(&found)
 	p.warnOfLabels(&found)
 	warnOfMetadata(&found, "bootstrap_options", p.BootstrapOptions)

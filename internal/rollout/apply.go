@@ -136,9 +136,9 @@ func (s *Stack) admit(plan *tf.Plan, held []address.Object) (Step, error) {
 	return Step{plan, result}, nil
 }
 
-// disturbs reports whether a change touches something that exists in a cloud.
+// disturbs reports whether a change touches something that runs in a cloud.
 func disturbs(r *tfplan.Resource) bool {
-	return !r.Is(tfplan.Create) && !r.Is(tfplan.NoOp) && r.Type != address.TypeNull
+	return !r.Is(tfplan.Create) && !r.Is(tfplan.NoOp) && !address.Inert(r.Type)
 }
 
 // Run applies a step that [Stack.Next] returned.

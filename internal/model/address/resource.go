@@ -44,6 +44,9 @@ const (
 	PeeringFromHub = "_from_hub"
 )
 
+// Inert reports whether nothing that runs notices a change to a resource of the type.
+func Inert(resourceType string) bool { return resourceType == TypeNull || resourceType == TypeFile }
+
 // Name returns KIND_KEY: o's name where all kinds share one namespace, as in outputs and terraform_data.
 func (o Object) Name() string { return string(o.Kind) + "_" + o.Key }
 

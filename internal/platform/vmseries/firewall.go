@@ -65,6 +65,7 @@ func (j *judge) firewall(s *guard.Subject) {
 			j.Dropped(s, other)
 		}
 	}
+	j.bootstrapFiles(s, vm)
 	j.reservedAddresses(s)
 	j.publicIPs(s, vm)
 	j.instanceGroup(s, vm)

@@ -21,12 +21,12 @@ func (s stack) mustPrepare() bool {
 	})
 }
 
-// isMadeFor reports whether the plan creates r, and a firewall's new VM may need it: an address or
-// a group of its own, or a part of another kind of object. It needs its edited files too.
+// isMadeFor reports whether the plan creates r, and a firewall's new VM may need it: an address, a group
+// or a file of its own, or a part of another kind of object.
 func isMadeFor(r *tfplan.Resource, firewall address.Object) bool {
 	owner, ours := r.Owner()
-	if r.Type == address.TypeFile && owner == firewall {
-		return r.Made() || r.Is(tfplan.Update)
+	if r.Type == address.TypeFile {
+		return owner == firewall && isUploaded(r)
 	}
 	if !ours || !r.Is(tfplan.Create) {
 		return false

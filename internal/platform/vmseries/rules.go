@@ -17,11 +17,13 @@ var (
 	groupLeft       = guard.Kind{Name: "instance-group", Acceptable: true}
 	publicIPLost    = guard.Kind{Name: "public-ip", Acceptable: true}
 	invalidSetting  = guard.Kind{Name: "invalid-setting", Acceptable: true}
+	fileLost        = guard.Kind{Name: "bootstrap-file", Acceptable: true}
 	lastFirewall    = guard.Kind{Name: "last-firewall", Acceptable: true}
 	unconfirmedPeer = guard.Kind{Name: "unconfirmed-peer", Acceptable: true}
 
 	createFirst        = guard.Kind{Name: "create-first"}
 	retireDuringOutage = guard.Kind{Name: "retire-during-outage"}
+	bootsWithoutFile   = guard.Kind{Name: "boot-without-file"}
 	fleetOutage        = guard.Kind{Name: "fleet-outage"}
 	missingImage       = guard.Kind{Name: "missing-image"}
 	deletionProtection = guard.Kind{Name: "deletion-protection"}

@@ -40,7 +40,7 @@ type stack struct{ *rollout.Stack }
 func holdFirewall(h *rollout.Holding, firewall address.Object, resources []*tfplan.Resource) {
 	for _, r := range resources {
 		switch {
-		case r.Type == address.TypeFile: // a running firewall no longer reads them, and its new VM needs them
+		case r.Type == address.TypeFile: // the VM that runs has read its files, and the next must find them there
 		case r.Type == address.TypeMembership && r.Module == "" && r.Is(tfplan.Create):
 			h.Config = h.Config.With(nil, "resource", r.Type, r.Name) // it is the new VM that joins the group
 		case r.Type == address.TypeIP && r.Module == "" && r.Is(tfplan.Delete) && r.Deposed == "":

@@ -1,0 +1,82 @@
+package vmseries
+
+import (
+	"slices"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf/tfplan"
+)
+
+// A firewall's bootstrap files may hold secrets that nobody has marked, so a report has only their paths.
+
+func isUploaded(file *tfplan.Resource) bool { return file.Made() || file.Is(tfplan.Update) }
+
+func pathsOf(files []*tfplan.Resource) []string {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Key()
+	}
+	return slices.Sorted(slices.Values(paths))
+}
+
+// bootstrapFiles judges the files of a firewall that stays.
+func (j *judge) bootstrapFiles(s *guard.Subject, vm *tfplan.Resource) {
+	files := s.All(address.TypeFile)
+	uploaded := guard.Where(files, isUploaded)
+	deleted := guard.Where(files, func(file *tfplan.Resource) bool { return file.Is(tfplan.Delete) })
+	if len(uploaded)+len(deleted) > 0 && (s.Report.Action == guard.None || s.Report.Action == guard.Move) {
+		s.Report.Action = guard.Update
+	}
+	if len(uploaded) > 0 && vm.Exists() {
+		s.Note("Bootstrap files to upload: %s.", prose.Some(pathsOf(uploaded)))
+	}
+	if len(deleted) > 0 {
+		j.filesLost(s, vm, pathsOf(deleted))
+	}
+	if len(files) > 0 && vm.Exists() && !vm.Made() {
+		s.Report.Settings = append(s.Report.Settings, heldFiles(vm, files)...)
+	}
+}
+
+func (j *judge) filesLost(s *guard.Subject, vm *tfplan.Resource, paths []string) {
+	lost := prose.Some(paths)
+	if vm.Replaced() {
+		j.Refuse(s.Refusal(bootsWithoutFile, "would be rebuilt by the plan that deletes bootstrap files of it: "+lost,
+			"Put the files back. If it is meant to boot without them, apply their deletion alone first, and then redeploy."), paths...)
+		return
+	}
+	j.Refuse(s.Refusal(fileLost, "would lose bootstrap files, and boot without them after its next redeploy: "+lost,
+		"To keep them, put them back."), paths...)
+}
+
+// heldFiles compares the files that a VM booted from with those that it is to have. Without a record,
+// a difference shows only in the plan that makes it.
+func heldFiles(vm *tfplan.Resource, files []*tfplan.Resource) []guard.Setting {
+	before, after := map[string]string{}, map[string]string{}
+	setting := guard.Setting{Name: "bootstrap_files", Live: tfplan.Hidden, Wanted: tfplan.Hidden, State: guard.Held, Why: readAtFirstBoot}
+	for _, file := range files {
+		if file.Exists() {
+			before[file.Key()] = file.Before().At("content").Text()
+		}
+		if !file.Stays() {
+			continue
+		}
+		content := file.After().At("content")
+		if !content.Known() {
+			setting.Wanted, setting.State, setting.Why = tfplan.NotKnown, guard.CannotTell, "a file has a value that is not known until apply"
+			return []guard.Setting{setting}
+		}
+		after[file.Key()] = content.Text()
+	}
+	record, recorded := recordOf(vm)
+	if !recorded {
+		record.Files = intent.FilesDigest(before)
+	}
+	if record.Files == intent.FilesDigest(after) || record.Files == "" && len(after) == 0 {
+		return nil
+	}
+	return []guard.Setting{setting}
+}
