@@ -109,6 +109,10 @@ func (v *VMSeries) firewall(at document.Value, fleet, key string) Firewall {
 	if f.Health != nil {
 		completeHealth(at.Get("health"), f.Health)
 	}
+	if f.Upgrade != nil {
+		findProgram(at.Get("upgrade", "before"), f.Upgrade.Before)
+		findProgram(at.Get("upgrade", "after"), f.Upgrade.After)
+	}
 	f.Module = v.Module
 	return f
 }

@@ -9,13 +9,19 @@ import (
 
 	"github.com/standpat/standpat/config"
 	"github.com/standpat/standpat/constructs/hub"
-	"github.com/standpat/standpat/constructs/vmseries"
 )
 
 func (e *Environment) addVMSeries(parent constructs.Construct, section *config.VMSeries) error {
 	props := section.Hub()
 	for key, firewall := range props.Firewalls {
-		firewall.Health = portable(firewall.Health)
+		if firewall.Health != nil {
+			firewall.Health = new(*firewall.Health)
+			firewall.Health.Command = portable(firewall.Health.Command)
+		}
+		if firewall.Upgrade != nil {
+			firewall.Upgrade = new(*firewall.Upgrade)
+			firewall.Upgrade.Before, firewall.Upgrade.After = portable(firewall.Upgrade.Before), portable(firewall.Upgrade.After)
+		}
 		props.Firewalls[key] = firewall
 	}
 	made, err := hub.New(parent, "vmseries", props)
@@ -25,17 +31,15 @@ func (e *Environment) addVMSeries(parent constructs.Construct, section *config.V
 	return err
 }
 
-// portable returns a check whose program another checkout finds too, as when it applies a saved plan.
-func portable(health *vmseries.Health) *vmseries.Health {
-	if health == nil || len(health.Command) == 0 {
-		return health
+// portable returns a command whose program another checkout finds too, as when it applies a saved plan.
+func portable(command []string) []string {
+	if len(command) == 0 {
+		return command
 	}
 	here, _ := os.Getwd()
-	relative, err := filepath.Rel(here, health.Command[0])
+	relative, err := filepath.Rel(here, command[0])
 	if err != nil || !filepath.IsLocal(relative) {
-		return health
+		return command
 	}
-	changed := *health
-	changed.Command = slices.Concat([]string{"./" + relative}, health.Command[1:])
-	return &changed
+	return slices.Concat([]string{"./" + relative}, command[1:])
 }

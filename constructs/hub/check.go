@@ -62,6 +62,7 @@ func (l *layout) check() error {
 		c.account(a)
 	}
 	c.allFirewalls()
+	c.upgrades()
 	for _, b := range inOrder(l.balancers) {
 		c.balancer(b)
 	}

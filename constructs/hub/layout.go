@@ -154,7 +154,7 @@ func (l *layout) layOutBucket(f *firewall, region string) {
 func (l *layout) connect(f *firewall) vmseries.Props {
 	p := f.Props
 	p.NetworkInterfaces, p.Dependencies = slices.Clone(p.NetworkInterfaces), slices.Clone(p.Dependencies)
-	p.CreateInstanceGroup = p.CreateInstanceGroup || f.balanced
+	p.CreateInstanceGroup, p.Upgrade = p.CreateInstanceGroup || f.balanced, f.upgrade()
 	for i, nic := range p.NetworkInterfaces {
 		if s := l.subnetworks[nic.Subnetwork]; s != nil {
 			p.NetworkInterfaces[i].Subnetwork = s.link()

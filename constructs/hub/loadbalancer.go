@@ -119,6 +119,7 @@ func (b *balancer) serviceBlock(vpc *network, check emit.Expr) emit.Block {
 	if b.Type == Internal {
 		block["network"] = vpc.link() // it chooses the interface
 	}
+	b.addUpgradeSettings(block)
 	return block
 }
 

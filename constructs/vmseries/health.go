@@ -16,9 +16,11 @@ import (
 const (
 	defaultHealthTimeout  = Duration(20 * time.Minute)
 	defaultHealthInterval = Duration(10 * time.Second)
+	defaultStableFor      = Duration(time.Minute)
 )
 
-// Health says how to tell that a firewall works. It has exactly one of command, tcp and https.
+// Health says how to tell that a firewall works. It has one of command, tcp, https and panos, or both
+// panos and a command.
 type Health struct {
 	// Command is a program and its arguments, which passes by exiting 0. Exit 1 says that the firewall is
 	// unhealthy, and any other code that it gave no answer. No shell reads it. Its
@@ -32,7 +34,11 @@ type Health struct {
 	// HTTPS is a request that must succeed. Without it command or tcp applies.
 	HTTPS *HTTPSProbe `yaml:"https"`
 
-	// Interface is the position of the interface that tcp and https probe. Without it that is nic0.
+	// PANOS asks the XML API whether the firewall has booted, committed its configuration and got its licence.
+	// A command may stand beside it, and must then pass too. Without it command, tcp or https applies.
+	PANOS *PANOS `yaml:"panos"`
+
+	// Interface is the position of the interface that tcp, https and panos reach. Without it that is nic0.
 	Interface int `yaml:"interface"`
 
 	// Public probes that interface's public IPv4 address. Without it the private one is probed.
@@ -43,6 +49,27 @@ type Health struct {
 
 	// Interval is the pause between two tries. Without it that is 10s, or a tenth of a shorter timeout.
 	Interval Duration `yaml:"interval"`
+
+	// StableFor is how long the check must keep passing before a firewall that is waited for counts as healthy, since
+	// licensing restarts PAN-OS. Without it that is 1m with panos, or a tenth of a shorter timeout, and else one pass is enough.
+	StableFor Duration `yaml:"stable_for"`
+}
+
+// PANOS is the way to log in to a firewall's XML API.
+type PANOS struct {
+	// User is an administrator who may make operational requests. A new VM has none unless its bootstrap files
+	// or Panorama create one. It is required.
+	User string `yaml:"user"`
+
+	// Password is a secret that Terraform is never given. It is required.
+	Password string `yaml:"password" standpat:"secret"`
+
+	// Port is that of the API. Without it that is 443.
+	Port int `yaml:"port"`
+
+	// Insecure sends the password whatever the certificate, such as a new firewall's own. Without it the certificate
+	// must be trusted and name the address.
+	Insecure bool `yaml:"insecure"`
 }
 
 // An HTTPSProbe is a GET request to a firewall's address.
@@ -80,6 +107,11 @@ func (h Health) WithDefaults() Health {
 	if h.HTTPS != nil {
 		h.HTTPS = &HTTPSProbe{Port: cmp.Or(h.HTTPS.Port, 443), Path: cmp.Or(h.HTTPS.Path, "/"), Insecure: h.HTTPS.Insecure}
 	}
+	if h.PANOS != nil {
+		h.PANOS = new(*h.PANOS)
+		h.PANOS.Port = cmp.Or(h.PANOS.Port, 443)
+		h.StableFor = cmp.Or(h.StableFor, min(defaultStableFor, h.Timeout/10))
+	}
 	return h
 }
 
@@ -88,11 +120,15 @@ func (h *Health) intent() *intent.Health {
 		return nil
 	}
 	full := h.WithDefaults()
-	return &intent.Health{
+	wanted := &intent.Health{
 		Command: full.Command, TCP: full.TCP, HTTPS: (*intent.HTTPSProbe)(full.HTTPS),
 		Interface: full.Interface, Public: full.Public,
-		Timeout: time.Duration(full.Timeout), Interval: time.Duration(full.Interval),
+		Timeout: time.Duration(full.Timeout), Interval: time.Duration(full.Interval), StableFor: time.Duration(full.StableFor),
 	}
+	if login := full.PANOS; login != nil {
+		wanted.PANOS = &intent.PANOS{User: login.User, PasswordSecret: token.SecretName(login.Password), Port: login.Port, Insecure: login.Insecure}
+	}
+	return wanted
 }
 
 func (c *checker) health() {
@@ -101,14 +137,17 @@ func (c *checker) health() {
 	}
 	at, h := problem.At("health"), c.Health.WithDefaults()
 	var ways []string
-	for way, set := range map[string]bool{"command": h.Command != nil, "tcp": h.TCP != 0, "https": h.HTTPS != nil} {
+	for way, set := range map[string]bool{"command": h.Command != nil, "tcp": h.TCP != 0, "https": h.HTTPS != nil, "panos": h.PANOS != nil} {
 		if set {
 			ways = append(ways, way)
 		}
 	}
 	switch slices.Sort(ways); {
 	case len(ways) == 0:
-		c.Add(at, "a health check needs a way to check; set one of command, tcp and https")
+		c.Add(at, "a health check needs a way to check; set one of command, tcp, https and panos")
+	case slices.Equal(ways, []string{"command", "panos"}):
+		c.command(at.At("command"), h.Command)
+		c.healthProbe(at, h)
 	case len(ways) > 1:
 		c.Add(at, "%s are set, and a health check has only one; remove the rest, with null if inherited", strings.Join(ways, " and "))
 	case h.Command != nil:
@@ -116,12 +155,14 @@ func (c *checker) health() {
 	default:
 		c.healthProbe(at, h)
 	}
-	if h.Timeout < 0 || h.Interval < 0 {
-		c.Add(at, "its timeout and interval cannot be negative; give lengths of time above 0")
+	if h.Timeout < 0 || h.Interval < 0 || h.StableFor < 0 {
+		c.Add(at, "its timeout, interval and stable_for cannot be negative; give lengths of time above 0")
+	} else if h.StableFor >= h.Timeout {
+		c.Add(at.At("stable_for"), "the check cannot pass for %s within its timeout of %s; shorten this, or lengthen the timeout", h.StableFor, h.Timeout)
 	}
 }
 
-const plainHealth = "standpat runs the check itself, where Terraform's references and secrets have no value; "
+const plainHealth = "standpat runs this itself, where Terraform's references and secrets have no value; "
 
 func (c *checker) healthCommand(at problem.Path, h Health) {
 	const noAddress = "%s chooses the address for tcp or https, and a command is given them all; remove it"
@@ -131,12 +172,26 @@ func (c *checker) healthCommand(at problem.Path, h Health) {
 	if h.Public {
 		c.Add(at.At("public"), noAddress, "public")
 	}
+	c.command(at.At("command"), h.Command)
+}
+
+func (c *checker) command(at problem.Path, command []string) {
 	switch {
-	case len(h.Command) == 0 || h.Command[0] == "":
-		c.Add(at.At("command"), "the command has no program; write a list such as [./check-firewall.sh]")
-	case !token.Known(strings.Join(h.Command, " ")):
-		c.Add(at.At("command"), plainHealth+"have the command read them from its environment")
+	case len(command) == 0 || command[0] == "":
+		c.Add(at, "the command has no program; write a list such as [./check-firewall.sh]")
+	case !token.Known(strings.Join(command, " ")):
+		c.Add(at, plainHealth+"have the command read them from its environment")
 	}
+}
+
+func (c *checker) login(at problem.Path, login PANOS) {
+	switch {
+	case login.User == "":
+		c.Add(at.At("user"), "the API needs a user; name an administrator whom the bootstrap files or Panorama create")
+	case !token.Known(login.User):
+		c.Add(at.At("user"), plainHealth+"use plain text")
+	}
+	c.withheldSecret(at.At("password"), login.Password)
 }
 
 func (c *checker) healthProbe(at problem.Path, h Health) {
@@ -148,6 +203,10 @@ func (c *checker) healthProbe(at problem.Path, h Health) {
 		} else if !strings.HasPrefix(h.HTTPS.Path, "/") {
 			c.Add(at.At("https", "path"), "the path must start with /; leave out the scheme and the host, which is the firewall's address")
 		}
+	}
+	if h.PANOS != nil {
+		port, portAt = h.PANOS.Port, at.At("panos", "port")
+		c.login(at.At("panos"), *h.PANOS)
 	}
 	if port < 1 || port > 65535 {
 		c.Add(portAt, "%d is not a port; use one from 1 to 65535", port)

@@ -106,6 +106,14 @@ type Props struct {
 	// Without it apply --rolling asks.
 	Health *Health `yaml:"-"`
 
+	// Upgrade says what apply --rolling does around the replacement of the VM. Without it the firewall is drained
+	// if it is behind a hub's load balancer, and its licence is left alone.
+	Upgrade *Upgrade `yaml:"upgrade"`
+
+	// HA says that the fleet is an active/passive pair, whose passive member is upgraded first. The fleet's load balancers
+	// then move connections to the active one. It needs health.panos. Without it every firewall is taken to carry traffic.
+	HA bool `yaml:"ha"`
+
 	// Import takes over a firewall that already runs under these names. Without it the firewall is created.
 	Import *Import `yaml:"import"`
 

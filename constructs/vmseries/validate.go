@@ -43,6 +43,7 @@ func (p Props) Validate() error {
 	c.bootstrapFiles()
 	c.secrets()
 	c.health()
+	c.upgrade()
 	_, err := p.ignoreChanges()
 	c.Nest(nil, err)
 	if p.Import != nil {

@@ -67,6 +67,9 @@ func New(scope constructs.Construct, id string, props Props) (*Firewall, error) 
 		f.protect(s)
 		s.Output(f.output())
 		s.Intent.Firewalls[id] = f.props.intent()
+		if props.Upgrade != nil || props.Health != nil && (props.Health.PANOS != nil || props.Health.StableFor != 0) {
+			s.Intent.Version = intent.HubVersion // an older standpat would skip these steps
+		}
 		return nil
 	})
 	if err != nil {
@@ -107,6 +110,8 @@ func (p Props) intent() intent.Firewall {
 		Needs:              p.needs(),
 		IgnoredBootKeys:    p.ignoredBootKeys(),
 		Health:             p.Health.intent(),
+		Upgrade:            p.Upgrade.intent(),
+		HA:                 p.HA,
 	}
 	if url := p.imageURL(); token.Known(url) {
 		wanted.Image, wanted.ImageCheck = url, "check."+image.CheckName(url)

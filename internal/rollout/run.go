@@ -139,10 +139,17 @@ func (r *Run) open(dir string) (*Stack, error) {
 	if recorded, ok := s.Dir.Config.At("variable", intent.Variable)["default"].(string); ok {
 		s.Intent, err = intent.Parse(recorded)
 	}
-	if err == nil && s.Intent.Protect {
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range s.Intent.Secrets() {
+		value, _ := r.options.Tool.Secret(name) // whoever needs it reports that it is missing
+		s.Dir.Hide(value)
+	}
+	if s.Intent.Protect {
 		s.Dir.Config = unchecked(s.Dir.Config) // every variant starts from it
 	}
-	return s, err
+	return s, nil
 }
 
 func (r *Run) terraformLines(stack string) func(string) {

@@ -34,7 +34,7 @@ func (t Tool) Open(path string, progress func(line string)) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := t.open(path, config, progress)
+	d := t.withDeclaredVariables(path, config).open(path, config, progress)
 	for name := range config.At("variable") {
 		value, _ := t.Getenv("TF_VAR_" + name)
 		d.hide(name, value)

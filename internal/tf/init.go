@@ -18,7 +18,7 @@ var (
 // Init installs the providers and modules of the configuration in path. It refuses a changed backend.
 func (t Tool) Init(ctx context.Context, path string, progress func(line string)) error {
 	config, _ := readConfig(path) // it only improves a message, and cdktf get has none
-	return t.open(path, config, progress).Init(ctx)
+	return t.withDeclaredVariables(path, config).open(path, config, progress).Init(ctx)
 }
 
 // Init is [Tool.Init] for an open stack.

@@ -90,7 +90,7 @@ func (t Tool) inScratch(stack string, config Block, progress func(string)) (*Dir
 		folder.remove()
 		return nil, err
 	}
-	d := t.open(folder.path, config, progress)
+	d := t.withDeclaredVariables(stack, config).open(folder.path, config, progress)
 	d.stack, d.scratch = stack, folder
 	return d, nil
 }

@@ -76,7 +76,9 @@ type Firewall struct {
 	// IgnoredBootKeys are the metadata keys of PAN-OS whose changes are ignored, and so never held.
 	IgnoredBootKeys []string `json:"ignored_boot_keys,omitempty"`
 
-	Health *Health `json:"health,omitempty"`
+	Health  *Health `json:"health,omitempty"`
+	Upgrade Upgrade `json:"upgrade,omitzero"`
+	HA      bool    `json:"ha,omitempty"` // it and its one peer are an active/passive pair
 }
 
 // Needs are what must exist outside a firewall for its VM to be made. A plan looks them up.

@@ -49,6 +49,14 @@ func Variable(name string) string { return variableOpen + name + fence }
 // the same stack. It must hold no text of a user's, other than keys that have been checked.
 func Expression(expression string) string { return expressionOpen + expression + fence }
 
+// SecretName returns the name in s if s is one [Secret] and nothing else, and otherwise "".
+func SecretName(s string) string {
+	if match := fenced.FindStringSubmatch(s); match != nil && s == Secret(match[2]) {
+		return match[2]
+	}
+	return ""
+}
+
 // CheckSecretName reports why name cannot be a secret's Terraform variable.
 func CheckSecretName(name string) error {
 	if !variable.MatchString(name) {

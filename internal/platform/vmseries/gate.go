@@ -10,10 +10,10 @@ import (
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/platform/vmseries/health"
+	"github.com/standpat/standpat/internal/platform/vmseries/xmlapi"
 	"github.com/standpat/standpat/internal/rollout"
 	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/internal/tf"
-	"github.com/standpat/standpat/internal/tf/jsontree"
 )
 
 // singleTry bounds a try of a check that is not repeated.
@@ -22,44 +22,6 @@ const singleTry = time.Minute
 // unchecked returns those of the firewalls that have no health check.
 func (s stack) unchecked(firewalls []address.Object) []address.Object {
 	return guard.Where(firewalls, func(o address.Object) bool { return s.Intent.Firewalls[o.Key].Health == nil })
-}
-
-// locate returns those of the firewalls that have a check, at the addresses that the state has now.
-func (s stack) locate(ctx context.Context, firewalls []address.Object) ([]health.Firewall, error) {
-	if len(s.unchecked(firewalls)) == len(firewalls) {
-		return nil, nil
-	}
-	state, err := s.Dir.State(ctx)
-	if err != nil {
-		return nil, err
-	}
-	vms := map[address.Object]map[string]any{}
-	for _, r := range state.Resources {
-		if owner, ok := address.Owner(r.Module, r.Type, r.Name); ok && r.Type == address.TypeInstance {
-			vms[owner] = r.Instances[0].Attributes
-		}
-	}
-
-	var located []health.Firewall
-	for _, firewall := range firewalls {
-		check, vm := s.Intent.Firewalls[firewall.Key].Health, vms[firewall]
-		if check == nil {
-			continue
-		}
-		if vm == nil {
-			return nil, fmt.Errorf("%s has no VM in the state", firewall)
-		}
-		f := health.Firewall{Key: firewall.Key, Check: *check, Dir: s.Options.Project, Env: s.Options.Tool.Env}
-		f.Instance, _ = vm["name"].(string)
-		nics, _ := vm["network_interface"].([]any)
-		for _, nic := range nics {
-			private, _ := jsontree.At(nic, "network_ip").(string)
-			public, _ := jsontree.At(nic, "access_config", 0, "nat_ip").(string)
-			f.PrivateIPs, f.PublicIPs = append(f.PrivateIPs, private), append(f.PublicIPs, public)
-		}
-		located = append(located, f)
-	}
-	return located, nil
 }
 
 // weakest returns the firewall whose turn it is. One that is not working goes first, since its peers cannot go down until it works.
@@ -100,7 +62,7 @@ func (s stack) failing(ctx context.Context, firewalls []address.Object) ([]failu
 			return nil, tf.ErrInterrupted
 		case errors.Is(cause, health.ErrBroken):
 			return nil, fmt.Errorf("%s: %s; mend the check, and run this again", firewall, s.Dir.Redact(cause.Error()))
-		case cause != nil:
+		case cause != nil && !errors.Is(cause, xmlapi.ErrBusy): // a firewall that fetches content still works
 			failures = append(failures, failure{firewall, s.Dir.Redact(cause.Error()), errors.Is(cause, health.ErrNoAnswer)})
 		}
 	}

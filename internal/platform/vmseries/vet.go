@@ -26,6 +26,9 @@ func (s stack) foresee() {
 
 // vet adds the refusals that turn on health, which no plan shows.
 func (s stack) vet(ctx context.Context) error {
+	if err := s.checkSecrets(); err != nil {
+		return err
+	}
 	if s.Options.Ask == nil {
 		for _, refusal := range s.turnsWithUncheckedPeers() {
 			s.Result.Refuse(refusal)

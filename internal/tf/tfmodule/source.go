@@ -124,7 +124,7 @@ func (s Source) fetch(terraform string) (*Module, error) {
 	get := exec.Command(program, "get", "-no-color")
 	get.Dir = root
 	get.Env = slices.DeleteFunc(get.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "TF_CLI_ARGS") || strings.HasPrefix(variable, "TF_DATA_DIR=")
+		return strings.HasPrefix(variable, "TF_CLI_ARGS") || strings.HasPrefix(variable, "TF_DATA_DIR=") || strings.HasPrefix(variable, "TF_VAR_")
 	})
 	if output, err := get.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%s get: %w; check source and version\n%s", filepath.Base(program), err, redact(strings.TrimSpace(string(output))))

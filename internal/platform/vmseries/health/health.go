@@ -4,6 +4,7 @@ package health
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -18,6 +19,8 @@ import (
 	"time"
 
 	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/platform/vmseries/balancer"
+	"github.com/standpat/standpat/internal/platform/vmseries/xmlapi"
 )
 
 // networkPatience bounds one TCP or HTTPS try. A firewall that is booting drops packets and does not refuse them.
@@ -34,7 +37,15 @@ const (
 type Firewall struct {
 	Key      string
 	Instance string // the VM's name, with its suffix
+	ID       string // the VM's, which a successor of the same name does not share
+	Image    string // the URL of what it booted from
 	Check    intent.Health
+
+	API           *xmlapi.Client // nil unless the check asks PAN-OS
+	NeedsPanorama bool           // the check fails unless PAN-OS is connected to one
+
+	Balancers []balancer.Backend
+	Google    *balancer.Client
 
 	// Its IPv4 addresses by interface, with "" where there is none.
 	PrivateIPs, PublicIPs []string
@@ -51,27 +62,80 @@ var ErrBroken = errors.New("the health check cannot be made")
 var ErrNoAnswer = errors.New("no answer")
 
 // Try checks the firewall once, and returns why it failed. It takes no longer than the check's timeout.
+// [xmlapi.ErrBusy] means that all else has passed.
 func (f Firewall) Try(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, f.Check.Timeout)
 	defer cancel()
-	if len(f.Check.Command) > 0 {
-		return f.command(ctx)
+	switch {
+	case f.API != nil:
+		err := f.askPANOS(ctx)
+		if errors.Is(err, xmlapi.ErrUnreachable) || errors.Is(err, xmlapi.ErrLogin) {
+			return fmt.Errorf("%w: %w", ErrNoAnswer, err)
+		}
+		return err
+	case len(f.Check.Command) > 0:
+		return f.Run(ctx, f.Check.Command)
+	case f.Check.TCP != 0 || f.Check.HTTPS != nil:
+		return f.probe(ctx)
 	}
+	return nil
+}
 
+func (f Firewall) askPANOS(ctx context.Context) error {
+	if err := f.API.Ready(ctx); err != nil {
+		return err
+	}
+	if f.NeedsPanorama {
+		if connected, err := f.API.PanoramaConnected(ctx); !connected {
+			return cmp.Or(err, errors.New("it is not connected to Panorama; if that lasts, check whether its auth key has expired"))
+		}
+	}
+	if len(f.Check.Command) > 0 {
+		if err := f.Run(ctx, f.Check.Command); err != nil {
+			return err
+		}
+	}
+	return f.API.Idle(ctx)
+}
+
+// Serving returns nil if every load balancer in front of the firewall finds it healthy. The passive
+// member of a pair fails by design.
+func (f Firewall) Serving(ctx context.Context) error {
+	for _, backend := range f.Balancers {
+		switch err := f.Google.Healthy(ctx, backend, f.Instance); {
+		case errors.Is(err, balancer.ErrUnknown):
+			return fmt.Errorf("%w: %w", ErrNoAnswer, err)
+		case err != nil:
+			return err
+		}
+	}
+	return nil
+}
+
+// Host returns the address that the check is to reach.
+func (f Firewall) Host() (string, error) {
 	addresses := f.PrivateIPs
 	if f.Check.Public {
 		addresses = f.PublicIPs
 	}
 	// An empty host would mean this machine, which may well answer.
 	if f.Check.Interface >= len(addresses) || addresses[f.Check.Interface] == "" {
-		return fmt.Errorf("%w: the VM %s has no such address on interface %d", ErrBroken, f.Instance, f.Check.Interface)
+		return "", fmt.Errorf("%w: the VM %s has no such address on interface %d", ErrBroken, f.Instance, f.Check.Interface)
 	}
-	ctx, cancel = context.WithTimeout(ctx, networkPatience)
+	return addresses[f.Check.Interface], nil
+}
+
+func (f Firewall) probe(ctx context.Context) error {
+	host, err := f.Host()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, networkPatience)
 	defer cancel()
 	if f.Check.HTTPS != nil {
-		return get(ctx, addresses[f.Check.Interface], *f.Check.HTTPS)
+		return get(ctx, host, *f.Check.HTTPS)
 	}
-	connection, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(addresses[f.Check.Interface], strconv.Itoa(f.Check.TCP)))
+	connection, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(f.Check.TCP)))
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
@@ -98,11 +162,12 @@ func get(ctx context.Context, host string, probe intent.HTTPSProbe) error {
 	return nil
 }
 
-func (f Firewall) command(ctx context.Context) error {
-	program := f.Check.Command[0]
-	cmd := exec.CommandContext(ctx, program, f.Check.Command[1:]...)
+// Run runs a command of the user's for the firewall, with further variables as NAME=VALUE.
+func (f Firewall) Run(ctx context.Context, command []string, env ...string) error {
+	program := command[0]
+	cmd := exec.CommandContext(ctx, program, command[1:]...)
 	cmd.Dir = f.Dir
-	cmd.Env = append(slices.Clip(f.Env),
+	cmd.Env = append(slices.Concat(f.Env, env),
 		"STANDPAT_FIREWALL="+f.Key, "STANDPAT_INSTANCE="+f.Instance,
 		"STANDPAT_PRIVATE_IPS="+words(f.PrivateIPs), "STANDPAT_PUBLIC_IPS="+words(f.PublicIPs))
 	var output bytes.Buffer
@@ -134,33 +199,4 @@ func (f Firewall) command(ctx context.Context) error {
 
 func words(addresses []string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(addresses), func(a string) bool { return a == "" }), " ")
-}
-
-// Await returns once all the firewalls have passed their checks in one round, so that none is
-// trusted on an old answer. Waiting is told of each failure that is to be tried again.
-func Await(ctx context.Context, firewalls []Firewall, waiting func(Firewall, error)) error {
-	started := time.Now()
-	for next := 0; next < len(firewalls); {
-		f := firewalls[next]
-		err := f.Try(ctx)
-		switch {
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case err == nil:
-			next++
-			continue
-		case errors.Is(err, ErrBroken):
-			return fmt.Errorf("firewall/%s: %w", f.Key, err)
-		case time.Since(started) >= f.Check.Timeout:
-			return fmt.Errorf("firewall/%s did not pass its health check in %s: %w", f.Key, f.Check.Timeout, err)
-		}
-		waiting(f, err)
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(min(f.Check.Interval, f.Check.Timeout-time.Since(started))):
-			next = 0
-		}
-	}
-	return nil
 }

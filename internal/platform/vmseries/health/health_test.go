@@ -1,6 +1,7 @@
 package health
 
 import (
+	"context"
 	"errors"
 	"io"
 	"log"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/standpat/standpat/internal/model/intent"
@@ -100,4 +102,20 @@ func TestAwaitGivesUp(t *testing.T) {
 	if err := Await(t.Context(), []Firewall{hanging}, retried); err == nil || !strings.Contains(err.Error(), "did not end in time") {
 		t.Errorf("a command that hangs: %v", err)
 	}
+}
+
+func TestAwaitOutlastsARestart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := Firewall{Check: intent.Health{Timeout: time.Hour, Interval: 10 * time.Second, StableFor: time.Minute}}
+		started := time.Now()
+		restarts := func(Firewall, context.Context) error {
+			if up := time.Since(started); up >= 30*time.Second && up < 5*time.Minute {
+				return ErrNoAnswer
+			}
+			return nil
+		}
+		if err := AwaitThat(t.Context(), []Firewall{f}, restarts, func(Firewall, error) {}); err != nil || time.Since(started) != 6*time.Minute {
+			t.Errorf("it returned %v after %s, want nil after 6m", err, time.Since(started))
+		}
+	})
 }
