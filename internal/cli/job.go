@@ -24,10 +24,12 @@ type jobFlags struct {
 	terraform, app, stack string
 	format                *choice
 	noColor               bool
+	progress              progress
 }
 
 func addJobFlags(cmd *cobra.Command, mode tf.Mode) *jobFlags {
 	f := &jobFlags{cmd: cmd, format: formatFlag(cmd), options: rollout.Options{Mode: mode, Rules: platform.Rules(), Steps: platform.Steps()}}
+	f.progress.named = true
 	flags := cmd.Flags()
 	flags.StringVar(&f.terraform, "terraform", "", "the `PATH` of Terraform or OpenTofu; without it the first on PATH")
 	flags.StringVar(&f.app, "app", "", "work on the stacks of the CDKTF app that `COMMAND` runs, in place of a config")
@@ -36,7 +38,8 @@ func addJobFlags(cmd *cobra.Command, mode tf.Mode) *jobFlags {
 	if mode != tf.Look {
 		flags.DurationVar(&f.options.Tool.LockTimeout, "lock-timeout", 0, "wait this long for a state's lock, such as 5m")
 		flags.StringSliceVar(&f.options.Accept, "accept", nil, "let the refusal with this `ID` through")
-		allowVariables(flags, "lock-timeout")
+		flags.BoolVarP(&f.progress.verbose, "verbose", "v", false, "print Terraform's own line for each write")
+		allowVariables(flags, "lock-timeout", "verbose")
 	}
 	if mode == tf.Normal {
 		flags.BoolVar(&f.options.Rolling, "rolling", false, "redeploy or restart firewalls one at a time, each once its peers are healthy")
@@ -62,9 +65,7 @@ func (f *jobFlags) run(stacks func(context.Context) (deploy.Stacks, error), work
 	if found.LogWithheld {
 		f.cmd.PrintErrln("warning: Terraform's debug log holds secrets, so it is not printed; to get it, set TF_LOG_PATH to a file")
 	}
-	if f.options.Progress == nil {
-		f.options.Progress = progressTo(f.cmd.ErrOrStderr(), true)
-	}
+	f.progress.w, f.options.Progress = f.cmd.ErrOrStderr(), f.progress.tell
 	ctx, stop := interruptible(f.cmd.ErrOrStderr())
 	defer stop()
 
@@ -81,6 +82,9 @@ func (f *jobFlags) run(stacks func(context.Context) (deploy.Stacks, error), work
 	}
 	if errors.Is(err, deploy.ErrRefused) {
 		return exitRefused
+	}
+	if err != nil {
+		f.progress.showKept()
 	}
 	return err
 }

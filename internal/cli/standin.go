@@ -138,7 +138,7 @@ func (f *jobFlags) standIn(verb string, args []string) error {
 		return err
 	}
 	f.options.Initialized, f.options.Project = true, deploy.ProjectOf(here)
-	f.options.Progress = progressTo(f.cmd.ErrOrStderr(), false) // cdktf names the stack itself
+	f.progress.named = false // cdktf names the stack itself
 
 	folder := func(context.Context) (deploy.Stacks, error) { return deploy.Folder(here), nil }
 	return f.run(folder, func(ctx context.Context, job deploy.Job) (err error) {

@@ -39,12 +39,14 @@ func (s *Stack) apply(ctx context.Context) error {
 	}
 
 	s.approved = changesOf(s.Plan)
+	s.tally = newTally(s)
 	if err := s.askPlatforms(ctx, func(steps Steps) func(context.Context, *Stack) error { return steps.Before }); err != nil {
 		return err
 	}
 	if err := s.applyInSteps(ctx); err != nil {
 		return err
 	}
+	s.tally.finishAll()
 	if slices.ContainsFunc(s.Result.Objects, func(o guard.Object) bool { return o.Imports }) {
 		if err := s.settle(ctx); err != nil {
 			return err
@@ -53,7 +55,7 @@ func (s *Stack) apply(ctx context.Context) error {
 	if err := s.askPlatforms(ctx, func(steps Steps) func(context.Context, *Stack) error { return steps.After }); err != nil {
 		return err
 	}
-	s.Tell(Applied)
+	s.Tell(Applied{Took: time.Since(s.tally.started)})
 	return nil
 }
 
@@ -148,7 +150,7 @@ func (s *Stack) Run(ctx context.Context, next Step) error {
 	if !next.Result.Changes {
 		return nil
 	}
-	err := s.Dir.Apply(ctx, next.Plan)
+	err := s.Dir.Apply(ctx, next.Plan, s.tally.follow(next.Plan))
 	failure, failed := errors.AsType[*tf.Failure](err)
 	if failed && slices.ContainsFunc(failure.Faults, s.recordsFailedWrite) {
 		_ = s.refresh(ctx) // if this fails too, the next plan takes the failed write for a change by hand

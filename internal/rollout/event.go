@@ -3,6 +3,7 @@ package rollout
 import (
 	"time"
 
+	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
 )
 
@@ -19,7 +20,6 @@ const (
 	Verifying
 	Mending
 	Refreshing
-	Applied
 )
 
 type (
@@ -49,7 +49,33 @@ type (
 	// A Warning is something wrong that does not stop the run.
 	Warning string
 
-	// A TerraformLine is a line of Terraform's own progress.
+	// ChangeBegun is the first write to an object, or to a resource that belongs to none.
+	ChangeBegun struct {
+		Address string
+		Action  guard.Action
+	}
+
+	// ChangeDone follows the last of those writes.
+	ChangeDone struct {
+		ChangeBegun
+		Took       time.Duration
+		Number, Of int // among the changes of the stack
+	}
+
+	// StillWriting breaks a long silence.
+	StillWriting struct {
+		Addresses       []string
+		Written, Writes int           // to those
+		Elapsed         time.Duration // since the stack's apply began
+	}
+
+	// Applied ends the apply of a stack.
+	Applied struct{ Took time.Duration }
+
+	// A Notice is news from running Terraform that everyone should see, such as a provider's warning.
+	Notice string
+
+	// A TerraformLine is what Terraform itself says of a write.
 	TerraformLine string
 )
 
@@ -59,4 +85,8 @@ func (BringingUp) event()    {}
 func (Waiting) event()       {}
 func (Reached) event()       {}
 func (Warning) event()       {}
+func (ChangeBegun) event()   {}
+func (StillWriting) event()  {}
+func (Applied) event()       {}
+func (Notice) event()        {}
 func (TerraformLine) event() {}

@@ -153,7 +153,7 @@ func (r *Run) open(dir string) (*Stack, error) {
 }
 
 func (r *Run) terraformLines(stack string) func(string) {
-	return func(line string) { r.options.Progress(stack, TerraformLine(line)) }
+	return func(line string) { r.options.Progress(stack, Notice(line)) }
 }
 
 func (r *Run) checkVariables() error {

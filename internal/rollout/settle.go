@@ -67,7 +67,7 @@ func (s *Stack) refresh(ctx context.Context) error {
 		plan, err = s.planRefresh(ctx, state.KeepOutputs(config))
 	}
 	if err == nil {
-		err = s.Dir.Apply(ctx, plan)
+		err = s.Dir.Apply(ctx, plan, func(tf.Write) {}) // a refresh has none
 	}
 	if err == nil {
 		s.State, err = s.Dir.State(ctx)

@@ -27,6 +27,7 @@ type Stack struct {
 
 	checked  time.Time // when the plan was last known to fit what is running
 	approved changes   // what the user agreed to, and no step has done yet
+	tally    *tally    // how far the apply has got
 	verified *Step     // a later plan with the same changes, which knows better what runs
 
 	mends     []tf.Mend // what the plan takes as done, and the state still lacks

@@ -92,6 +92,7 @@ func (d *Dir) run(ctx context.Context, tool Tool, stdout io.Writer, command stri
 		return err
 	}
 	log := newLog(command, func(line string) { d.progress(d.secrets.redact(line)) })
+	log.writes = d.writes
 	defer log.close()
 
 	var stderr bytes.Buffer

@@ -22,6 +22,7 @@ type Dir struct {
 	tool     Tool
 	stack    string // the path of the synthesized folder, which differs from Path in a variant
 	progress func(line string)
+	writes   func(Write) // set while a plan is applied
 	secrets  *redactor
 	scratch  *scratch
 	variants []*Dir
@@ -173,7 +174,13 @@ func (d *Dir) show(ctx context.Context, file string) (*Plan, error) {
 
 // Apply applies a plan that was made in d or in a variant of it. Call it on the synthesized folder:
 // if Terraform cannot save the state, it leaves the only copy in its working directory.
-func (d *Dir) Apply(ctx context.Context, plan *Plan) error {
+// Follow is told of each write.
+func (d *Dir) Apply(ctx context.Context, plan *Plan, follow func(Write)) error {
+	d.writes = func(w Write) {
+		w.Line = d.Redact(w.Line)
+		follow(w)
+	}
+	defer func() { d.writes = nil }()
 	done, err := d.keepStatePrivate()
 	if err != nil {
 		return err

@@ -15,11 +15,19 @@ const quietFor = 20 * time.Second
 // secret in it stays in one piece and can be found.
 type log struct {
 	errors  []diagnostic
-	partial []byte // the start of a line
+	partial []byte      // the start of a line
+	writes  func(Write) // nil unless somebody follows them
 
 	mu       sync.Mutex
 	progress func(string) // nil once closed
 	quiet    *time.Timer
+}
+
+// A Write is what Terraform says of one resource while it creates, updates or deletes it.
+type Write struct {
+	Resource string // its address
+	Done     bool   // the write has succeeded; a replacement is two writes
+	Line     string // in Terraform's own words
 }
 
 type diagnostic struct {
@@ -73,14 +81,18 @@ func (l *log) read(line []byte) {
 		Message    string     `json:"@message"`
 		Diagnostic diagnostic `json:"diagnostic"`
 		Hook       struct {
-			Action string `json:"action"`
+			Action   string `json:"action"`
+			Resource struct {
+				Address string `json:"addr"`
+			} `json:"resource"`
 		} `json:"hook"`
 	}
 	_ = json.Unmarshal(line, &entry) // a line of plain text has no type
 	switch entry.Type {
 	case "apply_start", "apply_progress", "apply_complete", "apply_errored":
-		if entry.Hook.Action != "read" {
-			l.say(entry.Message)
+		if entry.Hook.Action != "read" && l.writes != nil {
+			l.quiet.Reset(quietFor)
+			l.writes(Write{Resource: entry.Hook.Resource.Address, Done: entry.Type == "apply_complete", Line: entry.Message})
 		}
 	case "diagnostic":
 		if entry.Diagnostic.Severity == "error" {

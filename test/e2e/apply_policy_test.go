@@ -21,20 +21,24 @@ func TestApplyFromFirstDeploymentToDestroy(t *testing.T) {
 	t.Log("Nobody is there to approve the first deployment.")
 	run := sb.Standpat("apply", "-f", "dev.yaml").Want(1, "first deployment", "state/dev-fwaas.tfstate", "pass --auto-approve")
 	applyWantNoWrites(t, run)
-	applyWantOneDocument(t, applyCommand(sb, "--format", "json").Run().Want(0))
+	run = applyCommand(sb, "--format", "json").Run().Want(0, "dev-fwaas: creating policy/in", "dev-fwaas: created group/edge in", "(3 of 3)", "dev-fwaas: applied in")
+	applyWantOneDocument(t, run)
+	if strings.Contains(run.Stderr, "openstack_fw") {
+		t.Errorf("the progress speaks of resources:\n%s", run.Stderr)
+	}
 	applyWantRule(t, sb, "in", "443")
 
 	t.Log("Both policies of a live group change, and its agent is slow.")
 	sb.Edit("dev.yaml", "port: 443", "port: 8443", "port: 53", "port: 853", "203.0.113.0/24", "203.0.113.0/25")
 	sb.Neutron.SetAgentDelay(time.Hour)
 	mark := sb.Journal.Mark()
-	staged := applyCommand(sb).Start()
+	staged := applyCommand(sb, "--verbose").Start()
 	staged.WaitForOutput("for group/edge to leave PENDING_UPDATE")
 	applyWantRule(t, sb, "in", "8443")
 	applyWantRule(t, sb, "out", "53")
 	sb.Neutron.SetAgentDelay(0)
 	sb.Neutron.Settle()
-	run = staged.Wait().Want(0, "policy/in, then policy/out")
+	run = staged.Wait().Want(0, "policy/in, then policy/out", "openstack_fw_policy_v2.in: Modifications complete", "updated policy/out in", "(2 of 2)")
 	applyWantRule(t, sb, "out", "853")
 	pushes := sb.Neutron.Pushes(mark)
 	if len(pushes) != 2 || slices.ContainsFunc(run.Journal, func(e journal.Entry) bool { return e.Status == 409 }) {
