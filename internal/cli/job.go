@@ -19,12 +19,12 @@ import (
 
 // jobFlags are the flags of a command that runs Terraform, from which it makes a [deploy.Job].
 type jobFlags struct {
-	cmd                   *cobra.Command
-	options               rollout.Options
-	terraform, app, stack string
-	format                *choice
-	noColor               bool
-	progress              progress
+	cmd                    *cobra.Command
+	options                rollout.Options
+	terraform, app, stack  string
+	format                 *choice
+	noColor, showTerraform bool
+	progress               progress
 }
 
 func addJobFlags(cmd *cobra.Command, mode tf.Mode) *jobFlags {
@@ -39,7 +39,8 @@ func addJobFlags(cmd *cobra.Command, mode tf.Mode) *jobFlags {
 		flags.DurationVar(&f.options.Tool.LockTimeout, "lock-timeout", 0, "wait this long for a state's lock, such as 5m")
 		flags.StringSliceVar(&f.options.Accept, "accept", nil, "let the refusal with this `ID` through")
 		flags.BoolVarP(&f.progress.verbose, "verbose", "v", false, "print Terraform's own line for each write")
-		allowVariables(flags, "lock-timeout", "verbose")
+		flags.BoolVar(&f.showTerraform, "show-terraform", false, "add Terraform's own plan to the report, without its secrets")
+		allowVariables(flags, "lock-timeout", "verbose", "show-terraform")
 	}
 	if mode == tf.Normal {
 		flags.BoolVar(&f.options.Rolling, "rolling", false, "redeploy or restart firewalls one at a time, each once its peers are healthy")
@@ -69,7 +70,7 @@ func (f *jobFlags) run(stacks func(context.Context) (deploy.Stacks, error), work
 	ctx, stop := interruptible(f.cmd.ErrOrStderr())
 	defer stop()
 
-	job := deploy.Job{Options: f.options, Show: func(stacks []report.Stack) error {
+	job := deploy.Job{Options: f.options, ShowTerraform: f.showTerraform, Show: func(stacks []report.Stack) error {
 		return report.Plan(f.cmd.OutOrStdout(), stacks, f.reportOptions())
 	}}
 	if job.Stacks, err = stacks(ctx); err != nil {

@@ -22,6 +22,9 @@ type Job struct {
 	// Show puts the judged plans before the user.
 	Show func([]report.Stack) error
 
+	// ShowTerraform has Terraform's own plans shown too.
+	ShowTerraform bool
+
 	// Approve returns nil once the user has agreed to what was shown. If it is nil, they agreed beforehand.
 	Approve func(context.Context) error
 }
@@ -45,7 +48,7 @@ func (j Job) Plan(ctx context.Context, out string) (changes bool, err error) {
 	}
 	defer run.Close()
 	run.Foresee()
-	if err := j.show(run); err != nil {
+	if err := j.show(ctx, run); err != nil {
 		return false, err
 	}
 	if out != "" {
@@ -65,7 +68,7 @@ func (j Job) Apply(ctx context.Context) error {
 	if err := run.Vet(ctx); err != nil {
 		return err
 	}
-	if err := j.show(run); err != nil {
+	if err := j.show(ctx, run); err != nil {
 		return err
 	}
 
@@ -91,7 +94,12 @@ func (j Job) Apply(ctx context.Context) error {
 	return err
 }
 
-func (j Job) show(run *rollout.Run) error {
+func (j Job) show(ctx context.Context, run *rollout.Run) error {
+	if j.ShowTerraform {
+		if err := run.AddTerraformsPlans(ctx); err != nil {
+			return err
+		}
+	}
 	if err := j.Show(run.Report()); err != nil {
 		return err
 	}

@@ -44,6 +44,8 @@ type Judges struct {
 	Objects map[address.Kind]func(*Subject) // without one, an object may only be created
 	Foreign map[string]func(*Subject)       // by type, for what standpat did not make; without one, [Review.Losses]
 	Across  func()                          // what concerns several subjects, once each has been judged
+
+	Details map[address.Kind]func(Listing) // what a report lists of an object that is created or deleted
 }
 
 // A Review is one plan while it is being judged.
@@ -89,6 +91,8 @@ func Judge(plan *tfplan.Plan, options Options) (*Result, error) {
 		}
 	}
 	for _, s := range j.Subjects {
+		kind := s.Report.Object.Kind
+		list(s, judges[kind.Platform()].Details[kind])
 		j.Result.Objects = append(j.Result.Objects, s.Report)
 	}
 	return j.Result, nil

@@ -94,6 +94,7 @@ type Object struct {
 	Imports bool // some resource of it is imported, whatever the action
 
 	Summary  string    // what happens, in a few words; may be empty
+	Details  []Detail  // what will exist after a create, or what a delete loses
 	Changes  []Change  // the attributes that change
 	Settings []Setting // what runs against what is wanted
 	Rules    []RuleChange
@@ -121,6 +122,12 @@ func (o Object) Stays() bool { return o.Action != Delete && o.Action != Forget &
 // Held returns the settings that wait for a redeploy.
 func (o Object) Held() []Setting {
 	return Where(o.Settings, func(s Setting) bool { return s.State == Held })
+}
+
+// A Detail is one fact about an object, as text to show.
+type Detail struct {
+	Name, Value string
+	Public      bool // it is a public address, or lets in traffic from public ones
 }
 
 // A Change is one attribute's old and new value, as text to show.

@@ -33,6 +33,8 @@ type jsonStack[O any] struct {
 	Objects  []O            `json:"objects"`
 	Others   []jsonResource `json:"not_judged"`
 	Refusals []jsonRefusal  `json:"refusals"`
+
+	Terraform string `json:"terraform_plan,omitempty"`
 }
 
 type jsonPlanned struct {
@@ -40,6 +42,7 @@ type jsonPlanned struct {
 	Action   guard.Action  `json:"action"`
 	Fleet    string        `json:"fleet,omitempty"`
 	Summary  string        `json:"summary,omitempty"`
+	Details  []jsonDetail  `json:"details,omitempty"`
 	Changes  []jsonChange  `json:"changes"`
 	Held     []jsonSetting `json:"held"`
 	Command  string        `json:"command,omitempty"`
@@ -58,6 +61,12 @@ type jsonStatus struct {
 	Settings  []jsonSetting `json:"settings"`
 	Rules     []jsonRule    `json:"rules,omitempty"`
 	Command   string        `json:"command,omitempty"`
+}
+
+type jsonDetail struct {
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+	Public bool   `json:"public,omitempty"`
 }
 
 type jsonChange struct {
@@ -114,6 +123,7 @@ func planJSON(stacks []Stack, options Options) jsonReport[jsonPlanned] {
 			Action:   o.Action,
 			Fleet:    o.Fleet,
 			Summary:  o.Summary,
+			Details:  each(o.Details, func(d guard.Detail) jsonDetail { return jsonDetail(d) }),
 			Changes:  each(o.Changes, changeJSON),
 			Held:     each(o.Held(), settingJSON),
 			Command:  command,
@@ -166,6 +176,8 @@ func reportJSON[O any](stacks []Stack, options Options, object func(o guard.Obje
 				Objects:  each(s.Result.Objects, withCommand),
 				Others:   each(s.Result.Others, func(r guard.Resource) jsonResource { return jsonResource(r) }),
 				Refusals: each(s.Result.Refusals, refusal),
+
+				Terraform: s.Terraform,
 			}
 		}),
 		UnusedAccepts: list(unusedAccepts(stacks)),

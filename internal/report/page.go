@@ -19,37 +19,7 @@ type page struct {
 	markdown, color bool
 	all             bool                        // an analysis lists everything
 	named           func(policy.Traffic) string // writes traffic with the names of networks and services
-}
-
-// A section is one stack.
-type section struct {
-	title   string
-	notes   []string
-	entries []entry
-}
-
-// An entry is one labelled line, with further lines under it.
-type entry struct {
-	label   string
-	tone    tone
-	text    string
-	details []detail
-}
-
-type detail struct {
-	depth int
-	text  string
-}
-
-func (e *entry) add(lines ...string) {
-	for _, line := range lines {
-		e.details = append(e.details, detail{text: line})
-	}
-}
-
-// addSome adds the start of a long list, and says how much is left out.
-func (e *entry) addSome(lines []string) {
-	e.details = append(e.details, shorten(lines, mostChanges, asJSON, func(line string) []string { return []string{line} })...)
+	leftOut         map[any]bool                // see [page.fit]
 }
 
 const asJSON = "--format json"
@@ -59,11 +29,11 @@ const asJSON = "--format json"
 func shorten[T any](items []T, limit int, flag string, lines func(T) []string) (details []detail) {
 	for _, item := range items[:min(len(items), limit)] {
 		for i, line := range lines(item) {
-			details = append(details, detail{min(i, 1), line})
+			details = append(details, detail{depth: min(i, 1), text: line})
 		}
 	}
 	if len(items) > limit {
-		details = append(details, detail{0, fmt.Sprintf("and %d more, which %s lists", len(items)-limit, flag)})
+		details = append(details, detail{text: fmt.Sprintf("and %d more, which %s lists", len(items)-limit, flag)})
 	}
 	return details
 }
@@ -131,25 +101,6 @@ func (p *page) list(heading string, details []detail) {
 		p.add("    "+indent+d.text, indent+"- "+d.text)
 	}
 	p.endBlock()
-}
-
-func (p *page) section(s section) {
-	const labelWidth = len("redeploy  ")
-	if s.title != "" {
-		p.title(p.sentence(s.title))
-	}
-	for _, note := range s.notes {
-		p.note(p.sentence(note))
-	}
-	for _, e := range s.entries {
-		text, padding := p.sentence(e.text), strings.Repeat(" ", max(1, labelWidth-len(e.label)))
-		p.add("  "+p.paint(e.tone, e.label)+padding+text, "- **"+e.label+"** "+text)
-		for _, d := range e.details {
-			text, indent := p.sentence(d.text), strings.Repeat("  ", 1+d.depth)
-			p.add(strings.Repeat(" ", labelWidth)+indent+text, indent+"- "+text)
-		}
-	}
-	p.gap()
 }
 
 // remark adds a sentence that is about no one section.

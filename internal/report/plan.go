@@ -47,23 +47,42 @@ func (s Stack) name() string { return cmp.Or(s.Name, s.Result.Stack) }
 func (s Stack) notes() []string { return slices.Concat(s.Notes, s.Result.Notes) }
 
 func showPlan(p *page, stacks []Stack, options Options) {
+	var sections []section
 	for _, stack := range stacks {
 		s := planSection(stack, options)
 		if len(stacks) > 1 && len(s.entries) == 0 && !stack.Result.Changes {
 			s.notes = append(s.notes, "No changes.")
 		}
-		if len(s.notes)+len(s.entries) > 0 {
-			p.section(s)
+		if len(s.notes)+len(s.entries)+len(s.terraform) > 0 {
+			sections = append(sections, s)
 		}
 	}
-	for _, id := range unusedAccepts(stacks) {
-		p.remark(fmt.Sprintf("%s is accepted, but no refusal here has that ID. Remove it once it has served.", id))
+	unused := unusedAccepts(stacks)
+	write := func(p *page) {
+		for _, s := range sections {
+			p.section(s)
+		}
+		ids, cut := kept(p, unused)
+		for _, id := range ids {
+			p.remark(fmt.Sprintf("%s is accepted, but no refusal here has that ID. Remove it once it has served.", id))
+		}
+		for _, line := range cutShort(cut, "unused ID") {
+			p.remark(line)
+		}
+		p.conclude(planOutcome(stacks))
 	}
-	p.conclude(planOutcome(stacks))
+	if p.markdown {
+		p.fit(append(linesOf(sections), weigh(unused, ordinary)...), write)
+	} else {
+		write(p)
+	}
 }
 
 func planSection(stack Stack, options Options) section {
 	s, result := section{title: stack.name(), notes: stack.notes()}, stack.Result
+	if stack.Terraform != "" {
+		s.terraform = strings.Split(stack.Terraform, "\n")
+	}
 	for _, object := range result.Objects {
 		if acts(object) || len(object.Notes) > 0 {
 			s.entries = append(s.entries, objectEntry(object))
@@ -110,6 +129,7 @@ func objectEntry(object guard.Object) entry {
 	if object.Summary != "" {
 		e.text += ": " + object.Summary
 	}
+	e.list(object)
 	e.addChanges(object.Changes)
 	e.addSome(ruleLines(object))
 	for _, traffic := range object.Traffic {
@@ -117,6 +137,25 @@ func objectEntry(object guard.Object) entry {
 	}
 	e.add(object.Notes...)
 	return e
+}
+
+// list adds what will exist of an object, or what is lost with it.
+func (e *entry) list(object guard.Object) {
+	public := 0
+	for _, d := range object.Details {
+		line := detail{text: d.Name + ": " + d.Value, weight: listed}
+		if d.Public {
+			public++
+			line = detail{text: d.Name + " (PUBLIC): " + d.Value, tone: caution, weight: opening}
+		}
+		e.listing = append(e.listing, line)
+	}
+	if e.heading = "What will exist"; object.Action == guard.Delete {
+		e.heading = "What is lost"
+	}
+	if public > 0 {
+		e.heading += fmt.Sprintf(" (%d public)", public)
+	}
 }
 
 func (e *entry) addChanges(changes []guard.Change) {
@@ -169,7 +208,7 @@ func addTraffic(e *entry, traffic guard.Traffic) {
 	}
 	switch {
 	case traffic.Undecided != "":
-		e.add(fmt.Sprintf("Verdicts%s: cannot tell, because %s.", on, traffic.Undecided))
+		e.details = append(e.details, detail{text: fmt.Sprintf("Verdicts%s: cannot tell, because %s.", on, traffic.Undecided), weight: opening})
 	case len(traffic.Changes) == 0:
 		e.add(fmt.Sprintf("No packet changes verdict%s.", on))
 	}
@@ -178,11 +217,11 @@ func addTraffic(e *entry, traffic guard.Traffic) {
 
 func refusalEntry(refusal guard.Refusal, options Options) entry {
 	if refusal.Accepted {
-		e := entry{label: "accepted", tone: caution, text: refusal.Cause}
+		e := entry{label: "accepted", tone: caution, weight: refusing, text: refusal.Cause}
 		e.add(fmt.Sprintf("Accepted as %s: %s", refusal.ID, cmp.Or(refusal.Reason, "on the command line")))
 		return e
 	}
-	e := entry{label: "refused", tone: bad, text: refusal.Cause}
+	e := entry{label: "refused", tone: bad, weight: refusing, text: refusal.Cause}
 	e.add(remedy(refusal, options))
 	if refusal.Kind.Acceptable {
 		e.add("To let this one through, pass: --accept " + refusal.ID)

@@ -51,6 +51,8 @@ type Stack struct {
 	Name   string   // without it, the name in the result
 	Notes  []string // sentences about the stack, such as where its state is
 	Result *guard.Result
+
+	Terraform string // Terraform's own text of the plan, without secrets; empty unless it was asked for
 }
 
 // Plan writes what the plans would do, hold back and be refused for.

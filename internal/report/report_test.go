@@ -297,11 +297,12 @@ func TestColor(t *testing.T) {
 func everywhere(name string) []Stack {
 	change := opened()
 	change.After.Rule = name
-	return []Stack{{Name: name, Notes: []string{name}, Result: &guard.Result{
+	return []Stack{{Name: name, Notes: []string{name}, Terraform: strings.ReplaceAll(name, "\n", "") + ".", Result: &guard.Result{
 		Accepts: []string{name},
 		Objects: []guard.Object{{
 			Address: name, Action: guard.Update, Summary: name, Notes: []string{name},
 			Changes:  []guard.Change{{Attribute: name, Before: name, After: name}},
+			Details:  []guard.Detail{{Name: name, Value: name}},
 			Settings: []guard.Setting{{Name: name, Live: name, Wanted: name, State: guard.Held}},
 			Rules:    []guard.RuleChange{{Rule: name, Edit: guard.Moved, Detail: name}},
 			Traffic:  []guard.Traffic{{Changes: []policy.Change{change}}, {Undecided: name}},

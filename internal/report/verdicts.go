@@ -51,13 +51,17 @@ func (e effect) limit() int {
 // addVerdicts adds changes to a plan's entry. The headings end with on, which may name a direction.
 func (e *entry) addVerdicts(changes []policy.Change, named func(policy.Traffic) string, on string) {
 	for kind, sorted := range byEffect(changes) {
+		heading := detail{text: effectWords[kind].inPlan + on + ":"}
+		if effect(kind) == newlyAllowed {
+			heading.tone, heading.weight = caution, opening
+		}
 		if len(sorted) > 0 {
-			e.add(effectWords[kind].inPlan + on + ":")
+			e.details = append(e.details, heading)
 		}
 		for _, d := range shorten(sorted, effect(kind).limit(), asJSON, func(c policy.Change) []string {
 			return []string{named(c.Traffic), wasAndNow(c.Before, c.After) + "; such as " + c.Packet.String()}
 		}) {
-			e.details = append(e.details, detail{d.depth + 1, d.text})
+			e.details = append(e.details, detail{depth: d.depth + 1, text: d.text, weight: heading.weight})
 		}
 	}
 }

@@ -207,9 +207,23 @@ func (r *Run) Close() {
 func (r *Run) Report() []report.Stack {
 	var stacks []report.Stack
 	for _, s := range r.stacks {
-		stacks = append(stacks, report.Stack{Name: s.Name, Notes: s.notes(), Result: s.Result})
+		stacks = append(stacks, report.Stack{Name: s.Name, Notes: s.notes(), Result: s.Result, Terraform: s.printed})
 	}
 	return append(stacks, r.orphans...)
+}
+
+// AddTerraformsPlans adds to the report each plan that changes something, as Terraform itself prints it.
+func (r *Run) AddTerraformsPlans(ctx context.Context) error {
+	var jobs []func() error
+	for _, s := range r.stacks {
+		if s.Result.Changes {
+			jobs = append(jobs, func() (err error) {
+				s.printed, err = s.Plan.Text(ctx)
+				return inStack(s.Name, err)
+			})
+		}
+	}
+	return together(jobs)
 }
 
 // Refused reports whether the guard refuses any stack, in which case none is applied.

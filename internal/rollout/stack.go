@@ -30,6 +30,8 @@ type Stack struct {
 	tally    *tally    // how far the apply has got
 	verified *Step     // a later plan with the same changes, which knows better what runs
 
+	printed string // the plan as Terraform prints it, if that was asked for
+
 	mends     []tf.Mend // what the plan takes as done, and the state still lacks
 	rehearsal *tf.Dir   // it has a copy of the state with those mends
 	findings  []finding // the refusals that came from asking the cloud

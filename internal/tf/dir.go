@@ -93,6 +93,17 @@ type Inputs struct {
 type Plan struct {
 	*tfplan.Plan
 	File string
+
+	dir *Dir // where it was made or read
+}
+
+// Text returns the plan as Terraform itself prints it, without secrets.
+func (p *Plan) Text(ctx context.Context) (string, error) {
+	var printed strings.Builder
+	if err := p.dir.run(ctx, p.dir.tool, &printed, "show", p.File); err != nil {
+		return "", err
+	}
+	return strings.Trim(p.dir.Redact(p.Censor(printed.String())), "\n"), nil
 }
 
 // Plan makes a plan. Its file lasts until d is closed.
@@ -169,7 +180,7 @@ func (d *Dir) show(ctx context.Context, file string) (*Plan, error) {
 	for name, variable := range plan.Variables {
 		d.hide(name, variable.Value)
 	}
-	return &Plan{Plan: plan, File: file}, nil
+	return &Plan{Plan: plan, File: file, dir: d}, nil
 }
 
 // Apply applies a plan that was made in d or in a variant of it. Call it on the synthesized folder:

@@ -39,6 +39,7 @@ var Rules = guard.Rules{
 		return guard.Judges{
 			Objects: map[address.Kind]func(*guard.Subject){address.Policy: j.policy, address.Group: j.group},
 			Foreign: map[string]func(*guard.Subject){address.TypePolicy: j.policy, address.TypeGroup: j.group},
+			Details: map[address.Kind]func(guard.Listing){address.Policy: j.listPolicy, address.Group: j.listGroup},
 			Across:  j.across,
 		}
 	},

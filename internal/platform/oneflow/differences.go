@@ -104,9 +104,6 @@ func (j *judge) byLine(d tfplan.Difference) []guard.Change {
 
 // contentChanges says how what a redeploy would start from differs from what a service was started from.
 func (j *judge) contentChanges(started, wanted intent.Content) []guard.Change {
-	readable := func(c intent.Content) tfplan.Value {
-		return tfplan.Value{Data: jsontree.MapTexts(map[string]any(c), strings.NewReplacer(intent.Unknown, "(given to Terraform)").Replace)}
-	}
 	before, after := readable(started), readable(wanted)
 	var changes []guard.Change
 	for _, d := range tfplan.Differences("", before, after) {
@@ -127,6 +124,11 @@ func (j *judge) contentChanges(started, wanted intent.Content) []guard.Change {
 		}
 	}
 	return changes
+}
+
+// readable returns content with words in place of its secrets and references.
+func readable(c intent.Content) tfplan.Value {
+	return tfplan.Value{Data: jsontree.MapTexts(map[string]any(c), strings.NewReplacer(intent.Unknown, "(given to Terraform)").Replace)}
 }
 
 // mayShowInput reports whether an input is declared, and never as a password.

@@ -16,6 +16,7 @@ var Rules = guard.Rules{
 		return guard.Judges{
 			Objects: map[address.Kind]func(*guard.Subject){address.Template: j.template, address.Service: j.service},
 			Foreign: map[string]func(*guard.Subject){address.TypeTemplate: j.template},
+			Details: map[address.Kind]func(guard.Listing){address.Template: listTemplate, address.Service: j.listService},
 		}
 	},
 }

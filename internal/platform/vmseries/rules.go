@@ -51,6 +51,7 @@ var Rules = guard.Rules{
 				address.Bucket:         j.hubObject(j.bucket),
 			},
 			Foreign: map[string]func(*guard.Subject){address.TypeInstance: j.foreignVM, address.TypeInstanceGroup: j.foreignGroup},
+			Details: details,
 			Across:  j.fleets,
 		}
 	},

@@ -1,0 +1,68 @@
+package guard
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/standpat/standpat/internal/tf/tfplan"
+)
+
+// A Listing collects the details of an object that is created, as it will be, or of one that is
+// deleted, as it is. A platform fills it in with one function for each kind, which serves both cases.
+type Listing struct {
+	*Subject
+	Lost bool // the object is deleted
+}
+
+// list has an object's details filled in, if the plan creates or deletes it.
+func list(s *Subject, describe func(Listing)) {
+	if action := s.Report.Action; describe != nil && (action == Create || action == Delete) {
+		describe(Listing{Subject: s, Lost: action == Delete})
+	}
+}
+
+// Parts returns the attributes of the object's resources of a type, in the order of their addresses.
+func (l Listing) Parts(resourceType string) []tfplan.Value {
+	resources := l.All(resourceType)
+	slices.SortFunc(resources, func(a, b *tfplan.Resource) int { return cmp.Compare(a.Address, b.Address) })
+	var parts []tfplan.Value
+	for _, r := range resources {
+		if l.Lost && r.Destroyed() {
+			parts = append(parts, r.Before())
+		} else if !l.Lost && r.Stays() {
+			parts = append(parts, r.After())
+		}
+	}
+	return parts
+}
+
+// Part returns the attributes of the object's one resource of a type, which are null if it has none.
+func (l Listing) Part(resourceType string) tfplan.Value {
+	return append(l.Parts(resourceType), tfplan.Value{})[0]
+}
+
+// Add adds a detail whose value is the clauses that are not empty, unless there are none.
+func (l Listing) Add(name string, clauses ...string) { l.AddPublicIf(false, name, clauses...) }
+
+// AddPublicIf is Add for something that may face the internet.
+func (l Listing) AddPublicIf(public bool, name string, clauses ...string) {
+	if clauses = Where(clauses, func(clause string) bool { return clause != "" }); len(clauses) > 0 {
+		l.Report.Details = append(l.Report.Details, Detail{Name: name, Value: strings.Join(clauses, ", "), Public: public})
+	}
+}
+
+// AddAttributes adds a detail for each of the attributes that is set.
+func (l Listing) AddAttributes(part tfplan.Value, names ...string) {
+	for _, name := range names {
+		l.Add(name, Clause("", part.At(name)))
+	}
+}
+
+// Clause returns some words and then a value as it may be shown, or "" if the value is unset or false.
+func Clause(words string, v tfplan.Value) string {
+	if v.Empty() || v.Data == false {
+		return ""
+	}
+	return strings.TrimSpace(words + " " + v.Short())
+}

@@ -1,0 +1,75 @@
+package vmseries
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/tf/tfplan"
+)
+
+// details says what a plan lists of each kind that it creates or deletes.
+var details = map[address.Kind]func(guard.Listing){
+	address.Firewall: listFirewall,
+}
+
+func listFirewall(l guard.Listing) {
+	vm := l.Part(address.TypeInstance)
+	l.AddAttributes(vm, "name", "project", "zone", "machine_type")
+	l.Add("image", guard.Clause("", bootDisk(vm).At("image")))
+	for _, account := range vm.At("service_account").List() {
+		l.Add("service_account", accountOf(account.At("email")))
+	}
+	l.AddAttributes(vm, "tags", "deletion_protection")
+	l.Add("metadata keys", keysOf(vm.At("metadata"))...)
+	for i, nic := range vm.At("network_interface").List() {
+		listInterface(l, fmt.Sprint("interface ", i), nic)
+	}
+	l.Add("instance group", guard.Clause("", l.Part(address.TypeInstanceGroup).At("name")))
+}
+
+func accountOf(email tfplan.Value) string {
+	if !email.Known() {
+		return tfplan.NotKnown + ", which is the project's default account unless one is configured"
+	}
+	return cmp.Or(email.Shown(), "the project's default account")
+}
+
+// keysOf leaves out the values, which may be long. The keys of a secret map may be secrets too.
+func keysOf(v tfplan.Value) []string {
+	if v.Hidden() || len(v.Steps()) == 0 {
+		return []string{v.Shown()}
+	}
+	var keys []string
+	for _, key := range v.Steps() {
+		keys = append(keys, fmt.Sprint(key))
+	}
+	return keys
+}
+
+func listInterface(l guard.Listing, name string, nic tfplan.Value) {
+	clauses := []string{guard.Clause("subnetwork", nic.At("subnetwork")), ipClause("private IP", nic.At("network_ip"))}
+	if nic.At("stack_type").Text() == "IPV4_IPV6" && nic.At("ipv6_access_config").Empty() {
+		clauses = append(clauses, ipClause("private IPv6", nic.At("ipv6_address")))
+	}
+	for _, alias := range nic.At("alias_ip_range").List() {
+		clauses = append(clauses, guard.Clause("alias range", alias.At("ip_cidr_range")))
+	}
+	public := false
+	for _, outside := range []struct{ words, block, attribute string }{
+		{"public IP", "access_config", "nat_ip"}, {"public IPv6", "ipv6_access_config", "external_ipv6"},
+	} {
+		if block := nic.At(outside.block); !block.Empty() {
+			public, clauses = true, append(clauses, ipClause(outside.words, block.At(0, outside.attribute)))
+		}
+	}
+	l.AddPublicIf(public, name, clauses...)
+}
+
+func ipClause(words string, ip tfplan.Value) string {
+	if ip.Empty() || !ip.Known() {
+		return "a new " + words
+	}
+	return guard.Clause(words, ip)
+}
