@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -22,24 +23,29 @@ func list(s *Subject, describe func(Listing)) {
 	}
 }
 
-// Parts returns the attributes of the object's resources of a type, in the order of their addresses.
-func (l Listing) Parts(resourceType string) []tfplan.Value {
+// Parts yields the object's resources of a type with their attributes, in the order of their addresses.
+func (l Listing) Parts(resourceType string) iter.Seq2[*tfplan.Resource, tfplan.Value] {
 	resources := l.All(resourceType)
 	slices.SortFunc(resources, func(a, b *tfplan.Resource) int { return cmp.Compare(a.Address, b.Address) })
-	var parts []tfplan.Value
-	for _, r := range resources {
-		if l.Lost && r.Destroyed() {
-			parts = append(parts, r.Before())
-		} else if !l.Lost && r.Stays() {
-			parts = append(parts, r.After())
+	return func(yield func(*tfplan.Resource, tfplan.Value) bool) {
+		for _, r := range resources {
+			attributes, listed := r.After(), r.Stays()
+			if l.Lost {
+				attributes, listed = r.Before(), r.Destroyed()
+			}
+			if listed && !yield(r, attributes) {
+				return
+			}
 		}
 	}
-	return parts
 }
 
 // Part returns the attributes of the object's one resource of a type, which are null if it has none.
 func (l Listing) Part(resourceType string) tfplan.Value {
-	return append(l.Parts(resourceType), tfplan.Value{})[0]
+	for _, attributes := range l.Parts(resourceType) {
+		return attributes
+	}
+	return tfplan.Value{}
 }
 
 // Add adds a detail whose value is the clauses that are not empty, unless there are none.

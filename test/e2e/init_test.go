@@ -20,7 +20,10 @@ func TestInitDeploysIntoAnEmptyProject(t *testing.T) {
 	s.Write(file, firewallsOnly)
 	s.Edit(file, "my-project", hubProject, "admins: {source: 198.51.100.0/24", "admins: {source: 192.0.2.7")
 	s.Setenv("TF_VAR_ssh_keys", key)
-	s.Standpat("apply", "--auto-approve").Want(0)
+	s.Standpat("apply", "--auto-approve").Want(0,
+		"interface 1 (PUBLIC): subnetwork mgmt, a new private IP, a new public IP", "allow rule admins (PUBLIC): tcp [22, 443] from [192.0.2.7/32]",
+		"allow rule spokes: all from [10.1.0.0/16]", "peering app-trust: with trust", "address: a new private IP, subnetwork trust",
+		"firewalls: firewall/fw-a, firewall/fw-b", "role: roles/logging.logWriter")
 	s.Standpat("plan", "--detailed-exitcode").Want(0)
 
 	s.wantPaths(map[string]string{"from/app": "outbound: fw-a fw-b"})

@@ -9,12 +9,9 @@ import (
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-// details says what a plan lists of each kind that it creates or deletes.
-var details = map[address.Kind]func(guard.Listing){
-	address.Firewall: listFirewall,
-}
+// This file says what a plan lists of a firewall that it creates or deletes.
 
-func listFirewall(l guard.Listing) {
+func (j *judge) listFirewall(l guard.Listing) {
 	vm := l.Part(address.TypeInstance)
 	l.AddAttributes(vm, "name", "project", "zone", "machine_type")
 	l.Add("image", guard.Clause("", bootDisk(vm).At("image")))
@@ -24,9 +21,23 @@ func listFirewall(l guard.Listing) {
 	l.AddAttributes(vm, "tags", "deletion_protection")
 	l.Add("metadata keys", keysOf(vm.At("metadata"))...)
 	for i, nic := range vm.At("network_interface").List() {
-		listInterface(l, fmt.Sprint("interface ", i), nic)
+		subnetwork := j.nameOfLink(nic.At("subnetwork"), l.Main(), "network_interface", i, "subnetwork")
+		listInterface(l, fmt.Sprint("interface ", i), nic, subnetwork)
 	}
 	l.Add("instance group", guard.Clause("", l.Part(address.TypeInstanceGroup).At("name")))
+	l.Add("bootstrap files", pathsOf(l.All(address.TypeFile))...)
+}
+
+// nameOfLink returns the link that r has at a path. If that is unknown because the plan also creates
+// the VPC or subnetwork that it leads to, it returns the name of that.
+func (j *judge) nameOfLink(link tfplan.Value, r *tfplan.Resource, path ...any) tfplan.Value {
+	if link.Known() {
+		return link
+	}
+	if made := j.Plan.Referent(r, path...); made != nil && (made.Type == address.TypeNetwork || made.Type == address.TypeSubnetwork) {
+		return made.After().At("name")
+	}
+	return link
 }
 
 func accountOf(email tfplan.Value) string {
@@ -48,8 +59,8 @@ func keysOf(v tfplan.Value) []string {
 	return keys
 }
 
-func listInterface(l guard.Listing, name string, nic tfplan.Value) {
-	clauses := []string{guard.Clause("subnetwork", nic.At("subnetwork")), ipClause("private IP", nic.At("network_ip"))}
+func listInterface(l guard.Listing, name string, nic, subnetwork tfplan.Value) {
+	clauses := []string{guard.Clause("subnetwork", subnetwork), ipClause("private IP", nic.At("network_ip"))}
 	if nic.At("stack_type").Text() == "IPV4_IPV6" && nic.At("ipv6_access_config").Empty() {
 		clauses = append(clauses, ipClause("private IPv6", nic.At("ipv6_address")))
 	}

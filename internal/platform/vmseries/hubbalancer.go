@@ -96,14 +96,17 @@ func (j *judge) liveBackends(service *tfplan.Resource) (backends []backend) {
 	return backends
 }
 
-// backends takes those that are wanted from the intent, as one new group makes all of them unknown in the plan.
-func (j *judge) backends(s *guard.Subject, service *tfplan.Resource) {
-	var wanted []backend
+// wantedBackends reads the intent, as one new group makes all of them unknown in the plan.
+func (j *judge) wantedBackends(s *guard.Subject) (wanted []backend) {
 	for _, key := range j.Intent.LoadBalancers[s.Report.Object.Key].Backends {
 		firewall := address.Firewall.Named(key)
 		wanted = append(wanted, backend{firewall.String(), j.subject(firewall)})
 	}
-	live := j.liveBackends(service)
+	return wanted
+}
+
+func (j *judge) backends(s *guard.Subject, service *tfplan.Resource) {
+	live, wanted := j.liveBackends(service), j.wantedBackends(s)
 	s.Report.Changes = guard.Where(s.Report.Changes, func(c guard.Change) bool { return !strings.HasPrefix(c.Attribute, "backend") })
 	if !slices.Equal(live, wanted) {
 		s.Report.Changes = append(s.Report.Changes, guard.Change{Attribute: "firewalls", Before: listOf(live), After: listOf(wanted)})

@@ -51,8 +51,14 @@ var Rules = guard.Rules{
 				address.Bucket:         j.hubObject(j.bucket),
 			},
 			Foreign: map[string]func(*guard.Subject){address.TypeInstance: j.foreignVM, address.TypeInstanceGroup: j.foreignGroup},
-			Details: details,
-			Across:  j.fleets,
+			Details: map[address.Kind]func(guard.Listing){
+				address.Firewall:       j.listFirewall,
+				address.Network:        j.listNetwork,
+				address.LoadBalancer:   j.listLoadBalancer,
+				address.ServiceAccount: listServiceAccount,
+				address.Bucket:         listBucket,
+			},
+			Across: j.fleets,
 		}
 	},
 	LooksOurs: looksOurs,

@@ -57,6 +57,7 @@ type Plan struct {
 			Variables map[string]struct {
 				Sensitive bool `json:"sensitive"`
 			} `json:"variables"`
+			Blocks []block `json:"resources"`
 		} `json:"root_module"`
 	} `json:"configuration"`
 
