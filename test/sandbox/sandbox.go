@@ -26,6 +26,7 @@ import (
 	"github.com/standpat/standpat/test/sandbox/journal"
 	"github.com/standpat/standpat/test/sandbox/neutron"
 	"github.com/standpat/standpat/test/sandbox/oneflow"
+	"github.com/standpat/standpat/test/sandbox/panos"
 	"github.com/standpat/standpat/test/sandbox/watch"
 )
 
@@ -42,6 +43,7 @@ type Sandbox struct {
 	Dir     string // where commands run; relative names start here
 	Journal *journal.Journal
 	Compute *compute.Sim
+	PANOS   *panos.Sim // runs on the VMs whose addresses it was told to listen on
 	OneFlow *oneflow.Sim
 	Neutron *neutron.Cloud
 	Watch   *watch.Watch // an outage that it was not told to expect is fatal
@@ -75,6 +77,9 @@ func Open(owner Owner) *Sandbox {
 	sb.check(os.Mkdir(sb.Dir, 0o755))
 
 	sb.Compute, sb.OneFlow = compute.New(sb.Journal), oneflow.New(sb.Journal)
+	sb.PANOS = panos.New(sb.Journal)
+	sb.Compute.Run(sb.PANOS)
+	owner.Cleanup(sb.PANOS.Close)
 	sb.Neutron, err = neutron.Open(sb.Journal, filepath.Join(sb.tools.dir, "neutron"))
 	sb.check(err)
 	sb.Watch = watch.New(sb.Journal)

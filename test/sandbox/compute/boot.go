@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"time"
 )
 
 // A VM is RUNNING long before PAN-OS has booted on it. No clock measures that time here, so
@@ -20,6 +21,14 @@ type guest struct {
 
 	files        map[string]string // those that it read from its bucket at its first boot
 	unconfigured string            // why it could not
+
+	software Software // nil unless it runs on this VM
+
+	// noticedBy has the backend services that have probed a VM with software since it joined its group. It is nil once all have.
+	noticedBy map[string]bool
+
+	left   string // the link of the group that it was last taken out of
+	leftAt time.Time
 }
 
 // boot starts a VM, unless Google has no machine for it.
@@ -29,11 +38,15 @@ func (s *Sim) boot(vm *instance) error {
 			fmt.Sprintf("The zone '%s' does not have enough resources available to fulfill the request.", relative(vm.Zone))}
 	}
 	vm.Status, vm.LastStart, vm.guest.probesLeft = running, timestamp(), s.bootProbes
+	if vm.guest.software != nil {
+		vm.guest.probesLeft = 0
+		vm.guest.software.Power(vm.Name, true)
+	}
 	return nil
 }
 
-// trouble says why a VM passes no traffic, or returns "" if it does.
-func (s *Sim) trouble(vm *instance) string {
+// machineTrouble says why a VM passes no traffic whatever its software does.
+func (s *Sim) machineTrouble(vm *instance) string {
 	switch {
 	case vm.Status != running:
 		return "is stopped"
@@ -52,12 +65,20 @@ func (s *Sim) trouble(vm *instance) string {
 // Probe is a health check of the VM of that name. Each one stands for a part of its boot time.
 func (s *Sim) Probe(name string) (healthy bool) {
 	s.byHand(name, func(vm *instance) {
-		if !s.bootsHeld {
-			vm.guest.probesLeft = max(0, vm.guest.probesLeft-1)
-		}
+		s.probe(vm)
 		healthy = s.trouble(vm) == ""
 	})
 	return healthy
+}
+
+func (s *Sim) probe(vm *instance) {
+	if s.bootsHeld {
+		return
+	}
+	vm.guest.probesLeft = max(0, vm.guest.probesLeft-1)
+	if vm.guest.software != nil {
+		vm.guest.software.Probed(vm.Name)
+	}
 }
 
 func (s *Sim) serveProbe(w http.ResponseWriter, r *http.Request) {
@@ -82,10 +103,14 @@ func (s *Sim) FinishBoots() {
 func (s *Sim) Idle() {
 	s.locked(func() {
 		clear(s.busy)
+		if s.bootsHeld {
+			return
+		}
 		for _, vm := range s.instances {
-			if !s.bootsHeld {
-				vm.guest.probesLeft = 0
-			}
+			vm.guest.probesLeft, vm.guest.noticedBy = 0, nil
+		}
+		if s.software != nil {
+			s.software.Idle()
 		}
 	})
 }

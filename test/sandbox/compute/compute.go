@@ -50,6 +50,7 @@ const (
 // A Sim is an http.Handler, and safe for concurrent use.
 type Sim struct {
 	http.Handler
+	journal *journal.Journal
 
 	mu sync.Mutex
 	// The maps are keyed by self link.
@@ -67,6 +68,7 @@ type Sim struct {
 	policies      map[string]*iamPolicy  // by project
 	buckets       map[string]*bucket     // by name
 
+	software     Software
 	bootProbes   int
 	bootsHeld    bool
 	brokenImages map[string]bool // by name
@@ -76,6 +78,7 @@ type Sim struct {
 // New returns a simulator that holds OldImage, NewImage and NewestImage.
 func New(j *journal.Journal) *Sim {
 	s := &Sim{
+		journal:   j,
 		instances: map[string]*instance{},
 		disks:     map[string]*disk{},
 		addresses: map[string]*address{},
@@ -96,7 +99,7 @@ func New(j *journal.Journal) *Sim {
 	mux := http.NewServeMux()
 	mux.HandleFunc(ProbePath, s.serveProbe)
 	mux.Handle("/", j.Handler(Service, http.HandlerFunc(s.serve), func(e *journal.Entry) {
-		e.Read = e.Read || strings.HasSuffix(e.Path, "/listInstances") || strings.HasSuffix(e.Path, ":getIamPolicy")
+		e.Read = e.Read || strings.HasSuffix(e.Path, "/listInstances") || strings.HasSuffix(e.Path, "/getHealth") || strings.HasSuffix(e.Path, ":getIamPolicy")
 	}))
 	s.Handler = mux
 	for _, name := range []string{OldImage, NewImage, NewestImage} {
@@ -104,6 +107,9 @@ func New(j *journal.Journal) *Sim {
 	}
 	return s
 }
+
+// Journal returns the one that the simulator writes to.
+func (s *Sim) Journal() *journal.Journal { return s.journal }
 
 // Env returns the variables that point the Google provider at the simulator.
 func (s *Sim) Env(baseURL string) []string {

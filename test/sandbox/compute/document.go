@@ -85,6 +85,8 @@ func (s *Sim) serveDocument(r *request) (any, error) {
 	switch r.action() {
 	case http.MethodGet:
 		return doc, nil
+	case "getHealth":
+		return s.getHealth(r, doc)
 	case http.MethodDelete:
 		if user := s.userOf(r.link()); user != "" {
 			return nil, inUse(r.link(), user)

@@ -3,6 +3,7 @@ package compute
 import (
 	"net/http"
 	"slices"
+	"time"
 )
 
 type group struct {
@@ -90,6 +91,7 @@ func (s *Sim) changeMembers(r *request, g *group) error {
 			return invalid("The resource '%s' is not a member of '%s'", relative(link), relative(g.SelfLink))
 		case r.verb == "removeInstances":
 			g.remove(link)
+			vm.guest.left, vm.guest.leftAt = g.SelfLink, time.Now()
 		case member:
 			return invalid("The resource '%s' is already a member of '%s'", relative(link), relative(g.SelfLink))
 		default:
@@ -112,5 +114,8 @@ func (s *Sim) addMember(g *group, vm *instance) error {
 		return invalid("The resource '%s' is expected to be in the network '%s'", relative(vm.SelfLink), relative(g.Network))
 	}
 	g.members = append(g.members, vm.SelfLink)
+	if vm.guest.software != nil {
+		vm.guest.noticedBy = map[string]bool{}
+	}
 	return nil
 }

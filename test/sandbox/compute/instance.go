@@ -161,12 +161,16 @@ func (s *Sim) createInstance(r *request) error {
 	}
 	vm.guest.files, vm.guest.unconfigured = s.fetchFiles(vm)
 	s.instances[vm.SelfLink] = vm
+	s.install(vm)
 	return nil
 }
 
 // stop also releases the public addresses that nobody has reserved.
 func (s *Sim) stop(vm *instance) {
 	vm.Status = stopped
+	if vm.guest.software != nil {
+		vm.guest.software.Power(vm.Name, false)
+	}
 	for _, n := range vm.NetworkInterfaces {
 		for i, c := range n.AccessConfigs {
 			if s.reservation(slot{ip: c.NatIP}) == nil {
@@ -198,6 +202,9 @@ func (s *Sim) deleteInstance(vm *instance) {
 	delete(s.instances, vm.SelfLink)
 	delete(s.disks, vm.Disks[0].Source)
 	s.leaveGroups(vm)
+	if vm.guest.software != nil {
+		vm.guest.software.Delete(vm.Name)
+	}
 }
 
 func (s *Sim) leaveGroups(vm *instance) {

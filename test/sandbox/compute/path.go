@@ -105,33 +105,17 @@ func (s *Sim) applies(route document, network, tag string) bool {
 		s.half(owner, network)["exportCustomRoutes"] == true && s.half(network, owner)["importCustomRoutes"] == true
 }
 
-// Each kind of load balancer probes from all of these.
-var probers = map[string][]string{
-	"INTERNAL": {"35.191.0.1", "130.211.0.1"},
-	"EXTERNAL": {"35.191.0.1", "209.85.152.1", "209.85.204.1"},
-}
-
 // balance follows a connection from a forwarding rule on. Every backend that passes its probes may get
 // it. If none does, Google sends it to any, which counts as lost.
 func (s *Sim) balance(rule document, source, destination netip.Addr) Path {
 	path, service := Path{Balancer: rule.text("name")}, s.documents[rule.text("backendService")]
-	ip, _ := netip.ParseAddr(rule.text("IPAddress"))
-	var all, healthy []*instance
-	for _, backend := range service.backends() {
-		for _, member := range s.groups[backend.text("group")].members {
-			vm := s.instances[member]
-			if vm.reachedBy(service) == nil {
-				continue
-			}
-			shutOut := slices.ContainsFunc(probers[rule.text("loadBalancingScheme")], func(prober string) bool {
-				return !s.admits(vm, vm.reachedBy(service), netip.MustParseAddr(prober), ip, s.probePort(service))
-			})
-			if shutOut {
-				path.Trouble = "no allow rule lets the probes reach " + vm.Name
-			}
-			if all = append(all, vm); !shutOut && s.trouble(vm) == "" {
-				healthy = append(healthy, vm)
-			}
+	all := s.membersBehind(service)
+	var healthy []*instance
+	for _, vm := range all {
+		if s.healthy(vm, rule) {
+			healthy = append(healthy, vm)
+		} else if s.shutOut(vm, rule) {
+			path.Trouble = "no allow rule lets the probes reach " + vm.Name
 		}
 	}
 	if len(healthy) == 0 {
@@ -142,6 +126,8 @@ func (s *Sim) balance(rule document, source, destination netip.Addr) Path {
 		switch {
 		case !s.admits(vm, vm.reachedBy(service), source, destination, servicePort):
 			return Path{Balancer: path.Balancer, Trouble: fmt.Sprintf("no allow rule lets %s reach %s", source, vm.Name)}
+		case s.trouble(vm) != "":
+			return Path{Balancer: path.Balancer, Trouble: vm.Name + " passes its probes, and " + s.trouble(vm)}
 		case !vm.CanIPForward:
 			return Path{Balancer: path.Balancer, Trouble: vm.Name + " may not forward packets"}
 		}
