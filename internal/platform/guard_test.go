@@ -36,7 +36,7 @@ func TestWhatIsNoPlanIsAnError(t *testing.T) {
 		`{"format_version":"1.2","planned_values":{},"resource_changes":{}}`:                           "wrong type",
 		`{"format_version":"1.2","resource_changes":[null]}`:                                           "lacks",
 		`{"format_version":"1.2","resource_changes":[{"address":"a.b"}]}`:                              "lacks",
-		strings.Replace(whole, `{\"version\":1`, `{\"version\":2`, 1):                                  "version 2",
+		strings.Replace(whole, `{\"version\":1`, `{\"version\":9`, 1):                                  "version 9",
 		strings.Replace(whole, `{\"version\":1`, `\"version\":1`, 1):                                   intent.Variable,
 		`{"format_version":"1.2","planned_values":{"root_module":{"resources":[{"mode":"managed"}]}}}`: "no resource_changes",
 	} {

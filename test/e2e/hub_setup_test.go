@@ -70,3 +70,13 @@ func (s *hubSite) wantBootFile(vm, path string, texts ...string) {
 		}
 	}
 }
+
+// wantServing requires that those firewalls get the inbound traffic, and that of each spoke.
+func (s *hubSite) wantServing(firewalls string, spokes ...string) {
+	s.t.Helper()
+	want := map[string]string{"to/inbound": "inbound: " + firewalls}
+	for _, spoke := range spokes {
+		want["from/"+spoke] = "outbound: " + firewalls
+	}
+	s.wantPaths(want)
+}

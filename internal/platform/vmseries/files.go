@@ -2,10 +2,12 @@ package vmseries
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/model/panos"
 	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
@@ -33,23 +35,32 @@ func (j *judge) bootstrapFiles(s *guard.Subject, vm *tfplan.Resource) {
 	if len(uploaded) > 0 && vm.Exists() {
 		s.Note("Bootstrap files to upload: %s.", prose.Some(pathsOf(uploaded)))
 	}
-	if len(deleted) > 0 {
-		j.filesLost(s, vm, pathsOf(deleted))
-	}
+	j.keepFiles(s, vm, deleted)
 	if len(files) > 0 && vm.Exists() && !vm.Made() {
 		s.Report.Settings = append(s.Report.Settings, heldFiles(vm, files)...)
 	}
 }
 
-func (j *judge) filesLost(s *guard.Subject, vm *tfplan.Resource, paths []string) {
-	lost := prose.Some(paths)
-	if vm.Replaced() {
-		j.Refuse(s.Refusal(bootsWithoutFile, "would be rebuilt by the plan that deletes bootstrap files of it: "+lost,
-			"Put the files back. If it is meant to boot without them, apply their deletion alone first, and then redeploy."), paths...)
-		return
+// bootFolder returns the BUCKET/FOLDER/ from which a VM is to boot, or "".
+func bootFolder(vm *tfplan.Resource) string { return vm.After().At("metadata", panos.Bucket).Text() }
+
+// keepFiles refuses to delete the files of a firewall that stays, unless their bucket is retired.
+func (j *judge) keepFiles(s *guard.Subject, vm *tfplan.Resource, deleted []*tfplan.Resource) {
+	needed := pathsOf(guard.Where(deleted, func(file *tfplan.Resource) bool {
+		at := file.Before().At("bucket").Text() + "/" + file.Before().At("name").Text()
+		return vm.Replaced() && bootFolder(vm) != "" && strings.HasPrefix(at, bootFolder(vm))
+	}))
+	lost := pathsOf(guard.Where(deleted, func(file *tfplan.Resource) bool {
+		return !j.Intent.Retires(address.Bucket.Named(file.Before().At("bucket").Text()))
+	}))
+	switch {
+	case len(needed) > 0:
+		j.Refuse(s.Refusal(bootsWithoutFile, "would be rebuilt by the plan that deletes bootstrap files of it: "+prose.Some(needed),
+			"Put the files back. If it is meant to boot without them, apply their deletion alone first, and then redeploy."), append(needed, vm.Identity())...)
+	case len(lost) > 0:
+		j.Refuse(s.Refusal(fileLost, "would lose bootstrap files, and boot without them after its next redeploy: "+prose.Some(lost),
+			"To keep them, put them back."), append(lost, vm.Identity())...)
 	}
-	j.Refuse(s.Refusal(fileLost, "would lose bootstrap files, and boot without them after its next redeploy: "+lost,
-		"To keep them, put them back."), paths...)
 }
 
 // heldFiles compares the files that a VM booted from with those that it is to have. Without a record,

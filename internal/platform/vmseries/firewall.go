@@ -70,7 +70,6 @@ func (j *judge) firewall(s *guard.Subject) {
 	j.publicIPs(s, vm)
 	j.instanceGroup(s, vm)
 	j.lostTags(s, vm)
-	j.keepBootFiles(s, vm)
 	j.changeOfFleet(s)
 }
 

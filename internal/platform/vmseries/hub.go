@@ -29,7 +29,6 @@ var (
 	halfPeering   = guard.Kind{Name: "half-peering"}
 	probesBlocked = guard.Kind{Name: "blocked-probes"}
 	noBackend     = guard.Kind{Name: "no-backend"}
-	filesGone     = guard.Kind{Name: "bootstrap-files"}
 )
 
 var partNouns = map[string]string{
@@ -112,6 +111,19 @@ func (j *judge) show(s *guard.Subject, r *tfplan.Resource, describe func(tfplan.
 	}
 	if r != s.Main() && j.Plan.Vanished(r) {
 		s.Note("Its %s was deleted outside Terraform.", partName(r))
+	}
+}
+
+// noteLostParts counts an object that carries traffic as down if a part of it was deleted by hand.
+func (j *judge) noteLostParts(s *guard.Subject) {
+	var lost []string
+	for _, r := range s.Resources {
+		if r != s.Main() && r.IsPart() && j.Plan.Vanished(r) {
+			lost = append(lost, partName(r))
+		}
+	}
+	if len(lost) > 0 && s.Main().Exists() {
+		s.Report.Down, s.Report.Outage = true, "has lost its "+prose.Some(lost)
 	}
 }
 

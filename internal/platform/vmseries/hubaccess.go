@@ -7,7 +7,6 @@ import (
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
-	"github.com/standpat/standpat/internal/model/panos"
 	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
@@ -58,33 +57,5 @@ func (j *judge) bucket(s *guard.Subject) {
 		if reader.Dropped() && slices.ContainsFunc(j.all(address.TypeInstance), bootsAsIt) {
 			j.keep(s, reader, "The next firewall to boot could not read its files.")
 		}
-	}
-}
-
-// bootFolder returns the BUCKET/FOLDER/ from which a VM is to boot, or "".
-func bootFolder(vm *tfplan.Resource) string { return vm.After().At("metadata", panos.Bucket).Text() }
-
-// keepBootFiles refuses to delete the bootstrap files of a firewall that stays, unless their bucket is retired.
-func (j *judge) keepBootFiles(s *guard.Subject, vm *tfplan.Resource) {
-	folder := bootFolder(vm)
-	var lost, needed, facts []string
-	for _, file := range s.All(address.TypeFile) {
-		bucket, name := file.Before().At("bucket").Text(), file.Before().At("name").Text()
-		switch {
-		case !file.Is(tfplan.Delete):
-			continue
-		case vm.Made() && folder != "" && strings.HasPrefix(bucket+"/"+name, folder):
-			needed = append(needed, file.Key())
-		case !j.Intent.Retires(address.Bucket.Named(bucket)):
-			lost = append(lost, file.Key())
-		}
-		facts = append(facts, file.Identity())
-	}
-	if len(needed) > 0 {
-		j.Refuse(s.Refusal(filesGone, fmt.Sprintf("would boot from a folder of which the same plan deletes %s", prose.Some(needed)),
-			"Put the files back, or delete them in an apply of their own before the redeploy."), append(facts, vm.Identity())...)
-	} else if len(lost) > 0 {
-		j.Refuse(s.Refusal(partLost, fmt.Sprintf("would lose %s of its bootstrap files, and boot without at its next redeploy", prose.Some(lost)),
-			"To keep them, put them back."), facts...)
 	}
 }

@@ -20,8 +20,6 @@ import (
 // The rules only allow, so a VM with several tags gets what each tag gets. It is enough to compare
 // a VM without tags, and one with each tag that a changed rule has.
 func (j *judge) allowRules(s *guard.Subject) {
-	rules := guard.Where(s.All(address.TypeAllowRule), func(r *tfplan.Resource) bool { return r.Deposed == "" })
-	var targets []string
 	for _, r := range s.All(address.TypeAllowRule) {
 		j.show(s, r, describeRule)
 		j.refuseDisruption(s, r, "A rule that is kept elsewhere may then decide its packets.")
@@ -30,21 +28,27 @@ func (j *judge) allowRules(s *guard.Subject) {
 		} else {
 			j.refuseNameClash(s, r)
 		}
-		if !r.Is(tfplan.NoOp) && r.Deposed == "" {
-			targets = slices.Concat(targets, targetsOf(r.Before()), targetsOf(r.After()))
+	}
+	var changed, unchanged []*tfplan.Resource
+	var targets []string
+	for _, r := range s.All(address.TypeAllowRule) {
+		if r.Is(tfplan.NoOp) {
+			unchanged = append(unchanged, r)
+		} else if r.Deposed == "" {
+			changed, targets = append(changed, r), slices.Concat(targets, targetsOf(r.Before()), targetsOf(r.After()))
 		}
 	}
 	for _, tag := range slices.Compact(slices.Sorted(slices.Values(targets))) {
-		traffic := compareRules(rules, []string{tag}, []string{tag})
+		tags := []string{tag}
+		traffic := compareRules(slices.Concat(unchanged, changed), tags, tags)
 		if tag != "" {
 			traffic.Direction = "VMs with the tag " + tag
 		}
 		s.Report.Traffic = append(s.Report.Traffic, traffic)
-		// The loss of a whole rule has been refused above.
-		traffic.Changes = guard.Where(traffic.Changes, func(c policy.Change) bool {
-			return !slices.ContainsFunc(rules, func(r *tfplan.Resource) bool { return r.Dropped() && ruleName(r) == c.Before.Rule })
-		})
-		j.refuseBlocking(s, traffic, "its allow rules change", tag)
+		// Terraform writes the rules in any order, so no edit can count on another to let its packets in.
+		for _, r := range guard.Where(changed, (*tfplan.Resource).Stays) {
+			j.refuseBlocking(s, compareRules(append(slices.Clip(unchanged), r), tags, tags), "its "+partName(r)+" changes", r.Identity(), tag)
+		}
 	}
 }
 
@@ -72,7 +76,7 @@ func (j *judge) lostTags(s *guard.Subject, vm *tfplan.Resource) {
 }
 
 func (j *judge) refuseBlocking(s *guard.Subject, traffic guard.Traffic, why string, facts ...string) {
-	const remedy = "Make sure that nothing needs those packets, or undo the edit."
+	const remedy = "If they are needed, undo the edit, or first let them in by another rule in an apply of its own."
 	if traffic.Undecided != "" {
 		for _, r := range s.Resources {
 			facts = append(facts, tfplan.Facts(r.Differences())...)

@@ -18,6 +18,7 @@ import (
 func (j *judge) loadBalancer(s *guard.Subject) {
 	rule, service, ip := s.Main(), s.One(address.TypeBackendService), s.One(address.TypeIP)
 	j.balancerCondition(s, service)
+	j.noteLostParts(s)
 	// One edit may replace several of these, and the first is the one that it was made to.
 	for _, r := range []*tfplan.Resource{ip, service, rule} {
 		if r.Replaced() {

@@ -25,6 +25,7 @@ func (j *judge) network(s *guard.Subject) {
 	j.allowRules(s)
 	j.routes(s)
 	j.peering(s)
+	j.noteLostParts(s)
 	s.Report.Condition = j.networkCondition(s)
 }
 

@@ -35,18 +35,20 @@ vmseries:
       ip: 10.30.1.10
       global_access: true
       session_affinity: CLIENT_IP
-      active_passive: true
       import: {address: ilb-ip, backend_service: ilb, health_check: ilb-80}
   service_accounts:
     core-firewall: {roles: [roles/logging.logWriter], import: {}}
   fleets:
     core:
       service_account: core-firewall
+      ha: true
+      health: {panos: {user: standpat, password: {secret: panos_password}}}
       bootstrap_options: {mgmt-interface-swap: enable}
       bootstrap: {bucket: acme-net-bootstrap, location: US, files: bootstrap, values: {hash: {secret: admin_hash}}, import: {}}
       network_interfaces: [{subnetwork: outside}, {subnetwork: mgmt}, {subnetwork: inside}]
       firewalls:
         balanced: {zone: us-east1-b}
+        passive: {zone: us-east1-c}
     edge:
       image: vmseries-flex-byol-1114h7
       machine_type: n2-standard-8
