@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/internal/platform"
 )
 
 var (
@@ -19,7 +20,7 @@ var (
 	topLevelKey = regexp.MustCompile(`(?m)^(version|backend|require_guard|retire|accept|vmseries|oneflow|fwaas):`)
 )
 
-// TestDocs holds the manual to the program: its configs load, its commands parse and its links lead somewhere.
+// TestDocs holds the manual to the program: its configs load and give its diagrams, its commands parse and its links lead somewhere.
 func TestDocs(t *testing.T) {
 	pages, _ := filepath.Glob("../../docs/*.md")
 	for _, page := range append(pages, "../../README.md") {
@@ -27,10 +28,15 @@ func TestDocs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		var env *config.Environment
 		for _, block := range codeBlocks.FindAllStringSubmatch(string(text), -1) {
 			switch language, code := block[1], block[2]; {
 			case language == "yaml" && topLevelKey.MatchString(code):
-				checkConfig(t, page, code)
+				env = checkConfig(t, page, code)
+			case language == "mermaid" && env != nil:
+				if drawn := platform.Diagram(env); code != drawn {
+					t.Errorf("%s has a diagram that is not that of the config before it:\n%s", page, drawn)
+				}
 			case language == "sh" || language == "console" || language == "yaml":
 				checkCommands(t, page, code)
 			}
@@ -46,18 +52,20 @@ func TestDocs(t *testing.T) {
 	}
 }
 
-func checkConfig(t *testing.T, page, code string) {
+func checkConfig(t *testing.T, page, code string) *config.Environment {
 	t.Helper()
 	if !regexp.MustCompile(`(?m)^version:`).MatchString(code) {
 		code += "version: 1\n"
 	}
-	file := filepath.Join(t.TempDir(), "docs.yaml")
+	file := filepath.Join(t.TempDir(), "dev.yaml")
 	if err := os.WriteFile(file, []byte(code), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := config.Load(file); err != nil {
+	env, err := config.Load(file)
+	if err != nil {
 		t.Errorf("%s has a config that does not load:\n%s\n%v", page, code, err)
 	}
+	return env
 }
 
 func checkCommands(t *testing.T, source, code string) {
