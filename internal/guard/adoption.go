@@ -17,6 +17,7 @@ func (j *Review) adoption(s *Subject) {
 	for _, r := range s.Resources {
 		switch {
 		case !judged(r), r.Imported() && r.Destroyed(): // the latter is never allowed
+		case r.Is(tfplan.Create) && slices.Contains(s.MayCreate, r):
 		case r.Is(tfplan.Update):
 			if writes := slices.DeleteFunc(r.Differences(), j.isBookkeeping); len(writes) > 0 {
 				effects = append(effects, fmt.Sprintf("%s would be written to, as %s", r, j.Changing(writes)))

@@ -19,6 +19,9 @@ type Subject struct {
 
 	// KeepsEffect is set by a platform's judge that has found all writes of an import to be asked for, and to change nothing that the object does.
 	KeepsEffect bool
+
+	// MayCreate has the resources that an import may create, as a platform's judge has found that they change nothing that the object does.
+	MayCreate []*tfplan.Resource
 }
 
 func (s *Subject) String() string { return s.Report.Address }

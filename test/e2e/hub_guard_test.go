@@ -45,7 +45,6 @@ const (
 	hubRoute    = "        default: {destination: 0.0.0.0/0, via: outbound}\n"
 	hubSpoke    = "    app: {cidr: 10.1.0.0/24, hub: trust}\n"
 	hubBalancer = "    outbound: {type: internal, fleet: edge, subnetwork: trust, ip: 10.0.2.10}\n"
-	hubAccount  = "    firewall: {roles: [roles/logging.logWriter]}\n"
 )
 
 func TestHubGuard(t *testing.T) {
@@ -57,7 +56,7 @@ func TestHubGuard(t *testing.T) {
 	s.refuses([]string{hubRoute, "", "      routes:\n", "", ", hub: trust", "", ", internet: true", "", "roles/logging.logWriter", "roles/viewer", "ip: 10.0.2.10", "ip: 10.0.2.10, probe: {port: 22}"},
 		"part network/trust", "part network/app", "part network/mgmt", "part service-account/firewall", "disruptive load-balancer/outbound")
 	s.refuses([]string{"ip: 10.0.2.10", "ip: 10.0.2.11", "app: {", "app: {name: shop, ", "mgmt: {", "mgmt: {mtu: 1500, ", "files: boot", "files: boot, location: EU"},
-		"never-rebuilt load-balancer/outbound", "never-rebuilt network/app", "disruptive network/mgmt", "never-rebuilt bucket/acme-hub-bootstrap", "route network/trust")
+		"never-rebuilt load-balancer/outbound", "never-rebuilt network/app", "disruptive network/mgmt", "never-rebuilt bucket/acme-hub-bootstrap")
 	s.refuses([]string{hubSpoke, "", "destination: 0.0.0.0/0", "destination: 10.0.0.0/8", "firewall: {", "firewall: {name: another, "},
 		"delete network/app", "route network/trust", "in-use service-account/firewall", "restart firewall/fw-a", "restart firewall/fw-b", "fleet-outage firewall/fw-a firewall/fw-b")
 	s.refuses([]string{hubBalancer, "", "  load_balancers:\n", "", "via: outbound", "via: 10.0.2.10", "protect:", "retire: [load-balancer/outbound]\nprotect:",
@@ -75,7 +74,7 @@ func TestHubGuard(t *testing.T) {
 	t.Log("A load balancer gets a new address as its refusal advises, and traffic goes on.")
 	s.Edit(s.file, hubBalancer, hubBalancer+strings.NewReplacer("outbound", "second", "2.10", "2.11").Replace(hubBalancer), "[10.1.0.0/16, 10.2.0.0/16]", "10.1.0.0/16")
 	_, accept := s.refusals()
-	s.apply(accept...).Want(0, "Newly denied:", "10.2.0.0/16")
+	s.apply(accept...).Want(0, "Newly blocked:", "10.2.0.0/16")
 	s.Edit(s.file, "via: outbound", "via: second")
 	_, accept = s.refusals()
 	s.apply(accept...).Want(0)

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -16,7 +17,7 @@ func TestHubFromBirthToDestroy(t *testing.T) {
 	s := newHubSite(t, sandbox.NewExtended(t), "peering")
 	const template, fileSecret = "bootstrap/peering/config/bootstrap.xml.tmpl", "I1234567"
 	s.Write("bootstrap/peering/license/authcodes", fileSecret+"\n")
-	s.Edit("_common.yaml", compute.NewImage, compute.OldImage)
+	s.Edit("_common.yaml", compute.NewImage, compute.OldImage+"\n      health: {command: [firewall-health]}\n      upgrade: {drain: 0s}")
 	printed := s.apply().Want(0).Output()
 	s.wantServing("fw-a fw-b", "spoke1", "spoke2")
 	inbound, _ := s.Compute.Address("inbound")
@@ -127,7 +128,14 @@ func TestHubIsMovedForgottenAndImported(t *testing.T) {
 	applyWantNoWrites(t, s.apply().Want(3, "network/trust", "load-balancer/outbound", "service-account/firewall", "bucket/acme-hub-bootstrap"))
 	s.Edit(s.file, "mgmt: {", "mgmt: {import: {}, ", "    trust:\n", "    trust:\n      import: {}\n", "app: {", "app: {import: {}, ",
 		"outbound: {", "outbound: {import: {}, ", "firewall: {", "firewall: {import: {}, ", "bootstrap: {", "import: {}\n      bootstrap: {import: {}, ")
-	s.apply().Want(0, "Plan: 8 to import.")
+	refused, accept := s.refusals()
+	firewallWant(t, "the refusals", refused, []string{"bootstrap-file firewall/fw-a", "bootstrap-file firewall/fw-b"})
+	filesAndLabels := regexp.MustCompile(`/upload/storage/|/setLabels|PATCH /storage/v1/b/[^/]+ `)
+	for _, write := range s.apply(accept...).Want(0, "Plan: 8 to import.").Journal {
+		if !filesAndLabels.MatchString(write.String()) {
+			t.Errorf("the import wrote more than files and the provider's label: %s", write)
+		}
+	}
 	s.run("plan", "--detailed-exitcode").Want(0)
 	s.wantPaths(map[string]string{"from/app": "outbound: fw-a fw-b"})
 }

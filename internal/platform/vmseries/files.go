@@ -1,6 +1,7 @@
 package vmseries
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,6 +37,7 @@ func (j *judge) bootstrapFiles(s *guard.Subject, vm *tfplan.Resource) {
 		s.Note("Bootstrap files to upload: %s.", prose.Some(pathsOf(uploaded)))
 	}
 	j.keepFiles(s, vm, deleted)
+	j.keepFilesOfImportedBucket(s, guard.Where(files, (*tfplan.Resource).Made))
 	if len(files) > 0 && vm.Exists() && !vm.Made() {
 		s.Report.Settings = append(s.Report.Settings, heldFiles(vm, files)...)
 	}
@@ -60,6 +62,20 @@ func (j *judge) keepFiles(s *guard.Subject, vm *tfplan.Resource, deleted []*tfpl
 	case len(lost) > 0:
 		j.Refuse(s.Refusal(fileLost, "would lose bootstrap files, and boot without them after its next redeploy: "+prose.Some(lost),
 			"To keep them, put them back."), append(lost, vm.Identity())...)
+	}
+}
+
+// keepFilesOfImportedBucket refuses to upload over files that may be the only copy. The provider can
+// neither import a file nor tell that one is in the way.
+func (j *judge) keepFilesOfImportedBucket(s *guard.Subject, made []*tfplan.Resource) {
+	s.MayCreate = append(s.MayCreate, made...) // a firewall that runs has read its files
+	if len(made) == 0 {
+		return
+	}
+	if bucket := j.subject(address.Bucket.Named(made[0].After().At("bucket").Text())); bucket.Report.Imports {
+		folder := bootFolder(s.Main())
+		j.Refuse(s.Refusal(fileLost, fmt.Sprintf("would upload its bootstrap files to %s, which is being imported, over any that %s has under the same names", bucket, folder),
+			"Make sure that your files hold all that those do."), append(pathsOf(made), folder)...)
 	}
 }
 

@@ -19,6 +19,7 @@ func (j *judge) routes(s *guard.Subject) {
 		case r.Is(tfplan.Replace):
 			j.Refuse(s.Refusal(routeGap, fmt.Sprintf("would have its %s deleted before the new one is made, and its packets dropped meanwhile", partName(r)),
 				"Restore create_before_destroy on "+r.Address+"."), r.Identity())
+		case r.Is(tfplan.CreateFirst) && j.followsRebuiltBalancer(r): // that is refused for good
 		case r.Is(tfplan.CreateFirst):
 			j.routeEdit(s, r)
 		default:
@@ -28,6 +29,13 @@ func (j *judge) routes(s *guard.Subject) {
 			j.keepRank(s, r)
 		}
 	}
+}
+
+// followsRebuiltBalancer reports whether the plan replaces the load balancer of the hub that a route leads to now.
+func (j *judge) followsRebuiltBalancer(route *tfplan.Resource) bool {
+	return slices.ContainsFunc(j.subjectsOf(address.LoadBalancer), func(balancer *guard.Subject) bool {
+		return balancer.Main().Replaced() && uses(route.Type, route.Before(), balancer.Main())
+	})
 }
 
 // routeEdit lets a new priority through. What that does to other routes is judged by [judge.keepRank].

@@ -72,6 +72,10 @@ var Rules = guard.Rules{
 			"ip_cidr_range":             "cidr",
 			"allow_global_access":       "global_access",
 			"account_id":                "name",
+
+			"tcp_health_check[0].port":          "port",
+			"http_health_check[0].port":         "port",
+			"http_health_check[0].request_path": "path",
 		},
 		Counts: map[string]string{"network_interface": "number of interfaces"},
 		// The provider merges its own labels with the user's into these.
