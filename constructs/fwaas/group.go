@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/aws/constructs-go/constructs/v10"
-	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
@@ -132,10 +131,10 @@ func NewGroup(scope constructs.Construct, id string, props GroupProps) (*Group, 
 }
 
 // ID returns a reference to the group's ID in Neutron.
-func (g *Group) ID() string { return *g.group.GetStringAttribute(jsii.String("id")) }
+func (g *Group) ID() string { return g.group.Reference().At("id").Token() }
 
 // Resource returns the openstack_fw_group_v2.
-func (g *Group) Resource() cdktf.TerraformResource { return g.group }
+func (g *Group) Resource() cdktf.TerraformResource { return g.group.Node() }
 
 func (g *Group) build(s *emit.Scope, props GroupProps) {
 	directions := props.directions()

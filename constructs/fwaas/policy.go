@@ -11,7 +11,6 @@ import (
 	"fmt"
 
 	"github.com/aws/constructs-go/constructs/v10"
-	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
@@ -53,14 +52,14 @@ func NewPolicy(scope constructs.Construct, id string, props PolicyProps) (*Polic
 }
 
 // ID returns a reference to the policy's ID in Neutron.
-func (p *Policy) ID() string { return *p.policy.GetStringAttribute(jsii.String("id")) }
+func (p *Policy) ID() string { return p.policy.Reference().At("id").Token() }
 
 // Resource returns the openstack_fw_policy_v2.
-func (p *Policy) Resource() cdktf.TerraformResource { return p.policy }
+func (p *Policy) Resource() cdktf.TerraformResource { return p.policy.Node() }
 
 // RuleResource returns the one openstack_fw_rule_v2, whose instances are the rules.
 // See [PolicyProps.RuleKeys] for their keys.
-func (p *Policy) RuleResource() cdktf.TerraformResource { return p.rules }
+func (p *Policy) RuleResource() cdktf.TerraformResource { return p.rules.Node() }
 
 func (p *Policy) build(s *emit.Scope, props PolicyProps, rules []neutronRule) {
 	keys := keysOf(rules)

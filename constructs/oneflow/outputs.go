@@ -1,7 +1,6 @@
 package oneflow
 
 import (
-	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
@@ -24,7 +23,7 @@ func outputs(instance emit.Expr) object {
 }
 
 // ID returns a reference to the service's ID in OpenNebula. It changes with each redeploy.
-func (v *Service) ID() string { return *v.running.GetStringAttribute(jsii.String("output")) }
+func (v *Service) ID() string { return v.running.Reference().At("output").Token() }
 
 // Name returns a reference to the service's name in OpenNebula.
 func (v *Service) Name() string { return v.outputs.Text("name") }
@@ -42,4 +41,4 @@ func (v *Service) VMIDs(role string) []string { return v.outputs.List("roles", r
 func (v *Service) NetworkID(name string) string { return v.outputs.Text("networks", name) }
 
 // Resource returns the opennebula_service. It has a for_each, with one instance.
-func (v *Service) Resource() cdktf.TerraformResource { return v.service }
+func (v *Service) Resource() cdktf.TerraformResource { return v.service.Node() }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/aws/constructs-go/constructs/v10"
-	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
@@ -137,10 +136,10 @@ func NewTemplate(scope constructs.Construct, id string, props TemplateProps) (*T
 }
 
 // ID returns a reference to the template's ID in OpenNebula.
-func (t *Template) ID() string { return *t.template.GetStringAttribute(jsii.String("id")) }
+func (t *Template) ID() string { return t.template.Reference().At("id").Token() }
 
 // Resource returns the opennebula_service_template.
-func (t *Template) Resource() cdktf.TerraformResource { return t.template }
+func (t *Template) Resource() cdktf.TerraformResource { return t.template.Node() }
 
 // locals names an object's local values KIND_NAME_KEY, which no two objects can share.
 func locals(s *emit.Scope) local {

@@ -2,8 +2,8 @@
 // their addresses, keeps users' text as text, and turns jsii's panics into errors.
 //
 // In a Go user's app every resource is a node of the construct tree, where Aspects and overrides
-// reach it. That takes five trips to Node for each. The app that standpat makes from config files
-// (see token.LiteralContext) has no Aspects, so there a stack's resources make one trip together.
+// reach it. The app that standpat makes from config files (see token.LiteralContext) has no
+// Aspects, so there a stack's resources are plain JSON, which CDKTF only has to write.
 // Both ways give the same Terraform. On either, the objects of a config refer to each other by
 // token.Expression, and whatever in their text looks like a CDKTF reference stays text.
 //
@@ -12,12 +12,14 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
+	"github.com/standpat/standpat/constructs/internal/emit/batch"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/node"
 )
@@ -27,7 +29,12 @@ type Scope struct {
 	*Stack
 	Construct constructs.Construct
 	Object    address.Object
+
+	unsent batch.Nodes
 }
+
+// flush puts into the construct tree what has been added so far.
+func (s *Scope) flush() { s.unsent.Flush(s.Construct) }
 
 // Object makes self, a struct that embeds [constructs.Construct], the construct of object under
 // parent, and lets build fill it. jsii demands that self has an exported pointer method. Props must
@@ -40,10 +47,10 @@ func Object(self, parent constructs.Construct, object address.Object, build func
 				return err
 			}
 			constructs.NewConstruct_Override(self, parent, &object.Key)
-			if err := build(&Scope{Stack: stack, Construct: self, Object: object}); err != nil {
-				return err
-			}
-			return stack.takeError()
+			scope := &Scope{Stack: stack, Construct: self, Object: object}
+			err := build(scope)
+			scope.flush()
+			return cmp.Or(err, stack.takeError())
 		})
 	}
 	if err != nil {
@@ -81,6 +88,5 @@ func (s *Scope) Output(value any) {
 		s.put(name, "//", "outputs", s.Intent.Name, name) // the cdktf CLI shows only those listed here
 		return
 	}
-	output := cdktf.NewTerraformOutput(s.Construct, jsii.String("output"), &cdktf.TerraformOutputConfig{Value: s.Encode(value)})
-	output.OverrideLogicalId(jsii.String(s.Object.Name()))
+	s.unsent.Outputs = append(s.unsent.Outputs, batch.Output{ID: "output", Name: s.Object.Name(), Value: s.Encode(value)})
 }

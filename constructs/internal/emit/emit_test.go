@@ -126,6 +126,26 @@ func TestReferencesAndSecretsInsideText(t *testing.T) {
 	})
 }
 
+func TestAResourceIsANodeOfTheTree(t *testing.T) {
+	stack := testStack(t, false)
+	var first *Emitted
+	err := Object(&object{}, stack, address.Policy.Named("p"), func(s *Scope) error {
+		first = s.Resource(Resource{ID: "a", Type: "t", Name: "first", Lifecycle: Lifecycle{PreventDestroy: true}})
+		s.Resource(Resource{ID: "b", Type: "t", Name: "second", Attributes: Block{"id": first.Reference().At("id").Token()}, DependsOn: []string{"t.first"}})
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	first.Node().AddOverride(jsii.String("lifecycle.create_before_destroy"), true)
+
+	got, _ := json.Marshal(synthesize(t, stack).Resource["t"])
+	const want = `{"first":{"lifecycle":{"create_before_destroy":true,"prevent_destroy":true}},"second":{"depends_on":["t.first"],"id":"${t.first.id}"}}`
+	if string(got) != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	stack := testStack(t, false)
 	add := func(parent constructs.Construct, key string, attributes Block) error {

@@ -14,7 +14,7 @@ type Reference struct {
 
 // Reference returns the reference to e.
 func (e *Emitted) Reference() Reference {
-	return Reference{owner: e.address, token: func(path *string) *string { return e.GetStringAttribute(path) }}
+	return Reference{owner: e.address, token: func(path *string) *string { return e.Node().GetStringAttribute(path) }}
 }
 
 // At returns the reference to a path below r, such as network_interface[0].name.
@@ -39,5 +39,5 @@ func (r Reference) Token() string { return *r.token(jsii.String(r.path)) }
 
 // InstanceToken is [Reference.Token] for an attribute of one instance of a resource with for_each.
 func (e *Emitted) InstanceToken(key, attribute string) string {
-	return *cdktf.Token_AsString(cdktf.Fn_LookupNested(e.InterpolationForAttribute(jsii.String("")), &[]any{key, attribute}), nil)
+	return *cdktf.Token_AsString(cdktf.Fn_LookupNested(e.Node().InterpolationForAttribute(jsii.String("")), &[]any{key, attribute}), nil)
 }

@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
+	"github.com/standpat/standpat/constructs/internal/emit/batch"
 	"github.com/standpat/standpat/internal/text/escape"
 )
 
@@ -37,24 +37,29 @@ type Condition struct {
 	Message string
 }
 
-// An Emitted is a resource in the construct tree. In a literal app it has only its address.
+// An Emitted is a resource that has been added to an object.
 type Emitted struct {
-	cdktf.TerraformResource
-
-	address    Expr
-	attributes map[string]any
+	scope   *Scope
+	id      string
+	address Expr
+	node    cdktf.TerraformResource // nil until it is asked for
 }
 
-// SynthesizeAttributes is called by CDKTF. One callback for all attributes is the cheapest way
-// that still lets Aspects and overrides see and change the resource.
-func (e *Emitted) SynthesizeAttributes() *map[string]any { return &e.attributes }
+// Node returns the resource in the construct tree. A literal app has none.
+func (e *Emitted) Node() cdktf.TerraformResource {
+	if e.node == nil {
+		e.scope.flush()
+		e.node = e.scope.Construct.Node().FindChild(&e.id).(cdktf.TerraformResource)
+	}
+	return e.node
+}
 
 // Address returns TYPE.NAME. Unlike a CDKTF token it costs nothing, and works only in its own stack.
 func (e *Emitted) Address() Expr { return e.address }
 
 // Resource adds r to the object.
 func (s *Scope) Resource(r Resource) *Emitted {
-	emitted := &Emitted{address: Expr(r.Type + "." + r.Name), attributes: s.block(r.Attributes)}
+	emitted, attributes := &Emitted{scope: s, id: r.ID, address: Expr(r.Type + "." + r.Name)}, s.block(r.Attributes)
 	instances, _ := r.ForEach.(map[string]any)
 	s.blocks[emitted.address] = slices.Sorted(maps.Keys(instances))
 	meta := map[string]any{}
@@ -66,23 +71,17 @@ func (s *Scope) Resource(r Resource) *Emitted {
 	}
 
 	if s.literal {
-		maps.Copy(emitted.attributes, meta)
+		maps.Copy(attributes, meta)
 		if len(r.DependsOn) > 0 {
-			emitted.attributes["depends_on"] = r.DependsOn
+			attributes["depends_on"] = r.DependsOn
 		}
-		s.put(emitted.attributes, "resource", r.Type, r.Name)
+		s.put(attributes, "resource", r.Type, r.Name)
 		return emitted
 	}
 
-	cdktf.NewTerraformResource_Override(emitted, s.Construct, &r.ID, &cdktf.TerraformResourceConfig{TerraformResourceType: &r.Type})
-	emitted.OverrideLogicalId(&r.Name)
-	// CDKTF silently drops meta-arguments that come from SynthesizeAttributes.
-	for _, name := range slices.Sorted(maps.Keys(meta)) {
-		emitted.AddOverride(&name, meta[name])
-	}
-	if len(r.DependsOn) > 0 {
-		emitted.SetDependsOn(jsii.Strings(r.DependsOn...))
-	}
+	// CDKTF silently drops meta-arguments that are among the attributes, so they go as overrides.
+	s.unsent.Resources = append(s.unsent.Resources,
+		batch.Resource{ID: r.ID, Type: r.Type, Name: r.Name, Attributes: attributes, Overrides: meta, DependsOn: r.DependsOn})
 	return emitted
 }
 

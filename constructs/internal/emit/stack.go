@@ -13,6 +13,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
 
+	"github.com/standpat/standpat/constructs/internal/emit/batch"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/model/token"
@@ -85,6 +86,9 @@ func newStack(stack cdktf.TerraformStack, node constructs.Node) (*Stack, error) 
 		shared:    map[reflect.Type]any{},
 		blocks:    map[Expr][]string{},
 		sources:   map[Expr]Expr{},
+	}
+	if s.literal {
+		batch.SetPlain(stack, nil) // see [element.ToTerraform]
 	}
 	cdktf.NewTerraformElement_Override(&element{stack: s}, stack, jsii.String("standpat:shared"), nil)
 	return s, nil
@@ -210,10 +214,10 @@ func (e *element) ToTerraform() any {
 		s.put(required, "terraform", "required_providers")
 	}
 	if s.literal {
-		// CDKTF asks twice, and scans the answer for tokens three times. It scans an override once.
-		for _, bulky := range []string{"locals", "output", "resource"} {
+		// CDKTF would scan these for tokens three times, and in a literal app they have none.
+		for _, bulky := range []string{"locals", "moved", "output", "resource"} {
 			if blocks, ok := s.fragment[bulky]; ok {
-				s.stack.AddOverride(&bulky, blocks)
+				batch.SetPlain(s.stack, map[string]any{bulky: blocks})
 				delete(s.fragment, bulky)
 			}
 		}
