@@ -125,7 +125,7 @@ func (d *Dir) Plan(ctx context.Context, mode Mode, inputs Inputs) (*Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.run(ctx, d.tool, nil, "plan", append(flags, variables...)...); err != nil {
+	if err := d.run(ctx, d.planningTool(), nil, "plan", append(flags, variables...)...); err != nil {
 		return nil, err
 	}
 	return d.show(ctx, file)
@@ -170,7 +170,7 @@ func (d *Dir) ReadPlan(ctx context.Context, content []byte) (*Plan, error) {
 
 func (d *Dir) show(ctx context.Context, file string) (*Plan, error) {
 	var printed bytes.Buffer
-	if err := d.run(ctx, d.tool, &printed, "show", "-json", file); err != nil {
+	if err := d.run(ctx, d.planningTool(), &printed, "show", "-json", file); err != nil {
 		return nil, err
 	}
 	plan, err := tfplan.Read(printed.Bytes())
