@@ -7,21 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/standpat/standpat/test/sandbox"
 )
-
-// A usage is what one run of a program took, with the Node that it started.
-type usage struct {
-	cpu, wall time.Duration
-	memory    float64 // MB, of the largest process
-}
 
 // A workshop is a folder with the built program in it.
 type workshop struct {
@@ -31,39 +22,42 @@ type workshop struct {
 
 func newWorkshop(b *testing.B) workshop {
 	w := workshop{b, b.TempDir()}
-	if out, err := exec.Command("go", "build", "-C", "../..", "-o", w.path("standpat"), ".").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, out)
-	}
+	w.build("../..", "standpat")
 	return w
+}
+
+func (w workshop) build(dir, program string) {
+	if out, err := exec.Command("go", "build", "-C", dir, "-o", w.path(program), ".").CombinedOutput(); err != nil {
+		w.Fatalf("%v\n%s", err, out)
+	}
 }
 
 func (w workshop) path(name string) string { return filepath.Join(w.dir, name) }
 
-// median runs a program five times, and returns the run of median CPU time.
-func (w workshop) median(env []string, program string, args ...string) usage {
-	var runs []usage
-	for range 5 {
+// measurer returns what runs a program once.
+func (w workshop) measurer(env []string, program string, args ...string) func() usage {
+	return func() usage {
 		cmd := exec.Command(program, args...)
 		cmd.Dir, cmd.Env = w.dir, append(os.Environ(), env...)
 		start := time.Now()
 		if out, err := cmd.CombinedOutput(); err != nil {
 			w.Fatalf("%s: %v\n%s", cmd, err, out)
 		}
-		memory := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-		if runtime.GOOS == "darwin" {
-			memory /= 1024
-		}
-		runs = append(runs, usage{cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), time.Since(start), memory})
+		return usage{cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), time.Since(start), sandbox.PeakMB(cmd.ProcessState)}
 	}
-	slices.SortFunc(runs, func(a, b usage) int { return int(a.cpu - b.cpu) })
-	return runs[len(runs)/2]
 }
 
-func (w workshop) synth(config string) usage {
-	if err := os.WriteFile(w.path("bench.yaml"), []byte(config), 0o666); err != nil {
+// median runs a program five times, and returns the run of median CPU time.
+func (w workshop) median(env []string, program string, args ...string) usage {
+	return inTurns(5, w.measurer(env, program, args...))[0].median()
+}
+
+// synth writes a config under a name, and returns what synthesizes it into the folder of that name.
+func (w workshop) synth(name, config string) func() usage {
+	if err := os.WriteFile(w.path(name+".yaml"), []byte("environment: bench\n"+config), 0o666); err != nil {
 		w.Fatal(err)
 	}
-	return w.median(nil, w.path("standpat"), "synth", "-f", "bench.yaml", "-o", "ours")
+	return w.measurer(nil, w.path("standpat"), "synth", "-f", name+".yaml", "-o", name)
 }
 
 // resources counts the resources of each type in a synthesized stack of firewalls.
@@ -116,8 +110,8 @@ func rulesConfig(n int) string {
 	return b.String()
 }
 
-// BenchmarkSynthAgainstJavaScript reports our CPU time for 100 firewalls over that of the same stack
-// on the generated bindings, imported whole and file by file.
+// BenchmarkSynthAgainstJavaScript reports our CPU time for 100 firewalls, from a config and from a Go
+// program, over that of the same stack on the generated bindings, imported whole and file by file.
 func BenchmarkSynthAgainstJavaScript(b *testing.B) {
 	modules, _ := filepath.Abs("../../.tools/bindings/node_modules")
 	peer, _ := filepath.Abs("testdata/peer.js")
@@ -125,14 +119,20 @@ func BenchmarkSynthAgainstJavaScript(b *testing.B) {
 		b.Skip("the JavaScript bindings are not installed; make bench installs them")
 	}
 	w := newWorkshop(b)
-	ours := w.synth(firewallsConfig(100))
-	b.ReportMetric(ours.cpu.Seconds(), "cpu-s")
-	for _, imports := range []string{"whole", "files"} {
-		theirs := w.median([]string{"NODE_PATH=" + modules}, "node", peer, imports, "100", "theirs")
-		if ours, theirs := w.resources("ours"), w.resources("theirs"); ours != theirs {
+	w.build("testdata/program", "program")
+	javaScript := func(imports string) func() usage {
+		return w.measurer([]string{"NODE_PATH=" + modules}, "node", peer, imports, "100", imports)
+	}
+	runs := inTurns(7, w.synth("config", firewallsConfig(100)), javaScript("files"), w.measurer(nil, w.path("program"), "100", "go"), javaScript("whole"))
+	files, whole := runs[1], runs[3]
+	for path, ours := range map[string]series{"config": runs[0], "go": runs[2]} {
+		if ours, theirs := w.resources(path), w.resources("files"); ours != theirs {
 			b.Fatalf("the stacks differ: %s and %s", ours, theirs)
 		}
-		b.ReportMetric(ours.cpu.Seconds()/theirs.cpu.Seconds(), "of-js-"+imports)
+		b.ReportMetric(ours.median().cpu.Seconds(), path+"/cpu-s")
+		b.ReportMetric(ours.peakMemory(), path+"/MB")
+		b.ReportMetric(ours.over(files), path+"/of-js-files")
+		b.ReportMetric(ours.over(whole), path+"/of-js-whole")
 	}
 	b.ReportMetric(0, "ns/op")
 }
@@ -143,10 +143,11 @@ func BenchmarkSynthGrowth(b *testing.B) {
 	grow := func(config func(int) string, n int) func(*testing.B) {
 		return func(b *testing.B) {
 			w.B = b
-			small, large := w.synth(config(n/10)), w.synth(config(n))
+			runs := inTurns(5, w.synth("small", config(n/10)), w.synth("large", config(n)))
+			small, large := runs[0].median(), runs[1].median()
 			b.ReportMetric(large.cpu.Seconds(), "cpu-s")
 			b.ReportMetric(large.memory, "MB")
-			b.ReportMetric(large.cpu.Seconds()/small.cpu.Seconds(), "cpu-of-tenth")
+			b.ReportMetric(runs[1].over(runs[0]), "cpu-of-tenth")
 			b.ReportMetric(large.memory/small.memory, "memory-of-tenth")
 			b.ReportMetric(0, "ns/op")
 		}

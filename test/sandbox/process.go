@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -60,7 +62,7 @@ func (c *Command) Start() *Process {
 		state := p.cmd.ProcessState
 		p.result = Result{
 			Code: state.ExitCode(), Stdout: p.stdout.String(), Stderr: p.stderr.String(),
-			Journal: c.sb.Journal.Since(mark), CPU: state.UserTime() + state.SystemTime(),
+			Journal: c.sb.Journal.Since(mark), CPU: state.UserTime() + state.SystemTime(), PeakMB: PeakMB(state),
 			wall: time.Since(started), command: p.String(), owner: c.sb.owner,
 		}
 		if c.sb.Watch.End(state.Success()) {
@@ -180,10 +182,21 @@ type Result struct {
 	Stdout, Stderr string
 	Journal        journal.Entries // what the clouds recorded while it ran
 	CPU            time.Duration   // of the process and those that it waited for
+	PeakMB         float64         // the memory of the largest of them
 
 	wall    time.Duration
 	command string
 	owner   Owner
+}
+
+// PeakMB returns the most memory that an ended process had, or any one that it waited for.
+func PeakMB(ended *os.ProcessState) float64 {
+	const kilobyte = 1024
+	peak := float64(ended.SysUsage().(*syscall.Rusage).Maxrss) / kilobyte
+	if runtime.GOOS == "darwin" { // it counts in bytes
+		return peak / kilobyte
+	}
+	return peak
 }
 
 // Output returns standard output, then standard error.
