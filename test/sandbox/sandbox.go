@@ -51,6 +51,7 @@ type Sandbox struct {
 	owner  Owner
 	tools  *tools
 	env    *environment
+	bin    string // the folder that comes first on the PATH
 	mirror string // of the providers that are this sandbox's own
 }
 
@@ -141,8 +142,9 @@ func (sb *Sandbox) isolate(base string) []string {
 	home, tmp, bin := filepath.Join(base, "home"), filepath.Join(base, "tmp"), filepath.Join(base, "bin")
 	sb.check(os.Mkdir(home, 0o755))
 	sb.check(os.Mkdir(tmp, 0o755))
+	sb.bin = bin
 	for name, program := range sb.tools.programs {
-		sb.link(program, filepath.Join(bin, name))
+		sb.Install(name, program)
 	}
 
 	cliConfig := filepath.Join(home, ".terraformrc")
@@ -170,6 +172,12 @@ func (sb *Sandbox) isolate(base string) []string {
 		// Most of a short Terraform run is collecting the garbage of a provider's schema.
 		"GOGC=400",
 	}, sb.tools.goEnv...)
+}
+
+// Install puts a program on the PATH under a name.
+func (sb *Sandbox) Install(name, program string) {
+	sb.owner.Helper()
+	sb.link(program, filepath.Join(sb.bin, name))
 }
 
 // Setenv sets a variable for every later command, such as TF_VAR_NAME for a secret.
