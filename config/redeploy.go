@@ -4,15 +4,18 @@ import (
 	"fmt"
 	"math/big"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/standpat/standpat/config/internal/document"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/problem"
 )
 
 // Redeploy gives each addressed firewall or service its next suffix, and returns those by address.
+// The address fleet/KEY stands for all the firewalls of that fleet.
 // It writes to the environment's own file and never to one that it extends, keeps comments and
 // layout, and makes all of the changes or none.
 func Redeploy(file string, addresses ...string) (map[string]string, error) {
@@ -25,21 +28,23 @@ func Redeploy(file string, addresses ...string) (map[string]string, error) {
 		return nil, err
 	}
 	suffixes := map[string]string{}
-	for _, object := range addresses {
-		path, err := env.redeployable(object)
+	for _, text := range addresses {
+		bumped, err := env.redeployable(text)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
-		suffixes[object] = nextSuffix(env.suffix(path))
-		keys := keysIn(path)
-		if data, err = document.Set(file, data, append(keys, "redeploy"), suffixes[object]); err != nil {
-			// The object may stand in a base, where a suffix would redeploy it in every environment.
-			at := env.merged.Get(path...).Position()
-			if at.File != file {
-				at = document.Position{File: file, Line: 1, Column: 1}
+		for _, b := range bumped {
+			suffix, keys := nextSuffix(env.suffix(b.path)), keysIn(b.path)
+			suffixes[b.object.String()] = suffix
+			if data, err = document.Set(file, data, append(keys, "redeploy"), suffix); err != nil {
+				// The object may stand in a base, where a suffix would redeploy it in every environment.
+				at := env.merged.Get(b.path...).Position()
+				if at.File != file {
+					at = document.Position{File: file, Line: 1, Column: 1}
+				}
+				return nil, fmt.Errorf("%s: the suffix of %s is unchanged: %w; write redeploy: %s by hand, under %s in this file",
+					at, text, err, suffix, strings.Join(keys, "."))
 			}
-			return nil, fmt.Errorf("%s: the suffix of %s is unchanged: %w; write redeploy: %s by hand, under %s in this file",
-				at, object, err, suffixes[object], strings.Join(keys, "."))
 		}
 	}
 	if _, err := parse(file, data, &Environment{}); err != nil {
@@ -64,8 +69,17 @@ func rewrite(file string, data []byte) error {
 	return nil
 }
 
-// redeployable returns the path of the firewall or service with the given address.
-func (e *Environment) redeployable(text string) ([]any, error) {
+// A bump is an object, and the path under which its next suffix is written.
+type bump struct {
+	object address.Object
+	path   []any
+}
+
+// redeployable returns the firewall or service with the given address, or the firewalls of a fleet.
+func (e *Environment) redeployable(text string) ([]bump, error) {
+	if fleet, ok := strings.CutPrefix(text, "fleet/"); ok {
+		return e.firewallsOf(fleet)
+	}
 	object, err := address.Parse(text)
 	if err != nil {
 		return nil, err
@@ -77,10 +91,30 @@ func (e *Environment) redeployable(text string) ([]any, error) {
 	case paths[object] == nil:
 		return nil, noSuchObject(object, paths)
 	}
-	return paths[object], nil
+	return []bump{{object, paths[object]}}, nil
 }
 
-// suffix returns the suffix in force at an object's path.
+// firewallsOf bumps each firewall where it gets its suffix, so that one line is enough for those that have their fleet's.
+func (e *Environment) firewallsOf(fleet string) ([]bump, error) {
+	path := []any{"vmseries", "fleets", fleet}
+	if fleets := e.merged.Get("vmseries", "fleets").Keys(); !slices.Contains(fleets, fleet) {
+		return nil, fmt.Errorf("there is no fleet %q; %s", fleet, problem.Suggest(fleet, fleets))
+	}
+	var bumps []bump
+	for _, key := range e.merged.Get(path...).Get("firewalls").Keys() {
+		b, own := bump{address.Firewall.Named(key), path}, append(slices.Clip(path), "firewalls", key)
+		if suffix := e.merged.Get(own...).Get("redeploy"); suffix.Exists() || suffix.IsNull() {
+			b.path = own
+		}
+		bumps = append(bumps, b)
+	}
+	if len(bumps) == 0 {
+		return nil, fmt.Errorf("the fleet %s has no firewalls, so there is nothing to redeploy", fleet)
+	}
+	return bumps, nil
+}
+
+// suffix returns the suffix in force at the path of an object or a fleet.
 func (e *Environment) suffix(path []any) string {
 	at := e.merged.Get(path...)
 	if path[0] == "vmseries" {

@@ -27,14 +27,27 @@ type jobFlags struct {
 	progress               progress
 }
 
-func addJobFlags(cmd *cobra.Command, mode tf.Mode) *jobFlags {
-	f := &jobFlags{cmd: cmd, format: formatFlag(cmd), options: rollout.Options{Mode: mode, Rules: platform.Rules(), Steps: platform.Steps()}}
+// addTerraformFlags is enough for a command that plans a config file and prints no report.
+func addTerraformFlags(cmd *cobra.Command, mode tf.Mode) *jobFlags {
+	f := &jobFlags{cmd: cmd, options: rollout.Options{Mode: mode, Rules: platform.Rules(), Steps: platform.Steps()}}
 	f.progress.named = true
 	flags := cmd.Flags()
 	flags.StringVar(&f.terraform, "terraform", "", "the `PATH` of Terraform or OpenTofu; without it the first on PATH")
-	flags.StringVar(&f.app, "app", "", "work on the stacks of the CDKTF app that `COMMAND` runs, in place of a config")
 	flags.StringVar(&f.stack, "stack", "", "work on one `STACK` only, given by its name or its platform")
-	allowVariables(flags, "terraform", "app", "stack")
+	allowVariables(flags, "terraform", "stack")
+	var platforms []string
+	for _, name := range address.Platforms() {
+		platforms = append(platforms, string(name))
+	}
+	_ = cmd.RegisterFlagCompletionFunc("stack", cobra.FixedCompletions(platforms, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+func addJobFlags(cmd *cobra.Command, mode tf.Mode) *jobFlags {
+	f, flags := addTerraformFlags(cmd, mode), cmd.Flags()
+	f.format = formatFlag(cmd)
+	flags.StringVar(&f.app, "app", "", "work on the stacks of the CDKTF app that `COMMAND` runs, in place of a config")
+	allowVariables(flags, "app")
 	if mode != tf.Look {
 		flags.DurationVar(&f.options.Tool.LockTimeout, "lock-timeout", 0, "wait this long for a state's lock, such as 5m")
 		flags.StringSliceVar(&f.options.Accept, "accept", nil, "let the refusal with this `ID` through")
@@ -47,11 +60,6 @@ func addJobFlags(cmd *cobra.Command, mode tf.Mode) *jobFlags {
 		flags.BoolVar(&f.options.Tool.Upgrade, "upgrade", false, "move the lock files in "+deploy.LocksDir+"/ to the newest providers that are allowed")
 		allowVariables(flags, "rolling")
 	}
-	var platforms []string
-	for _, name := range address.Platforms() {
-		platforms = append(platforms, string(name))
-	}
-	_ = cmd.RegisterFlagCompletionFunc("stack", cobra.FixedCompletions(platforms, cobra.ShellCompDirectiveNoFileComp))
 	return f
 }
 

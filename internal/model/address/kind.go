@@ -77,7 +77,7 @@ var kinds = []KindInfo{
 		},
 		ConfigPath: []string{"vmseries", "fleets", "*", "firewalls"},
 
-		BeforeRedeploy: "Deactivate a firewall's licence before you apply, or its credits are lost.",
+		BeforeRedeploy: "Deactivate a firewall's licence before you apply, or its credits are lost. With upgrade.license_api_key, apply --rolling does that.",
 	},
 	{
 		Kind: Network, Platform: VMSeries, Main: TypeNetwork, PlainKey: true, MayBeElsewhere: true,

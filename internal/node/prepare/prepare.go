@@ -37,7 +37,7 @@ func replace(name, value string) {
 func maySynthesize() bool {
 	for _, arg := range os.Args {
 		switch arg {
-		case "synth", "plan", "apply", "status", "destroy", "output":
+		case "synth", "plan", "apply", "status", "destroy", "output", "--held", "--held=true":
 			return true
 		}
 	}
