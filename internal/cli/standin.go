@@ -62,7 +62,7 @@ func (f *jobFlags) passOn(args []string) error {
 	if err != nil {
 		return err
 	}
-	passed := tool.Command(f.cmd.Context(), args...)
+	passed := tool.For(".").Command(f.cmd.Context(), args...)
 	passed.Stdin, passed.Stdout, passed.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err = passed.Run(); errors.As(err, new(*exec.ExitError)) {
 		return exitError

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/standpat/standpat/internal/text/escape"
@@ -107,6 +108,7 @@ func indent(text string) string {
 // A redactor takes secrets out of text. Terraform hides them in what it says itself, but a
 // provider's error often quotes the request or the API's answer.
 type redactor struct {
+	mu    sync.Mutex
 	forms []string // longest first, so that no secret is broken up by a shorter one inside it
 }
 
@@ -130,6 +132,8 @@ func (r *redactor) add(secret string) {
 		}
 		forms = slices.Compact(slices.Sorted(slices.Values(forms)))
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.forms = append(r.forms, forms...)
 	slices.SortFunc(r.forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	r.forms = slices.Compact(r.forms)
@@ -146,6 +150,8 @@ func quoted(text string, escapeHTML bool) string {
 
 // redact also spells out the control characters with which a name could rewrite the terminal.
 func (r *redactor) redact(text string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	var pairs []string
 	for _, form := range r.forms {
 		pairs = append(pairs, form, "(sensitive)")

@@ -23,6 +23,12 @@ func (t Tool) Secret(name string) (string, error) {
 // Hide keeps a secret that is no variable of the stack out of all output.
 func (d *Dir) Hide(secret string) { d.secrets.add(secret) }
 
+// For returns t with only the variables of the stack in a folder, and with none if there is no stack.
+func (t Tool) For(stack string) Tool {
+	config, _ := readConfig(stack) // Terraform reports what cannot be read
+	return t.withDeclaredVariables(stack, config)
+}
+
 // withDeclaredVariables returns t without the TF_VAR_ variables that a stack does not declare. So a secret
 // that only standpat reads, or that is another stack's, reaches neither Terraform nor a provider.
 func (t Tool) withDeclaredVariables(stack string, config Block) Tool {
