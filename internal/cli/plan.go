@@ -65,7 +65,8 @@ func statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show what runs against what is wanted",
 		Long: `Status compares each firewall's boot image, each service's template and each policy's rule order
-with the config, and names the command that applies what is held back. It takes no lock.`,
+with the config, and names the command that applies what is held back. It tries each health
+check once, and takes no lock.`,
 		Example: `  standpat status --env prod
   standpat status --env prod --format json --detailed-exitcode`,
 		Args: noArgs,
@@ -80,6 +81,9 @@ with the config, and names the command that applies what is held back. It takes 
 				return err
 			}
 			defer run.Close()
+			if err := run.Examine(ctx); err != nil {
+				return err
+			}
 			if err := report.Status(cmd.OutOrStdout(), run.Report(), f.reportOptions()); err != nil {
 				return err
 			}

@@ -254,6 +254,16 @@ func (r *Run) Foresee() {
 	}
 }
 
+// Examine adds to the report whether the objects work, which no plan shows.
+func (r *Run) Examine(ctx context.Context) error {
+	for _, s := range r.stacks {
+		if err := s.askPlatforms(ctx, func(steps Steps) func(context.Context, *Stack) error { return steps.Examine }); err != nil {
+			return inStack(s.Name, err)
+		}
+	}
+	return nil
+}
+
 // Vet adds the refusals that no plan shows.
 func (r *Run) Vet(ctx context.Context) error {
 	if r.Refused() {

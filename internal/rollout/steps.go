@@ -73,6 +73,11 @@ type Steps struct {
 	// It is for a provider that fails by itself, so that Terraform names no resource.
 	MissingImport func(failure *tf.Failure, id string) bool
 
+	// For standpat status.
+
+	// Examine adds to the result what only the objects themselves can tell, such as their health.
+	Examine func(context.Context, *Stack) error
+
 	// For standpat output.
 
 	// Outputs adds to the outputs in a stack's state what only the cloud can tell.

@@ -32,6 +32,7 @@ var Steps = rollout.Steps{
 		return r.Type == address.TypeInstanceGroup && s.Dir.Config.At("resource", r.Type, r.Name, "lifecycle")["create_before_destroy"] == true
 	},
 	Explain: explain,
+	Examine: func(ctx context.Context, s *rollout.Stack) error { return stack{s}.examine(ctx) },
 }
 
 // A stack is a rollout's stack, seen as fleets of firewalls.
