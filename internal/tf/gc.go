@@ -10,7 +10,7 @@ import (
 // About a third of a plan's CPU time goes on collecting garbage in Terraform and its providers.
 const (
 	defaultGCPercent = 100
-	lazyGCPercent    = 400
+	lazyGCPercent    = 300     // 400 takes 100 firewalls to 590 MB
 	lazyGCUpTo       = 1 << 20 // bytes of configuration; 100 firewalls have about 700,000
 )
 

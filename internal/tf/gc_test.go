@@ -10,7 +10,7 @@ func TestALargerStackGetsLessMemoryToWaste(t *testing.T) {
 	for _, test := range []struct {
 		bytes     int
 		own, want string
-	}{{700_000, "", "400"}, {2 << 20, "", "200"}, {7 << 20, "", "100"}, {1, "50", "50"}} {
+	}{{700_000, "", "300"}, {2 << 20, "", "150"}, {7 << 20, "", "100"}, {1, "50", "50"}} {
 		d := &Dir{stack: t.TempDir(), tool: Tool{Env: []string{"GOGC=" + test.own}}}
 		if err := os.WriteFile(filepath.Join(d.stack, ConfigFile), make([]byte, test.bytes), 0o600); err != nil {
 			t.Fatal(err)
