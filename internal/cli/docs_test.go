@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -20,7 +21,7 @@ var (
 	topLevelKey = regexp.MustCompile(`(?m)^(version|backend|require_guard|retire|accept|vmseries|oneflow|fwaas):`)
 )
 
-// TestDocs holds the manual to the program: its configs load and give its diagrams, its commands parse and its links lead somewhere.
+// TestDocs holds the manual to the program: its configs load and give its diagrams, its programs compile, its commands parse and its links lead somewhere.
 func TestDocs(t *testing.T) {
 	pages, _ := filepath.Glob("../../docs/*.md")
 	for _, page := range append(pages, "../../README.md") {
@@ -37,6 +38,8 @@ func TestDocs(t *testing.T) {
 				if drawn := platform.Diagram(env); code != drawn {
 					t.Errorf("%s has a diagram that is not that of the config before it:\n%s", page, drawn)
 				}
+			case language == "go" && strings.HasPrefix(code, "package main"):
+				checkProgram(t, page, code)
 			case language == "sh" || language == "console" || language == "yaml":
 				checkCommands(t, page, code)
 			}
@@ -66,6 +69,17 @@ func checkConfig(t *testing.T, page, code string) *config.Environment {
 		t.Errorf("%s has a config that does not load:\n%s\n%v", page, code, err)
 	}
 	return env
+}
+
+func checkProgram(t *testing.T, page, code string) {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "main.go")
+	if err := os.WriteFile(file, []byte(code), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if out, err := exec.Command("go", "vet", file).CombinedOutput(); err != nil {
+		t.Errorf("%s has a program that does not compile: %v\n%s", page, err, out)
+	}
 }
 
 func checkCommands(t *testing.T, source, code string) {
