@@ -24,7 +24,7 @@ UNIT = tmp=$$(mktemp -d) && trap 'rm -rf "$$tmp"' EXIT && TMPDIR=$$tmp go test
 # Scenarios run a program that the test cache knows nothing of, and spend much of their time in providers' fixed pauses.
 SCENARIOS = go -C test test -count=1 -parallel 6 -timeout 60m
 
-.PHONY: help build tools sandbox-tools synth deploy test test-short test-race test-extended test-all test-tofu test-neutron real-neutron-scenarios soak lint apidiff demo bench dist clean
+.PHONY: help build tools sandbox-tools synth deploy test test-short test-race test-extended test-all test-tofu test-neutron real-neutron-scenarios soak lint apidiff demo sandbox bench dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
@@ -48,6 +48,9 @@ deploy: build ## Deploy ENV to your real clouds with cdktf deploy, under the gua
 
 demo: sandbox-tools ## Deploy, edit and redeploy on simulated clouds
 	@go -C test run ./demo
+
+sandbox: sandbox-tools ## Open a shell on simulated clouds
+	@go -C test run ./shell
 
 test-short: ## Run the unit tests
 	$(UNIT) -short $(TESTFLAGS) ./...

@@ -26,5 +26,5 @@ func tell(sb *sandbox.Sandbox, _ sandbox.Owner) {
 		fmt.Println(c.text)
 		c.tell(d)
 	}
-	fmt.Println("\nNext: describe your own environment in config/environments/dev.yaml.")
+	fmt.Println("\nNext: type the commands yourself, with make sandbox and docs/tutorial.md.")
 }
