@@ -1,7 +1,6 @@
 package vmseries
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/standpat/standpat/internal/guard"
@@ -16,7 +15,7 @@ func (j *judge) listFirewall(l guard.Listing) {
 	l.AddAttributes(vm, "name", "project", "zone", "machine_type")
 	l.Add("image", guard.Clause("", bootDisk(vm).At("image")))
 	for _, account := range vm.At("service_account").List() {
-		l.Add("service_account", accountOf(account.At("email")))
+		l.Add("service_account", j.accountOf(l.Main(), account.At("email")))
 	}
 	l.AddAttributes(vm, "tags", "deletion_protection")
 	l.Add("metadata keys", keysOf(vm.At("metadata"))...)
@@ -40,11 +39,11 @@ func (j *judge) nameOfLink(link tfplan.Value, r *tfplan.Resource, path ...any) t
 	return link
 }
 
-func accountOf(email tfplan.Value) string {
-	if !email.Known() {
-		return tfplan.NotKnown + ", which is the project's default account unless one is configured"
+func (j *judge) accountOf(vm *tfplan.Resource, email tfplan.Value) string {
+	if email.Empty() || !email.Known() && j.Plan.LeavesUnset(vm, "service_account", 0, "email") {
+		return "the project's default account"
 	}
-	return cmp.Or(email.Shown(), "the project's default account")
+	return email.String()
 }
 
 // keysOf leaves out the values, which may be long. The keys of a secret map may be secrets too.
