@@ -25,6 +25,7 @@ func (p checkedFirewalls) emitChecks(stack *emit.Stack) {
 	fleets := stack.CheckLocal("fleets", fleetsOf(all))
 	// In the first protected plan every firewall looks new, and an entry of retire may be an old one.
 	leaving := stack.CheckLocal("leaving", firstOf(firstPlan, "[]", stack.NewlyRetired(address.Firewall)))
+	stack.RefuseDuringUpgrade()
 	stack.Refuse("concat(" + unaskedRebuilds(all) + ", " + fleetOutages(fleets) + ", " + regroupingDuringOutage(stack, regrouped, all) + ", " +
 		retirementsDuringOutage(leaving, all) + ", " + retirementsWhileAllDown(leaving, fleets) + ")")
 }

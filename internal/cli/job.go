@@ -58,13 +58,17 @@ func addJobFlags(cmd *cobra.Command, mode tf.Mode) *jobFlags {
 	if mode == tf.Normal {
 		flags.BoolVar(&f.options.Rolling, "rolling", false, "redeploy or restart firewalls one at a time, each once its peers are healthy")
 		flags.BoolVar(&f.options.Tool.Upgrade, "upgrade", false, "move the lock files in "+deploy.LocksDir+"/ to the newest providers that are allowed")
-		allowVariables(flags, "rolling")
+		flags.IntVar(&f.options.Parallel, "parallel", 1, "with --rolling, take up to `N` fleets at once after one firewall has succeeded")
+		allowVariables(flags, "rolling", "parallel")
 	}
 	return f
 }
 
 // run finds Terraform and the stacks, and calls work with a context that Ctrl-C ends.
 func (f *jobFlags) run(stacks func(context.Context) (deploy.Stacks, error), work func(context.Context, deploy.Job) error) error {
+	if err := f.checkParallel(); err != nil {
+		return err
+	}
 	found, err := tf.Find(f.terraform, os.Environ())
 	if err != nil {
 		return err
@@ -96,6 +100,16 @@ func (f *jobFlags) run(stacks func(context.Context) (deploy.Stacks, error), work
 		f.progress.showKept()
 	}
 	return err
+}
+
+func (f *jobFlags) checkParallel() error {
+	switch {
+	case f.cmd.Flags().Lookup("parallel") != nil && f.options.Parallel < 1:
+		return fmt.Errorf("--parallel is %d; give the number of fleets to take at once, from 1", f.options.Parallel)
+	case f.cmd.Flags().Changed("parallel") && !f.options.Rolling:
+		return errors.New("--parallel says how many fleets a rolling run takes at once; add --rolling")
+	}
+	return nil
 }
 
 // synthesize returns the stacks of the app or of the environment that the user picked.

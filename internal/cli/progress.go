@@ -22,8 +22,9 @@ type progress struct {
 	named   bool // a line starts with its stack's name
 	verbose bool // Terraform's own lines are written as they come
 
-	mu   sync.Mutex
-	kept []string // Terraform's last lines, while they are not written
+	mu    sync.Mutex
+	kept  []string // Terraform's last lines, while they are not written
+	turns turns
 }
 
 func (p *progress) tell(stack string, event rollout.Event) {
@@ -33,7 +34,21 @@ func (p *progress) tell(stack string, event rollout.Event) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch event.(type) {
+	p.turns.erase(p.w)
+	defer p.showTurns()
+	switch e := event.(type) {
+	case rollout.Turn:
+		if isNewPhase := p.turns.note(e); !isNewPhase {
+			return
+		}
+	case rollout.ChangeBegun:
+		if p.turns.has(e.Address) { // its phases say more
+			return
+		}
+	case rollout.ChangeDone:
+		if p.turns.has(e.Address) {
+			return
+		}
 	case rollout.TerraformLine:
 		if !p.verbose {
 			p.kept = append(p.kept[max(0, len(p.kept)+1-mostKept):], line)
@@ -82,6 +97,8 @@ func progressLine(event rollout.Event) string {
 		return "bringing up " + prose.And(e.Objects)
 	case rollout.Waiting:
 		return strings.TrimSuffix(fmt.Sprintf("waiting up to %s for %s to %s: %s", e.Limit, prose.And(e.Objects), e.Until, e.Why), ": ")
+	case rollout.Turn:
+		return strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", e.Object, e.Phase, e.Detail), ": ")
 	case rollout.Reached:
 		return fmt.Sprintf("%s is %s", e.Object, e.State)
 	case rollout.ChangeBegun:

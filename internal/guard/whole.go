@@ -14,7 +14,7 @@ const readOwnPlan = "Read Terraform's own plan to see what that does, or use a n
 // wholePlan refuses a plan that cannot be judged in full.
 func (j *Review) wholePlan() {
 	p := j.Plan
-	j.Result.Changes = len(p.Invocations) > 0 || p.ChangesOutputs("") || p.ChangesRecords ||
+	j.Result.Changes = len(p.Invocations) > 0 || p.ChangesOutputs("") || p.ChangesRecords() ||
 		slices.ContainsFunc(p.Resources, func(r *tfplan.Resource) bool { return ActionOf(r) != None })
 
 	const upgrade = "Use a newer standpat, or an older Terraform."

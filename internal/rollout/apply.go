@@ -78,7 +78,8 @@ func (s *Stack) Next(ctx context.Context, held []address.Object) (Step, error) {
 }
 
 func (s *Stack) next(ctx context.Context, held []address.Object, interims []guard.Interim) (next Step, err error) {
-	if shown := (Step{s.Plan, s.Result}); len(held)+len(interims) == 0 && time.Since(s.checked) < freshFor && s.busy(shown) == nil {
+	asShown := len(held)+len(interims) == 0 && s.Detour.Edit == nil
+	if shown := (Step{s.Plan, s.Result}); asShown && time.Since(s.checked) < freshFor && s.busy(shown) == nil {
 		return shown, nil
 	}
 	dir, inputs, err := s.holding(ctx, held, interims)
@@ -116,12 +117,16 @@ func (s *Stack) busy(step Step) *Wait {
 
 // admit has a new plan judged, and holds it to what the user approved.
 func (s *Stack) admit(plan *tf.Plan, held []address.Object) (Step, error) {
-	if excess := slices.DeleteFunc(s.approved.excess(plan), s.followsStages); len(excess) > 0 {
+	if err := s.Detour.check(plan); err != nil {
+		return Step{}, err
+	}
+	onTheWay := func(r *tfplan.Resource) bool { return s.followsStages(r) || s.Detour.covers(r) }
+	if excess := slices.DeleteFunc(s.approved.excess(plan), onTheWay); len(excess) > 0 {
 		return Step{}, stale(excess)
 	}
 	for _, r := range changesOf(plan) {
 		// No lifecycle setting holds back the deletion of a resource that has left the config.
-		if owner, ok := r.Owner(); ok && slices.Contains(held, owner) && disturbs(r) {
+		if owner, ok := r.Owner(); ok && slices.Contains(held, owner) && disturbs(r) && !s.Detour.covers(r) {
 			return Step{}, fmt.Errorf("the change to %s cannot wait for the turn of %s; apply the changes to %s on their own",
 				escape.Terminal(r.Address), owner, owner)
 		}

@@ -46,6 +46,15 @@ type (
 		State  string // as in "healthy"
 	}
 
+	// A Turn says how far an object has come that goes through several phases. It is told again
+	// whenever there is news, with the same phase or the next.
+	Turn struct {
+		Object address.Object
+		Phase  string // as in "draining"
+		Detail string // may be empty
+		Over   bool   // this is the last news of it
+	}
+
 	// A Warning is something wrong that does not stop the run.
 	Warning string
 
@@ -84,6 +93,7 @@ func (StepBegun) event()     {}
 func (BringingUp) event()    {}
 func (Waiting) event()       {}
 func (Reached) event()       {}
+func (Turn) event()          {}
 func (Warning) event()       {}
 func (ChangeBegun) event()   {}
 func (StillWriting) event()  {}

@@ -42,6 +42,9 @@ func (s *Stack) holding(ctx context.Context, held []address.Object, interims []g
 	for _, object := range held {
 		h.Hold(object)
 	}
+	if s.Detour.Edit != nil {
+		h.Config = s.Detour.Edit(h.Config)
+	}
 
 	inputs := s.inputs()
 	if len(held) > 0 {

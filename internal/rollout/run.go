@@ -1,7 +1,7 @@
 // Package rollout plans the stacks of an environment, has the guard judge them, and applies what
 // passed: in steps, where doing it all at once would cut traffic.
 //
-// It keeps no record of its own. Whatever a run leaves undone, the next one finds in the state.
+// It keeps no record outside the state. Whatever a run leaves undone, the next one finds there.
 // It reads no config file, and knows no command line. What a cloud needs is told by its [Steps].
 package rollout
 
@@ -33,6 +33,9 @@ type Options struct {
 
 	// Rolling takes the redeploys and restarts of a fleet in turn, where they would be refused.
 	Rolling bool
+
+	// Parallel is how many fleets a rolling run takes at once, after one turn has succeeded. Without it that is one.
+	Parallel int
 
 	// Settle lets planning write to the state: it first makes the refresh that an earlier run's import still lacks.
 	Settle bool
@@ -106,7 +109,7 @@ func (r *Run) plan(ctx context.Context, targets []Target) error {
 	if err := r.checkVariables(); err != nil {
 		return err
 	}
-	err := together(jobs)
+	err := Together(jobs)
 	r.orphans = slices.DeleteFunc(orphans, func(s report.Stack) bool { return s.Result == nil })
 	return cmp.Or(r.checkReads(targets), err)
 }
@@ -167,8 +170,8 @@ func (r *Run) checkVariables() error {
 	return r.options.Tool.CheckVariables(configs...)
 }
 
-// together runs the jobs at once and returns all their errors.
-func together(jobs []func() error) error {
+// Together runs the jobs at once and returns all their errors.
+func Together(jobs []func() error) error {
 	errs := make([]error, len(jobs))
 	var running sync.WaitGroup
 	for i, job := range jobs {
@@ -223,7 +226,7 @@ func (r *Run) AddTerraformsPlans(ctx context.Context) error {
 			})
 		}
 	}
-	return together(jobs)
+	return Together(jobs)
 }
 
 // Refused reports whether the guard refuses any stack, in which case none is applied.
@@ -284,7 +287,7 @@ func (r *Run) Verify(ctx context.Context) error {
 	for _, s := range r.stacks {
 		jobs = append(jobs, func() error { return inStack(s.Name, s.verify(ctx)) })
 	}
-	return together(jobs)
+	return Together(jobs)
 }
 
 // Apply applies the stacks in turn, and stops at the first that fails.

@@ -169,7 +169,7 @@ func (s *Saved) open(ctx context.Context, run *Run, stacksDir string) error {
 		}
 		jobs = append(jobs, func() error { return inStack(stack.Name, stack.restore(ctx, saved, plan)) })
 	}
-	return together(jobs)
+	return Together(jobs)
 }
 
 func (s *Stack) restore(ctx context.Context, saved savedStack, content []byte) error {

@@ -25,6 +25,8 @@ type Stack struct {
 	Intent *intent.Stack
 	Result *guard.Result // without the refusals that the steps answer
 
+	Detour Detour // of the steps that are planned from now on
+
 	checked  time.Time // when the plan was last known to fit what is running
 	approved changes   // what the user agreed to, and no step has done yet
 	tally    *tally    // how far the apply has got

@@ -97,8 +97,11 @@ func (l *log) read(line []byte) {
 	case "diagnostic":
 		if entry.Diagnostic.Severity == "error" {
 			l.errors = append(l.errors, entry.Diagnostic)
-		} else {
+		} else if !ofTargeting[entry.Diagnostic.Summary] {
 			l.say(entry.Message)
 		}
 	}
 }
+
+// ofTargeting has the warnings that only say that a plan is partial. Some steps are so on purpose, and the guard refuses any other.
+var ofTargeting = map[string]bool{"Resource targeting is in effect": true, "Applied changes may be incomplete": true}

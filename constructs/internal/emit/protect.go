@@ -74,6 +74,12 @@ func (s *Stack) keepObjects() {
 	s.Local(firstPartsLocal, "{for key, kept in "+kept+` : key => split(",", kept.input)}`)
 }
 
+// RefuseDuringUpgrade fails each plan that is made while a rolling run has left an upgrade under way.
+// The run adds an instance to this record for each, which a plan of the stack itself would destroy.
+func (s *Stack) RefuseDuringUpgrade() {
+	s.record(address.UpgradesRecord, map[string]any{"for_each": "${{}}", "lifecycle": Lifecycle{PreventDestroy: true}.JSON()})
+}
+
 // Stamps tell a condition what the plan changes.
 //
 // An expression cannot see the old value of anything, and a condition on a value that is unknown

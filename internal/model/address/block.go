@@ -35,6 +35,9 @@ const (
 	FleetsRecord  = recordPrefix + "fleets"  // tells when peers are regrouped
 	ChecksRecord  = recordPrefix + "checks"  // has the conditions
 
+	// UpgradesRecord has an instance for each firewall whose upgrade is under way, protected or not.
+	UpgradesRecord = recordPrefix + "upgrades"
+
 	// NowLocal is the local value that tells one plan from all others.
 	NowLocal = recordPrefix + "now"
 

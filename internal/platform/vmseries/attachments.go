@@ -111,6 +111,7 @@ func (j *judge) instanceGroup(s *guard.Subject, vm *tfplan.Resource) {
 	group := member.Before().At("instance_group")
 	rejoins := member.Replaced() && tfplan.SameLink(group.Text(), member.After().At("instance_group").Text())
 	switch {
+	case member.Is(tfplan.Delete) && j.isInTurn(s):
 	case member.Is(tfplan.Create) && !vm.Made() && s.One(address.TypeInstanceGroup).Exists() && s.Report.Down:
 		s.Note("It is out of its instance group, and is put back.")
 	case !member.Exists(), vm.Is(tfplan.Create), rejoins && (vm.Replaced() || member.Tainted && !running(vm)):

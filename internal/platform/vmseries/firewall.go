@@ -24,7 +24,9 @@ func (j *judge) firewall(s *guard.Subject) {
 			continue
 		}
 		s.Report.GoesDown = true
-		s.Note(licence)
+		if !j.deactivatesLicence(s) {
+			s.Note(licence)
+		}
 		if r.Before().At("deletion_protection").Data == true {
 			j.Refuse(s.Refusal(deletionProtection, "is under deletion protection, so the apply would take it out of service and then fail to delete it",
 				j.Result.InWords("Set deletion_protection: false", "Unset DeletionProtection")+" and apply that alone, then make this change."), r.Identity())

@@ -27,7 +27,7 @@ func (j *judge) outage(s *guard.Subject) string {
 		return "has no VM"
 	case !running(vm):
 		return "is not running"
-	case isOutOfGroup(s):
+	case j.isOutOfGroup(s):
 		return "is out of its instance group"
 	case j.lacksPublicIP(s):
 		return "lacks its public IP"
@@ -45,9 +45,10 @@ func (j *judge) lacksPublicIP(s *guard.Subject) bool {
 }
 
 // isOutOfGroup reports whether a firewall's instance group exists, and the VM has yet to join it.
-func isOutOfGroup(s *guard.Subject) bool {
+func (j *judge) isOutOfGroup(s *guard.Subject) bool {
 	group := s.One(address.TypeInstanceGroup)
-	return group.Exists() && s.One(address.TypeMembership).Is(tfplan.Create) && !hasMember(group.Before(), s.Main().Before())
+	joins := s.One(address.TypeMembership).Is(tfplan.Create) || j.isInTurn(s)
+	return group.Exists() && joins && !hasMember(group.Before(), s.Main().Before())
 }
 
 func hasMember(group, vm tfplan.Value) bool {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/standpat/standpat/internal/guard"
@@ -12,7 +11,6 @@ import (
 	"github.com/standpat/standpat/internal/platform/vmseries/health"
 	"github.com/standpat/standpat/internal/platform/vmseries/xmlapi"
 	"github.com/standpat/standpat/internal/rollout"
-	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/internal/tf"
 )
 
@@ -22,18 +20,6 @@ const singleTry = time.Minute
 // unchecked returns those of the firewalls that have no health check.
 func (s stack) unchecked(firewalls []address.Object) []address.Object {
 	return guard.Where(firewalls, func(o address.Object) bool { return s.Intent.Firewalls[o.Key].Health == nil })
-}
-
-// weakest returns the firewall whose turn it is. One that is not working goes first, since its peers cannot go down until it works.
-func (s stack) weakest(ctx context.Context, left []address.Object) (address.Object, error) {
-	if i := slices.IndexFunc(left, func(o address.Object) bool { return s.Result.Find(o).Down }); i >= 0 || len(left) == 1 {
-		return left[max(i, 0)], nil
-	}
-	failures, err := s.failing(ctx, left)
-	if len(failures) > 0 {
-		return failures[0].firewall, nil
-	}
-	return left[0], err
 }
 
 // A failure is a firewall that did not pass one try of its check.
@@ -69,49 +55,18 @@ func (s stack) failing(ctx context.Context, firewalls []address.Object) ([]failu
 	return failures, err
 }
 
-// awaitPeers returns once every peer of the firewall has passed its check, or the user vouches for it.
-func (s stack) awaitPeers(ctx context.Context, firewall address.Object) error {
-	peers := s.peers(firewall)
-	if len(peers) > 0 {
-		defer s.Outdate()
-	}
-	if unchecked := s.unchecked(peers); len(unchecked) > 0 {
-		if s.Options.Ask == nil {
-			return fmt.Errorf("there is no health check for %s", prose.And(unchecked))
-		}
-		yes, err := s.Options.Ask(ctx, fmt.Sprintf("%s goes down next, and there is no health check. Is traffic passing through %s?", firewall, prose.And(unchecked)))
-		if err != nil {
-			return err
-		}
-		if !yes {
-			return fmt.Errorf("the health of %s was not confirmed", prose.And(unchecked))
-		}
-	}
-	return s.await(ctx, peers)
-}
-
-// peersStillServe is the last look before a firewall goes down. The result is that of its step.
-func (s stack) peersStillServe(ctx context.Context, result *guard.Result, firewall address.Object) error {
-	for _, peer := range s.peers(firewall) {
-		if now := result.Find(peer); now.Down {
-			return fmt.Errorf("%s %s, so it cannot stand in for %s", peer, now.Outage, firewall)
-		}
-	}
-	sick, err := s.failing(ctx, s.peers(firewall))
-	if err == nil && len(sick) > 0 {
-		err = errors.New(prose.And(sick))
-	}
-	return err
-}
-
 // await returns once the firewalls that have a check are healthy.
 func (s stack) await(ctx context.Context, firewalls []address.Object) error {
 	located, err := s.locate(ctx, firewalls)
 	if err != nil {
 		return err
 	}
+	return s.awaitLocated(ctx, located, health.Firewall.Try)
+}
+
+func (s stack) awaitLocated(ctx context.Context, located []health.Firewall, try func(health.Firewall, context.Context) error) error {
 	var said time.Time
-	err = health.Await(ctx, located, func(f health.Firewall, cause error) {
+	err := health.AwaitThat(ctx, located, try, func(f health.Firewall, cause error) {
 		if time.Since(said) > 30*time.Second {
 			s.Tell(rollout.Waiting{
 				Objects: []address.Object{address.Firewall.Named(f.Key)},

@@ -43,15 +43,6 @@ func (s stack) locate(ctx context.Context, firewalls []address.Object) ([]health
 	return located, nil
 }
 
-// find returns one firewall as the state has it now, whether or not it has a check.
-func (s stack) find(ctx context.Context, firewall address.Object) (health.Firewall, error) {
-	site, err := s.site(ctx)
-	if err != nil {
-		return health.Firewall{}, err
-	}
-	return site.firewall(firewall, s.Intent.Firewalls[firewall.Key].Health)
-}
-
 // A site is what one state says of where the firewalls are, and of what stands in front of them.
 type site struct {
 	stack

@@ -16,9 +16,14 @@ func (s stack) mustPrepare() bool {
 			owner, _ := r.Owner()
 			// The update may give the peer back an address or a range that it lacks.
 			updatesPeer := r.Type == address.TypeInstance && r.Is(tfplan.Update) && slices.Contains(s.peers(firewall), owner) && !slices.Contains(going, owner)
-			return updatesPeer || s.vm(firewall).Replaced() && isMadeFor(r, firewall)
+			return updatesPeer || s.Options.Rolling && setsDrainingTimeout(r) || s.vm(firewall).Replaced() && isMadeFor(r, firewall)
 		})
 	})
+}
+
+func setsDrainingTimeout(r *tfplan.Resource) bool {
+	const timeout = "connection_draining_timeout_sec"
+	return r.Is(tfplan.Update) && r.Before().At(timeout).Text() != r.After().At(timeout).Text()
 }
 
 // isMadeFor reports whether the plan creates r, and a firewall's new VM may need it: an address, a group

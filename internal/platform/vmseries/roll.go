@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
-	"github.com/standpat/standpat/internal/rollout"
 	"github.com/standpat/standpat/internal/text/prose"
+	"github.com/standpat/standpat/internal/tf"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
@@ -27,8 +28,15 @@ func (s stack) firewalls(are func(guard.Object) bool) []address.Object {
 
 // vm returns the change to a firewall's VM in the plan that the user is shown, or nil.
 func (s stack) vm(firewall address.Object) *tfplan.Resource {
+	return s.part(firewall, address.TypeInstance)
+}
+
+func (s stack) part(firewall address.Object, resourceType string) *tfplan.Resource {
 	for _, r := range s.Plan.Resources {
-		if owner, _ := r.Owner(); owner == firewall && r.Type == address.TypeInstance && r.Deposed == "" {
+		if r.Type != resourceType || r.Deposed != "" {
+			continue
+		}
+		if owner, _ := r.Owner(); owner == firewall {
 			return r
 		}
 	}
@@ -40,20 +48,15 @@ func (s stack) going() []address.Object {
 	return s.firewalls(func(o guard.Object) bool { return o.GoesDown })
 }
 
-// turns returns the firewalls that go down, one at a time.
-func (s stack) turns() []address.Object {
+// goingInTurn returns the firewalls that go down one at a time.
+func (s stack) goingInTurn() []address.Object {
 	if !s.Options.Rolling {
 		return nil
 	}
 	return s.going()
 }
 
-// arrivals returns the firewalls that are down and that the plan brings up: new ones, and those
-// whose redeploy was cut off.
-func (s stack) arrivals() []address.Object {
-	return s.firewalls(func(o guard.Object) bool { return s.Options.Rolling && arrives(o) })
-}
-
+// arrives reports whether a firewall is down and the plan brings it up: it is new, or its redeploy was cut off.
 func arrives(o guard.Object) bool {
 	return o.Down && !o.Stopped && !o.GoesDown && o.Action != guard.None
 }
@@ -66,84 +69,71 @@ func (s stack) notes() []string {
 	if s.mustPrepare() {
 		notes = append(notes, "The other changes are applied first, so that nothing goes down if one of them fails.")
 	}
-	turns := s.turns()
-	if len(turns) > 1 {
-		notes = append(notes, "These go down one at a time, each once its peers are healthy: "+prose.And(turns)+".")
+	going := s.goingInTurn()
+	switch {
+	case len(going) > 1 && s.Options.Parallel > 1:
+		notes = append(notes, fmt.Sprintf("These go down one at a time in each fleet, each once its peers are healthy, and after the first in up to %d fleets at once: %s.", s.Options.Parallel, prose.And(going)))
+	case len(going) > 1:
+		notes = append(notes, "These go down one at a time, each once its peers are healthy: "+prose.And(going)+".")
 	}
-	for _, firewall := range turns {
+	for _, firewall := range going {
 		if len(s.peers(firewall)) == 0 {
 			notes = append(notes, fmt.Sprintf("%s has no peer in its fleet, so nothing carries its traffic while it is down.", firewall))
 		}
 	}
+	if s.Options.Mode == tf.Normal {
+		notes = append(notes, s.listSteps()...)
+	}
 	return notes
 }
 
-// lead applies a plan that takes firewalls down, or that brings some up for a rolling run.
+// listSteps has one sentence for all the firewalls that take the same steps.
+func (s stack) listSteps() []string {
+	var lists []string
+	takers := map[string][]address.Object{}
+	for _, t := range s.turns() {
+		words := t.inWords()
+		if !t.phased() || len(words) == 0 || !s.Options.Rolling && !t.goesDown {
+			continue
+		}
+		for i := range words {
+			words[i] = fmt.Sprintf("(%d) %s", i+1, words[i])
+		}
+		list := strings.Join(words, ", ")
+		if takers[list] = append(takers[list], t.firewall); !slices.Contains(lists, list) {
+			lists = append(lists, list)
+		}
+	}
+	start := "The steps"
+	if !s.Options.Rolling {
+		start = "Only --rolling takes these steps"
+	}
+	for i, list := range lists {
+		lists[i] = fmt.Sprintf("%s for %s: %s.", start, prose.And(takers[list]), list)
+	}
+	return lists
+}
+
+// lead applies a plan that takes firewalls down, or in which a rolling run has some to bring up or to carry on with.
 func (s stack) lead(ctx context.Context) (led bool, err error) {
-	going, arrivals := s.going(), s.arrivals()
-	if len(going)+len(arrivals) == 0 {
+	if s.Options.Rolling {
+		r := s.newRoll()
+		if len(r.all) == 0 {
+			return false, nil
+		}
+		return true, r.run(ctx)
+	}
+	going := s.going()
+	if len(going) == 0 {
 		return false, nil
 	}
-	if len(arrivals) > 0 {
-		s.Tell(rollout.BringingUp{Objects: arrivals})
-	}
-	if len(arrivals) > 0 || s.mustPrepare() {
+	if s.mustPrepare() {
 		if err := s.Stage(ctx, going); err != nil {
 			return true, err
 		}
-		if err := s.await(ctx, arrivals); err != nil {
-			return true, stopped(err, going)
-		}
-	}
-	if s.Options.Rolling {
-		return true, s.roll(ctx, going)
 	}
 	if err := s.Stage(ctx, nil); err != nil {
 		return true, err
 	}
 	return true, s.await(ctx, going)
-}
-
-// roll takes the firewalls in turn. Every change that is still to be made goes with the first.
-func (s stack) roll(ctx context.Context, left []address.Object) error {
-	for total := len(left); len(left) > 0; {
-		firewall, err := s.weakest(ctx, left)
-		if err != nil {
-			return err
-		}
-		later := guard.Where(left, func(o address.Object) bool { return o != firewall })
-		s.Tell(rollout.StepBegun{Number: total - len(later), Of: total, Writes: []string{firewall.String()}})
-		if err := s.turn(ctx, firewall, later); err != nil {
-			return err
-		}
-		left = later
-	}
-	return nil
-}
-
-// turn takes one firewall down and brings it back, and leaves the later ones as they are.
-func (s stack) turn(ctx context.Context, firewall address.Object, later []address.Object) error {
-	untouched := slices.Concat([]address.Object{firewall}, later)
-	if err := s.awaitPeers(ctx, firewall); err != nil {
-		return stopped(err, untouched)
-	}
-	// The wait may have been long, so the plan comes after it, and a last look after the plan.
-	next, err := s.Next(ctx, later)
-	if err != nil {
-		return err
-	}
-	if err := s.peersStillServe(ctx, next.Result, firewall); err != nil {
-		return stopped(err, untouched)
-	}
-	if err := s.Run(ctx, next); err != nil {
-		return err
-	}
-	return stopped(s.await(ctx, []address.Object{firewall}), later)
-}
-
-func stopped(err error, untouched []address.Object) error {
-	if err == nil || len(untouched) == 0 {
-		return err
-	}
-	return fmt.Errorf("%w\nThe rollout stopped before taking down %s. Once the fleet is healthy, run the command again; it carries on from there", err, prose.And(untouched))
 }

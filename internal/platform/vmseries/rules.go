@@ -20,6 +20,9 @@ var (
 	fileLost        = guard.Kind{Name: "bootstrap-file", Acceptable: true}
 	lastFirewall    = guard.Kind{Name: "last-firewall", Acceptable: true}
 	unconfirmedPeer = guard.Kind{Name: "unconfirmed-peer", Acceptable: true}
+	unreachable     = guard.Kind{Name: "unreachable", Acceptable: true}
+	mayLackLicence  = guard.Kind{Name: "unconfirmed-licence", Acceptable: true}
+	skippedSteps    = guard.Kind{Name: "skipped-steps", Acceptable: true, OfWhole: true}
 
 	createFirst        = guard.Kind{Name: "create-first"}
 	retireDuringOutage = guard.Kind{Name: "retire-during-outage"}
@@ -29,6 +32,7 @@ var (
 	deletionProtection = guard.Kind{Name: "deletion-protection"}
 	unhealthyPeer      = guard.Kind{Name: "unhealthy-peer"}
 	uncheckedPeer      = guard.Kind{Name: "unchecked-peer"}
+	upgradeUnderWay    = guard.Kind{Name: "upgrade-under-way", OfWhole: true}
 )
 
 // The attributes of a VM whose changes wait for a redeploy.
@@ -58,7 +62,10 @@ var Rules = guard.Rules{
 				address.ServiceAccount: listServiceAccount,
 				address.Bucket:         listBucket,
 			},
-			Across: j.fleets,
+			Across: func() {
+				j.fleets()
+				j.upgrades()
+			},
 		}
 	},
 	LooksOurs: looksOurs,

@@ -20,7 +20,14 @@ var Steps = rollout.Steps{
 	LookUps: lookUps,
 	Search:  search,
 	Resolves: func(s *rollout.Stack, refusal guard.Refusal) bool {
-		return refusal.Kind == fleetOutage && s.Options.Rolling
+		switch refusal.Kind {
+		case fleetOutage:
+			return s.Options.Rolling
+		case upgradeUnderWay, skippedSteps:
+			return s.Options.Rolling || s.Options.Mode == tf.Destroy
+		default:
+			return false
+		}
 	},
 	Notes:   func(s *rollout.Stack) []string { return stack{s}.notes() },
 	Foresee: func(s *rollout.Stack) { stack{s}.foresee() },

@@ -50,13 +50,13 @@ func (s stack) vet(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return s.vetTurns(ctx)
 }
 
 // turnsWithUncheckedPeers returns a refusal for each turn at which only a person could tell the peers' health.
 func (s stack) turnsWithUncheckedPeers() []guard.Refusal {
 	var refusals []guard.Refusal
-	for _, firewall := range s.turns() {
+	for _, firewall := range s.goingInTurn() {
 		if unchecked := s.unchecked(s.peers(firewall)); len(unchecked) > 0 {
 			refusals = append(refusals, guard.Refusal{
 				Kind:    uncheckedPeer,

@@ -24,8 +24,8 @@ type Plan struct {
 	Complete      *bool  `json:"complete"` // OpenTofu does not say
 	Errored       bool   `json:"errored"`
 
-	// ChangesRecords is all that is kept of a protected stack's records, which stand for nothing in a cloud.
-	ChangesRecords bool `json:"-"`
+	// Records are standpat's own resources, which stand for nothing in a cloud and are not among Resources.
+	Records []*Resource `json:"-"`
 
 	Variables map[string]struct {
 		Value any `json:"value"`
@@ -199,7 +199,7 @@ func (p *Plan) prepare() error {
 	}
 	p.reads = slices.DeleteFunc(slices.Clone(p.Resources), func(r *Resource) bool { return r.Mode != "data" })
 	p.Resources = slices.DeleteFunc(p.Resources, func(r *Resource) bool { return r.Mode == "data" || r.Mode == "ephemeral" })
-	p.ChangesRecords = slices.ContainsFunc(p.Resources, func(r *Resource) bool { return r.record() && (!r.Is(NoOp) || r.Moved()) })
+	p.Records = slices.DeleteFunc(slices.Clone(p.Resources), func(r *Resource) bool { return !r.record() })
 	p.Resources = slices.DeleteFunc(p.Resources, (*Resource).record)
 	slices.SortStableFunc(p.Resources, func(a, b *Resource) int { return strings.Compare(a.String(), b.String()) })
 	p.secrets = secretsOf(p)
@@ -218,6 +218,11 @@ func (p *Plan) Existing() []string {
 		}
 	}
 	return addresses
+}
+
+// ChangesRecords reports whether applying the plan would alter a record.
+func (p *Plan) ChangesRecords() bool {
+	return slices.ContainsFunc(p.Records, func(r *Resource) bool { return !r.Is(NoOp) || r.Moved() })
 }
 
 // ChangesOutputs reports whether applying the plan would alter an output whose name has a prefix.

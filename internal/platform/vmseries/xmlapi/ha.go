@@ -1,6 +1,12 @@
 package xmlapi
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+)
 
 // The states of a member of a pair that an upgrade acts on, and the one mode that it knows.
 const (
@@ -50,4 +56,26 @@ func (c *Client) Suspend(ctx context.Context) error {
 // Resume makes a suspended member functional again.
 func (c *Client) Resume(ctx context.Context) error {
 	return c.ask(ctx, "request high-availability state functional", new(text))
+}
+
+// The feature releases that can pair only with the next one, and that next one.
+var pairsOnlyWith = map[string]string{"8.1": "9.0", "9.0": "9.1", "9.1": "10.0", "10.0": "10.1", "10.1": "10.2"}
+
+// An image's version starts with its feature release, without the dot.
+var imageRelease = regexp.MustCompile(`^(1\d|[2-9])(\d)`)
+
+// PairsWith returns an error if a VM that boots an image would be too far from this one to pair with it.
+// Any image passes that is not named as the vendor's are.
+func (s System) PairsWith(image string) error {
+	named := vendorImage.FindStringSubmatch(path.Base(image))
+	version := strings.SplitN(s.Version, ".", 3)
+	if named == nil || len(version) < 2 || !imageRelease.MatchString(named[1]) {
+		return nil
+	}
+	ours, theirs := version[0]+"."+version[1], strings.Join(imageRelease.FindStringSubmatch(named[1])[1:], ".")
+	restricted := pairsOnlyWith[ours] != "" || pairsOnlyWith[theirs] != ""
+	if restricted && ours != theirs && pairsOnlyWith[ours] != theirs && pairsOnlyWith[theirs] != ours {
+		return fmt.Errorf("PAN-OS %s and %s are more than one feature release apart; go through each release up to 10.2", ours, theirs)
+	}
+	return nil
 }

@@ -1,0 +1,262 @@
+package vmseries
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/standpat/standpat/internal/guard"
+	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/intent"
+	"github.com/standpat/standpat/internal/tf/tfplan"
+)
+
+// This file decides what a rolling run does to each firewall. It asks nobody and changes nothing.
+
+// A turn is all that a rolling run does to one firewall.
+type turn struct {
+	firewall address.Object
+	wanted   intent.Firewall
+	peers    []address.Object // those that must carry its traffic meanwhile
+
+	// What the plan does to it.
+	goesDown, deletesVM, createsVM, retires bool
+
+	// How it stood when the run began.
+	running, hasGroup, inGroup, balanced bool
+	resumed                              bool // an earlier run left its upgrade under way
+
+	standing
+
+	// What the run has found out.
+	active      bool  // it is the member of its pair that has the traffic
+	unfit       bool  // it is out of its group and could not go back in, so its peers gain nothing if it waits for them
+	unreachable bool  // the user has accepted that its VM does not answer
+	err         error // what stopped it
+}
+
+// A standing is what Terraform is told of a turn.
+type standing struct {
+	record     upgrade
+	recorded   bool // the state is to have the record
+	applied    bool // the plan's change to it is no longer held back
+	membership membership
+}
+
+// A membership says how a step departs from what the config says of a VM's place in its group.
+type membership int
+
+const (
+	asConfigured membership = iota
+	keptOut
+	letIn   // the step may create it, though the approved plan does not
+	putBack // the old VM has it again, though the config is about its successor
+)
+
+// turns returns one for each firewall that a rolling run would take down, bring up or carry on with.
+func (s stack) turns() []*turn {
+	underWay := recordedUpgrades(s.Plan.Plan, s.Intent)
+	var turns []*turn
+	for _, o := range s.Result.Objects {
+		if o.Object.Kind != address.Firewall {
+			continue
+		}
+		record, resumed := underWay[o.Object]
+		switch t := s.newTurn(o, record, resumed); {
+		case o.Stays() && (o.GoesDown || arrives(o) || resumed), t.retires && t.goesDown && t.phased():
+			turns = append(turns, t)
+		}
+	}
+	return turns
+}
+
+func (s stack) newTurn(o guard.Object, record upgrade, resumed bool) *turn {
+	vm, group := s.vm(o.Object), s.part(o.Object, address.TypeInstanceGroup)
+	t := &turn{
+		firewall: o.Object, wanted: upgradeSettings(s.Plan.Plan, s.Intent, o.Object), peers: o.Peers,
+		goesDown: o.GoesDown, deletesVM: vm.Destroyed(), createsVM: vm.Made(), retires: !o.Stays(),
+		running: running(vm), hasGroup: group.Stays(), inGroup: hasMember(group.Before(), vm.Before()),
+		balanced: len(s.Intent.BalancersOf(o.Object.Key)) > 0, resumed: resumed,
+	}
+	if t.retires {
+		t.hasGroup, t.peers = group.Exists(), s.up(o.Peers)
+	}
+	t.begin(record, vm.Before(), group.Exists())
+	return t
+}
+
+// begin takes up the record of an earlier run, or starts one that is written with the first step.
+func (t *turn) begin(record upgrade, vm tfplan.Value, groupExists bool) {
+	id := vm.At("instance_id").Text()
+	if t.resumed {
+		record = record.caughtUp(id)
+	}
+	if (t.goesDown || !t.resumed) && record.VMID != id {
+		record.VM, record.VMID, record.Image, record.Serial = vm.At("name").Text(), id, bootDisk(vm).At("image").Short(), ""
+	}
+	if !t.resumed || record.Phase == joining {
+		record.InService = t.running && (t.inGroup || !groupExists)
+	}
+	t.record, t.recorded = record, t.resumed
+
+	isOut := t.leavesGroup() && !t.inGroup
+	if isOut && t.resumed {
+		t.membership, t.unfit = keptOut, !record.InService
+	}
+}
+
+// phased reports whether the turn has phases, and so a record. Without them it is one apply.
+func (t *turn) phased() bool {
+	return t.resumed || asksForSteps(t.wanted) || t.wanted.Upgrade.Drain > 0 || t.balanced
+}
+
+// leavesGroup is false for a member of a pair, which must get traffic whenever it becomes active.
+func (t *turn) leavesGroup() bool { return t.phased() && t.hasGroup && !t.wanted.HA }
+
+// drained reports whether an earlier run has waited out the drain, and nothing has put the firewall back since.
+func (t *turn) drained() bool {
+	return t.resumed && !t.inGroup && (t.record.Phase == deactivating || t.record.Phase == booting)
+}
+
+// held reports whether a step must leave the firewall's VM as it is.
+func (t *turn) held() bool { return t.goesDown && !t.applied }
+
+func (t *turn) hasLicenseKey() bool { return t.wanted.Upgrade.LicenseKeySecret != "" }
+
+// A step is one part of a turn.
+type step int
+
+// The steps, in the order in which they are taken.
+const (
+	checkPeers step = iota
+	suspend
+	drain
+	deactivate // after upgrade.before
+	applyChange
+	awaitReady
+	runAfter
+	join
+	awaitBalancers
+)
+
+// steps returns those that the turn has to take. Call it before the first.
+func (t *turn) steps() []step {
+	stays := !t.retires
+	boots := t.goesDown || !t.resumed || t.record.Phase == booting
+	taken := [...]bool{
+		checkPeers:     t.goesDown,
+		suspend:        t.goesDown && t.running && t.wanted.HA,
+		drain:          t.goesDown && t.running && t.leavesGroup() && !t.drained(),
+		deactivate:     t.deletesVM && (len(t.wanted.Upgrade.Before) > 0 || t.hasLicenseKey()),
+		applyChange:    true, // with no change of its own, it brings those that may mend what stopped the last run
+		awaitReady:     stays,
+		runAfter:       stays && boots && len(t.wanted.Upgrade.After) > 0,
+		join:           stays && t.leavesGroup() && (t.goesDown || !t.inGroup),
+		awaitBalancers: stays && t.leavesGroup() && t.balanced,
+	}
+	var steps []step
+	for i, isTaken := range taken {
+		if isTaken {
+			steps = append(steps, step(i))
+		}
+	}
+	return steps
+}
+
+// drainTime adds the time by which Google may overrun the draining timeout, which is up to a minute.
+func (t *turn) drainTime() time.Duration {
+	return t.wanted.Upgrade.Drain + min(t.wanted.Upgrade.Drain, time.Minute)
+}
+
+// inWords returns the steps as a plan lists them.
+func (t *turn) inWords() (words []string) {
+	say := func(applies bool, text string) {
+		if applies {
+			words = append(words, text)
+		}
+	}
+	for _, next := range t.steps() {
+		switch next {
+		case checkPeers:
+			say(len(t.peers) > 0, "check its peers")
+		case suspend:
+			say(true, "suspend it if it is active")
+		case drain:
+			say(true, fmt.Sprintf("take it out of its group and wait %s", t.drainTime()))
+		case deactivate:
+			say(len(t.wanted.Upgrade.Before) > 0, "run upgrade.before")
+			say(t.hasLicenseKey(), "deactivate its licence")
+		case applyChange:
+			say(t.goesDown || t.createsVM, t.change().verb+" its VM")
+		case awaitReady:
+			say(t.wanted.Health != nil, "wait until it is ready")
+		case runAfter:
+			say(true, "run upgrade.after")
+		case join:
+			say(true, "put it in its group")
+		case awaitBalancers:
+			say(true, "wait until the load balancers find it healthy")
+		}
+	}
+	return words
+}
+
+// change says what the plan does to the firewall's VM.
+func (t *turn) change() (words struct{ verb, doing string }) {
+	switch {
+	case t.retires:
+		words.verb, words.doing = "delete", "deleting"
+	case t.deletesVM:
+		words.verb, words.doing = "replace", "replacing"
+	case t.createsVM:
+		words.verb, words.doing = "create", "creating"
+	case t.goesDown:
+		words.verb, words.doing = "update", "updating"
+	default:
+		words.verb, words.doing = "keep", "resuming"
+	}
+	return words
+}
+
+// A course is what becomes of a turn once it has failed, or another that is taken with it has.
+type course int
+
+const (
+	stayPut course = iota // it is left as it is, for a person or the next run
+	goBack                // it is unharmed, and gets its traffic again
+	carryOn               // the only way back into service is forward
+)
+
+func (t *turn) courseAfterFailure(done step) course {
+	switch {
+	case t.held() && t.recorded && t.record.InService && !t.record.Delicensed:
+		return goBack
+	case t.err != nil, t.retires && !t.applied:
+		return stayPut
+	case t.applied, t.record.Delicensed && done >= deactivate:
+		return carryOn
+	default:
+		return stayPut
+	}
+}
+
+// takeTogether returns the first turns of a queue, up to a limit, of which no two are peers.
+func takeTogether(queue []*turn, limit int) []*turn {
+	var together []*turn
+	for i, next := range queue {
+		// A firewall does not overtake a peer, even one that has to wait itself.
+		followsPeer := slices.ContainsFunc(queue[:i], func(earlier *turn) bool { return slices.Contains(next.peers, earlier.firewall) })
+		if len(together) < limit && !followsPeer {
+			together = append(together, next)
+		}
+	}
+	return together
+}
+
+func firewallsOf(turns []*turn) []address.Object {
+	firewalls := make([]address.Object, len(turns))
+	for i, t := range turns {
+		firewalls[i] = t.firewall
+	}
+	return firewalls
+}
