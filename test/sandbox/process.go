@@ -91,6 +91,12 @@ func (p *Process) Output() string { return p.stdout.String() + p.stderr.String()
 // Wait returns once the process has ended, having caused no outage that the scenario did not name.
 func (p *Process) Wait() Result {
 	p.sb.owner.Helper()
+	return p.WaitUpTo(patience)
+}
+
+// WaitUpTo is [Process.Wait] for a run that is known to take long.
+func (p *Process) WaitUpTo(patience time.Duration) Result {
+	p.sb.owner.Helper()
 	select {
 	case <-p.done:
 	case <-time.After(patience):
