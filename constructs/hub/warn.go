@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"maps"
 	"net/netip"
 	"slices"
 
@@ -54,7 +55,7 @@ func (l *layout) warnOfRoutes(n *network) {
 			l.warnings.Add(at.At("tags"), "a VM without these tags takes the route to the internet, and bypasses the firewalls; remove internet or the tags, unless that is meant")
 		}
 		if b := l.leadsTo(r); b != nil && b.subnetwork != nil {
-			l.warnOfShutOut(n, r, b.subnetwork.network)
+			l.warnOfShutOut(n, r, b)
 		}
 	}
 }
@@ -69,8 +70,8 @@ func (n *network) hasRoute(is func(Route) bool) bool {
 }
 
 // warnOfShutOut finds the subnetworks whose traffic a route brings to firewalls that Google does not let it reach.
-func (l *layout) warnOfShutOut(n *network, r Route, vpc *network) {
-	users := []*network{n}
+func (l *layout) warnOfShutOut(n *network, r Route, b *balancer) {
+	vpc, users := b.subnetwork.network, []*network{n}
 	if len(r.Tags) == 0 && len(n.spokes) > 0 {
 		users = n.spokes // the hub's own subnetworks mostly hold the firewalls alone
 	}
@@ -79,19 +80,35 @@ func (l *layout) warnOfShutOut(n *network, r Route, vpc *network) {
 		senders = append(senders, user.subnetworks...)
 	}
 	for _, s := range senders {
-		if !vpc.Existing && s.prefix.IsValid() && !vpc.admitsSomeOf(s.prefix) && (s.network != vpc || len(senders) == 1) {
+		if vpc.Existing || !s.prefix.IsValid() || s.network == vpc && len(senders) > 1 {
+			continue
+		}
+		rules := vpc.rulesFrom(s.prefix)
+		if len(rules) == 0 {
 			l.warnOnce(s.at.At("cidr"), "no allow rule of %s lets %s in, so Google drops its traffic before the firewalls see it; add one there", vpc.object, s.prefix)
+		}
+		for _, f := range b.firewalls {
+			l.warnOfMissingTags(b, vpc, rules, f)
 		}
 	}
 }
 
-func (n *network) admitsSomeOf(sources netip.Prefix) bool {
+// rulesFrom returns the rules that let in some of a range.
+func (n *network) rulesFrom(sources netip.Prefix) (rules []AllowRule) {
 	for _, rule := range n.Allow {
 		if flow, _ := rule.flow(); slices.ContainsFunc(flow.Sources, sources.Overlaps) {
-			return true
+			rules = append(rules, rule)
 		}
 	}
-	return false
+	return rules
+}
+
+// warnOfMissingTags finds a firewall that none of the rules for a load balancer's traffic covers. Probes need no tag.
+func (l *layout) warnOfMissingTags(b *balancer, vpc *network, rules []AllowRule, f *firewall) {
+	if len(rules) > 0 && !slices.ContainsFunc(rules, func(rule AllowRule) bool { return rule.covers(f) }) {
+		l.warnOnce(f.at().At("tags"), "the allow rules of %s name tags that this firewall lacks, so it would pass the probes of %s "+
+			"and Google would drop its share of the traffic; give it one of their target_tags", vpc.object, b.object)
+	}
 }
 
 func (l *layout) warnOfSpoke(n *network) {
@@ -112,10 +129,18 @@ func (l *layout) warnOfBalancer(b *balancer) {
 			l.warnOnce(b.at().At("fleet"), "this reaches nic%d, on which the firewalls are managed and pass no traffic; "+
 				"check the order of their interfaces, and the bootstrap option mgmt-interface-swap", nic)
 		case b.Type == External:
-			if vpc := l.networkOf(f.NetworkInterfaces[nic]); vpc != nil && !vpc.Existing && len(vpc.Allow) == 0 {
-				l.warnOnce(b.at(), "%s has no allow rule, so Google drops every client's packets; add one there for your clients", vpc.object)
-			}
+			l.warnOfClients(b, l.networkOf(f.NetworkInterfaces[nic]), f)
 		}
+	}
+}
+
+func (l *layout) warnOfClients(b *balancer, vpc *network, f *firewall) {
+	switch {
+	case vpc == nil || vpc.Existing:
+	case len(vpc.Allow) == 0:
+		l.warnOnce(b.at(), "%s has no allow rule, so Google drops every client's packets; add one there for your clients", vpc.object)
+	default:
+		l.warnOfMissingTags(b, vpc, slices.Collect(maps.Values(vpc.Allow)), f)
 	}
 }
 
