@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type Namesake struct {
 
 	// InTheWay says that the create would fail. Otherwise it would make a second of that name.
 	InTheWay bool
+
+	Caution string // a sentence on what to see to before it is taken into the state, if any
 }
 
 func (n Namesake) String() string { return "the " + n.What + " " + n.Name }
@@ -57,6 +60,11 @@ func (s *Stack) judgeNamesakes(ctx context.Context, all []Namesake) (mends []tf.
 	}
 	f.Remedy = "If a state that has them lies elsewhere, as in another checkout or under a former name, bring it here or restore the backend. " +
 		"If they are somebody else's, choose other names. If a killed run made them, or their state is lost for good, accepting this takes them into the state."
+	for _, n := range inTheWay {
+		if !strings.Contains(f.Remedy, n.Caution) {
+			f.Remedy += " " + n.Caution
+		}
+	}
 	if !s.refuse(f) {
 		return nil
 	}
@@ -176,5 +184,8 @@ func holdsAny(state *tf.State, namesakes []Namesake) bool {
 			held[key{r.Type, name, ""}] = true // for a namesake with no ID, which any of that name matches
 		}
 	}
-	return slices.ContainsFunc(namesakes, func(n Namesake) bool { return held[key{n.Planned.Type, n.Name, n.ID}] })
+	return slices.ContainsFunc(namesakes, func(n Namesake) bool {
+		// An import may take a project before the ID that the state has.
+		return held[key{n.Planned.Type, n.Name, n.ID}] || held[key{n.Planned.Type, n.Name, path.Base(n.ID)}]
+	})
 }

@@ -6,13 +6,18 @@ import (
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/escape"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
 func (j *judge) network(s *guard.Subject) {
 	if vpc := s.One(address.TypeNetwork); vpc != nil {
 		j.show(s, vpc, byAttribute("name"))
-		j.refuseRebuilding(s, vpc, "To have another VPC, add a second network, move everything over, and retire this one.")
+		if vpc.Tainted && len(guard.Where(s.Resources, func(r *tfplan.Resource) bool { return r.IsPart() && r.Exists() })) == 1 {
+			j.refuseHalfMadeVPC(s, vpc)
+		} else {
+			j.refuseRebuilding(s, vpc, "To have another VPC, add a second network, move everything over, and retire this one.")
+		}
 		if vpc.Replaced() {
 			return // all its parts go with it
 		}
@@ -27,6 +32,16 @@ func (j *judge) network(s *guard.Subject) {
 	j.peering(s)
 	j.noteLostParts(s)
 	s.Report.Condition = j.networkCondition(s)
+}
+
+// The provider deletes that route as the last step of a create, and shows no route that it does not manage.
+const defaultRouteLeft = "may still have Google's default route, by which traffic bypasses the firewalls"
+
+// refuseHalfMadeVPC has the user delete a failed create. Terraform may try to make the new one first, which Google refuses.
+func (j *judge) refuseHalfMadeVPC(s *guard.Subject, vpc *tfplan.Resource) {
+	command := fmt.Sprintf("gcloud compute networks delete %s --project %s", escape.Shell(vpc.Before().At("name").Text()), escape.Shell(vpc.Before().At("project").Text()))
+	j.Refuse(s.Refusal(notRebuilt, "has a VPC that an earlier apply did not finish, and that "+defaultRouteLeft,
+		"The stack has nothing in it yet, so delete it and apply again:").WithCommand(command), vpc.Identity())
 }
 
 func (j *judge) subnetwork(s *guard.Subject, r *tfplan.Resource) {

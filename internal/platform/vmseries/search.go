@@ -150,10 +150,22 @@ func namesakes(ctx context.Context, s *rollout.Stack) (found []rollout.Namesake,
 	for i, r := range planned {
 		switch id := importID(r.Type, s.Plan.Value(answers[i].Data)); {
 		case id != "" && !known[id]:
-			found = append(found, rollout.Namesake{Planned: r, What: namedTypes[r.Type].what, Name: path.Base(id), ID: id, InTheWay: true})
+			found = append(found, namesake(r, id))
 		case answers[i].Failure != "" && !notFound.MatchString(answers[i].Failure):
 			err = errors.New(answers[i].Failure)
 		}
 	}
 	return found, err
+}
+
+func namesake(planned *tfplan.Resource, id string) rollout.Namesake {
+	n := rollout.Namesake{Planned: planned, What: namedTypes[planned.Type].what, Name: path.Base(id), ID: id, InTheWay: true}
+	switch planned.Type {
+	case address.TypeNetwork:
+		n.Caution = "A VPC that a killed run made " + defaultRouteLeft + ": first delete its route to the internet whose name starts with default-route-."
+	case address.TypeBucket:
+		n.ID = planned.After().At("project").Text() + "/" + id // without its project, the next plan may replace it
+		n.Caution = "All projects share the names of buckets, and taking one in overwrites the files in its firewalls' folders."
+	}
+	return n
 }
