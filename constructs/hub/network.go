@@ -65,7 +65,7 @@ func (l *layout) addNetwork(scope constructs.Construct, n *network) (*Network, e
 		}
 		s.Output(map[string]any{"self_link": n.link(), "subnetworks": links})
 		s.Keep(l.keptParts(n))
-		s.Intent.Networks[n.object.Key] = intent.Network{Existing: n.Existing, Hub: n.Hub}
+		s.Intent.Networks[n.object.Key] = intent.Network{Existing: n.Existing, Hub: n.Hub, Via: l.balancersOf(n)}
 	})
 }
 

@@ -16,7 +16,7 @@ func identity(resourceType string, of address.Object) emit.Expr {
 }
 
 func (l *layout) keptParts(n *network) map[string]any {
-	parts := map[string]any{}
+	parts := map[string]any{"its VPC": n.id("networks", n.Name)}
 	if !n.Existing {
 		parts["its VPC"] = identity(address.TypeNetwork, n.object)
 		for _, s := range n.subnetworks {

@@ -35,6 +35,17 @@ func (l *layout) viaName(r Route) string {
 	return r.Via
 }
 
+// balancersOf returns the key of each route's load balancer, if that is declared.
+func (l *layout) balancersOf(n *network) map[string]string {
+	keys := map[string]string{}
+	for key, r := range n.Routes {
+		if b := l.leadsTo(r); b != nil {
+			keys[key] = b.object.Key
+		}
+	}
+	return keys
+}
+
 func shortened(name string, length int) string {
 	return strings.TrimRight(name[:min(len(name), length)], "-")
 }

@@ -179,6 +179,10 @@ func TestFirewall(t *testing.T) {
 		{name: "public IP unknown", edit: func(d *draft) { d.vm("a").update(object{"network_interface": nic("untrust", unknown{})}) }, refused: these("unknown-value firewall/a")},
 		{name: "address forgotten", edit: func(d *draft) { d.find(address.TypeIP, "a_0_private").drop("forget") }, refused: these("address firewall/a")},
 		{name: "address that failed to be reserved", edit: func(d *draft) { d.find(address.TypeIP, "a_0_private").replace(nil).taint() }},
+		{name: "bump into another network", edit: func(d *draft) {
+			d.bump("a")
+			d.find(address.TypeInstanceGroup, "a").replace(object{"network": "other"}).actions = "create,delete"
+		}, refused: these("create-first firewall/a")},
 		{name: "membership deleted", edit: func(d *draft) { d.find(address.TypeMembership, "a").drop("delete") }, refused: these("instance-group firewall/a")},
 		{name: "bump into another group", edit: func(d *draft) { d.bump("a"); d.find(address.TypeMembership, "a").after["instance_group"] = "x" }, refused: these("instance-group firewall/a")},
 		{name: "bump that does not rejoin", edit: func(d *draft) { d.bump("a"); d.find(address.TypeMembership, "a").actions = "no-op" }, refused: these("instance-group firewall/a")},

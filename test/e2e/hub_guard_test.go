@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -73,6 +74,7 @@ func TestHubGuard(t *testing.T) {
 
 	t.Log("A load balancer gets a new address as its refusal advises, and traffic goes on.")
 	s.Edit(s.file, hubBalancer, hubBalancer+strings.NewReplacer("outbound", "second", "2.10", "2.11").Replace(hubBalancer), "[10.1.0.0/16, 10.2.0.0/16]", "10.1.0.0/16")
+	s.refuses([]string{"via: outbound", "via: second"}, "no-backend network/trust", "blocked-packets network/trust", "bootstrap-file firewall/fw-a", "bootstrap-file firewall/fw-b")
 	_, accept := s.refusals()
 	s.apply(accept...).Want(0, "Newly blocked:", "10.2.0.0/16")
 	s.Edit(s.file, "via: outbound", "via: second")
@@ -106,8 +108,19 @@ func TestHubRecovers(t *testing.T) {
 	t.Parallel()
 	s := newSmallHub(t, sandbox.NewExtended)
 
+	t.Log("A VPC that kept Google's default route is not built on.")
+	fault := s.Journal.Fail(journal.Match{Method: http.MethodDelete, Path: "/routes/"}, http.StatusBadRequest)
+	s.apply().Want(1)
+	fault.Clear()
+	s.apply().Want(3, "gcloud compute networks delete app --project acme-hub")
+	for _, collection := range []string{"routes", "networks"} { // a VPC takes its default route with it
+		for _, name := range s.Compute.Names(collection) {
+			s.Compute.Delete(collection, name)
+		}
+	}
+
 	t.Log("A first apply that fails halfway is finished by the next.")
-	fault := s.Journal.Fail(journal.Match{Method: http.MethodPost, Path: "/forwardingRules$"}, http.StatusBadRequest)
+	fault = s.Journal.Fail(journal.Match{Method: http.MethodPost, Path: "/forwardingRules$"}, http.StatusBadRequest)
 	s.apply().Want(1)
 	fault.Clear()
 	s.apply().Want(0)
@@ -118,4 +131,38 @@ func TestHubRecovers(t *testing.T) {
 	s.run("status", "--detailed-exitcode").Want(2, "has lost its route default", "has lost its allow rule for probes")
 	s.apply().Want(0, "Its route default was deleted outside Terraform.")
 	s.wantPaths(map[string]string{"from/app": "outbound: fw-a fw-b"})
+}
+
+func TestHubAfterAKilledFirstApply(t *testing.T) {
+	t.Parallel()
+	s := newSmallHub(t, sandbox.NewLong)
+	s.Setenv("TF_VAR_password", "hunter2")
+	s.Edit(s.file, "files: boot", "files: boot, values: {password: {secret: password}}")
+	s.Write("boot/config/bootstrap.xml.tmpl", "<a>${password}</a>")
+	const oddName = `content/a ${b} %{c} "(1).txt`
+	s.Write("boot/"+oddName, "odd")
+
+	// No VPC gets as far as losing its default route, and the health check is not made.
+	s.Journal.Hold(journal.Match{Method: http.MethodDelete, Path: "/routes/"})
+	s.Journal.Fail(journal.Match{Method: http.MethodPost, Path: "/healthChecks$"}, http.StatusBadRequest)
+	recoverKillAfter(s.Sandbox, journal.Match{Method: http.MethodPost, Path: "/v1/b$"})
+	s.Journal.ClearFaults()
+
+	refused := s.apply().Want(3, "may still have Google's default route", "overwrites the files")
+	for _, route := range s.Compute.Names("routes") {
+		s.Compute.Delete("routes", route)
+	}
+	fault := s.Journal.Fail(journal.Match{Method: http.MethodPost, Path: "/upload/"}, http.StatusBadRequest)
+	accept := regexp.MustCompile(`--accept (\w+)`).FindStringSubmatch(refused.Stdout)[1]
+	if failed := s.apply("--accept", accept, "--verbose", "--show-terraform").Want(1, "was told to fail"); strings.Contains(failed.Output(), "hunter2") {
+		t.Errorf("a failed upload shows the secret:\n%s", failed)
+	}
+	fault.Clear()
+	s.apply().Want(0)
+	s.wantPaths(map[string]string{"from/app": "outbound: fw-a fw-b"})
+	s.wantBootFile("fw-a", oddName, "odd")
+
+	t.Log("An instance group cannot follow its firewall into another network.")
+	s.Edit(s.file, hubSpoke, hubSpoke+"    other: {cidr: 10.0.5.0/28}\n", "fw-b: {", "fw-b: {redeploy: r2, network_interfaces: [{subnetwork: other, create_public_ip: true}, {subnetwork: trust}], ")
+	s.run("plan").Want(3, "while the old one still has its name")
 }

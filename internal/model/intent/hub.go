@@ -12,6 +12,9 @@ import (
 type Network struct {
 	Existing bool   `json:"existing,omitempty"` // the VPC itself is kept elsewhere
 	Hub      string `json:"hub,omitempty"`      // the key of the network whose routes it takes
+
+	// Via has the key of the load balancer that each route leads to, if that is in the stack. A plan cannot show one that is new.
+	Via map[string]string `json:"via,omitempty"`
 }
 
 // A LoadBalancer is one load balancer as it is wanted.

@@ -95,6 +95,11 @@ func (j *judge) instanceGroup(s *guard.Subject, vm *tfplan.Resource) {
 		switch {
 		case group.Is(tfplan.Update):
 			s.Report.Changes = append(s.Report.Changes, j.Changes(group)...)
+		case clashesWithItself(group) && !group.Tainted && !group.Imported():
+			why, _ := j.WhyReplaced(group)
+			j.Refuse(s.Refusal(createFirst, fmt.Sprintf("would have its instance group %s rebuilt, because %s, and the new one would be made while the old one still has its name", name, why),
+				"To keep the group, undo that. To put nic0 into another network, add a firewall that has it there, and then retire this one."), group.Identity(), vm.Identity())
+			return
 		case group.Replaced() && !isFailedCreate(group, "instances") && !group.Imported():
 			why, _ := j.WhyReplaced(group)
 			j.Refuse(s.Refusal(groupLeft, fmt.Sprintf("would have its instance group %s replaced, because %s", name, why),

@@ -56,6 +56,12 @@ func latest(r *tfplan.Resource) tfplan.Value {
 	return r.Before()
 }
 
+// leavesVPC reports whether a rule or a route is replaced by one in another VPC, as when a network that is kept elsewhere gets another name.
+func leavesVPC(r *tfplan.Resource) bool {
+	before, after := r.Before().At("network"), r.After().At("network")
+	return r.Replaced() && after.Text() != "" && !sameLink(before, after)
+}
+
 // partName returns words such as "route default".
 func partName(r *tfplan.Resource) string {
 	switch noun := partNouns[r.Type]; {
@@ -150,13 +156,17 @@ func (j *judge) keep(s *guard.Subject, r *tfplan.Resource, harm string) {
 	}
 }
 
+// clashesWithItself reports whether r's replacement is made first, under the same name and in the same place.
+func clashesWithItself(r *tfplan.Resource) bool {
+	return r.Is(tfplan.CreateFirst) && !slices.ContainsFunc([]string{"name", "project", "zone"}, func(attribute string) bool {
+		return r.After().At(attribute).Text() != r.Before().At(attribute).Text()
+	})
+}
+
 // refuseNameClash refuses a replacement that Google would turn down. A route is replaced by making
 // the new one first, and Terraform passes that setting on to all that the route refers to.
 func (j *judge) refuseNameClash(s *guard.Subject, r *tfplan.Resource) (refused bool) {
-	isRenamed := func(attribute string) bool {
-		return r.After().At(attribute).Text() != r.Before().At(attribute).Text()
-	}
-	if !r.Is(tfplan.CreateFirst) || isRenamed("name") || isRenamed("project") {
+	if !clashesWithItself(r) {
 		return false
 	}
 	why, undo := j.WhyReplaced(r)

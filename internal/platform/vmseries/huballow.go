@@ -23,7 +23,7 @@ func (j *judge) allowRules(s *guard.Subject) {
 	for _, r := range s.All(address.TypeAllowRule) {
 		j.show(s, r, describeRule)
 		j.refuseDisruption(s, r, "A rule that is kept elsewhere may then decide its packets.")
-		if r.Dropped() {
+		if r.Dropped() || leavesVPC(r) {
 			j.keep(s, r, "Even if another rule takes its place, new connections may be dropped until that is made.")
 		} else {
 			j.refuseNameClash(s, r)
@@ -39,15 +39,14 @@ func (j *judge) allowRules(s *guard.Subject) {
 		}
 	}
 	for _, tag := range slices.Compact(slices.Sorted(slices.Values(targets))) {
-		tags := []string{tag}
-		traffic := compareRules(slices.Concat(unchanged, changed), tags, tags)
+		traffic := compareRules(slices.Concat(unchanged, changed), tag)
 		if tag != "" {
 			traffic.Direction = "VMs with the tag " + tag
 		}
 		s.Report.Traffic = append(s.Report.Traffic, traffic)
 		// Terraform writes the rules in any order, so no edit can count on another to let its packets in.
 		for _, r := range guard.Where(changed, (*tfplan.Resource).Stays) {
-			j.refuseBlocking(s, compareRules(append(slices.Clip(unchanged), r), tags, tags), "its "+partName(r)+" changes", r.Identity(), tag)
+			j.refuseBlocking(s, compareRules(append(slices.Clip(unchanged), r), tag), "its "+partName(r)+" changes", r.Identity(), tag)
 		}
 	}
 }
@@ -60,7 +59,8 @@ func targetsOf(rule tfplan.Value) []string {
 	return []string{""}
 }
 
-// lostTags refuses to take a tag off a firewall if that shuts packets out of it.
+// lostTags refuses to take a tag off a firewall if that shuts packets out of it. It goes by the rules
+// as they are now, since Terraform may change the tags before it writes any of them.
 func (j *judge) lostTags(s *guard.Subject, vm *tfplan.Resource) {
 	had, has := tagsOf(vm.Before()), tagsOf(vm.After())
 	if !vm.Exists() || slices.Equal(had, has) {
@@ -71,7 +71,9 @@ func (j *judge) lostTags(s *guard.Subject, vm *tfplan.Resource) {
 			owner, _ := j.Owner(r)
 			return j.subject(owner).Configured
 		})
-		j.refuseBlocking(s, compareRules(rules, had, has), "its tags change, and the allow rules of "+nic.At("network").Short()+" name them", vm.Identity())
+		before, errBefore := inForce(rules, (*tfplan.Resource).Before, had)
+		after, errAfter := inForce(rules, (*tfplan.Resource).Before, has)
+		j.refuseBlocking(s, verdictChanges(before, after, cmp.Or(errBefore, errAfter)), "its tags change, and the allow rules of "+nic.At("network").Short()+" name them", vm.Identity())
 	}
 }
 
@@ -102,12 +104,17 @@ func (j *judge) rulesIn(network tfplan.Value) []*tfplan.Resource {
 	})
 }
 
-// compareRules says which packets change verdict on a VM that has some tags before the plan, and some after.
-func compareRules(rules []*tfplan.Resource, tagsBefore, tagsAfter []string) guard.Traffic {
-	before, errBefore := inForce(rules, (*tfplan.Resource).Before, tagsBefore)
-	after, errAfter := inForce(rules, (*tfplan.Resource).After, tagsAfter)
-	if err := cmp.Or(errBefore, errAfter); err != nil {
-		return guard.Traffic{Undecided: err.Error()}
+// compareRules says which packets change verdict on a VM that has one tag, or "" for none.
+func compareRules(rules []*tfplan.Resource, tag string) guard.Traffic {
+	before, errBefore := inForce(rules, (*tfplan.Resource).Before, []string{tag})
+	after, errAfter := inForce(rules, (*tfplan.Resource).After, []string{tag})
+	return verdictChanges(before, after, cmp.Or(errBefore, errAfter))
+}
+
+// verdictChanges compares two lists of rules, unless one of them was unreadable.
+func verdictChanges(before, after []policy.Rule, unreadable error) guard.Traffic {
+	if unreadable != nil {
+		return guard.Traffic{Undecided: unreadable.Error()}
 	}
 	changes, err := policy.Diff(before, after, 0)
 	if err != nil {

@@ -77,6 +77,9 @@ func (b backend) String() string { return b.name }
 // serves is true of a group that belongs to no firewall, as nothing says otherwise.
 func (b backend) serves() bool { return b.firewall == nil || serves(b.firewall) }
 
+// stays reports whether a backend still has a VM after the plan.
+func (b backend) stays() bool { return b.firewall == nil || !b.firewall.Main().Is(tfplan.Delete) }
+
 // serves reports whether a firewall's VM is running and in its group now.
 func serves(firewall *guard.Subject) bool {
 	return running(firewall.Main()) && hasMember(firewall.One(address.TypeInstanceGroup).Before(), firewall.Main().Before())
@@ -95,6 +98,11 @@ func (j *judge) liveBackends(service *tfplan.Resource) (backends []backend) {
 	}
 	slices.SortFunc(backends, func(a, b backend) int { return strings.Compare(a.name, b.name) })
 	return backends
+}
+
+// carriers returns the backends that carry a load balancer's traffic now.
+func (j *judge) carriers(balancer *guard.Subject) []backend {
+	return guard.Where(j.liveBackends(balancer.One(address.TypeBackendService)), backend.serves)
 }
 
 // wantedBackends reads the intent, as one new group makes all of them unknown in the plan.
@@ -119,9 +127,22 @@ func (j *judge) backends(s *guard.Subject, service *tfplan.Resource) {
 			"Keep its firewalls until an earlier apply has brought up the others, with "+j.Result.InWords("create_instance_group: true.", "CreateInstanceGroup.")), service.Identity())
 		return
 	}
+	j.keepLastCarrier(s, service, guard.Where(wanted, func(b backend) bool { return b.serves() && !slices.Contains(live, b) }))
 	if unasked := guard.Where(dropped, func(b backend) bool { return b.firewall == nil || !b.firewall.Retired }); len(unasked) > 0 {
 		j.Refuse(s.Refusal(backendDropped, fmt.Sprintf("would stop sending traffic to %s", prose.And(unasked)),
 			"Make sure that its other firewalls can carry the traffic, or undo the edit."), service.Identity(), listOf(unasked))
+	}
+}
+
+// keepLastCarrier keeps a fleet from counting on firewalls that run, but that this apply has yet to put behind the load balancer.
+func (j *judge) keepLastCarrier(s *guard.Subject, service *tfplan.Resource, joining []backend) {
+	carriers := j.carriers(s)
+	staying := guard.Where(carriers, backend.stays)
+	// Several that go down at once are refused with their fleet, or taken in turn.
+	oneIsUp := len(staying) > 1 || len(staying) == 1 && (staying[0].firewall == nil || !staying[0].firewall.Report.GoesDown)
+	if len(carriers) > 0 && len(joining) > 0 && !oneIsUp {
+		j.Refuse(s.Refusal(noBackend, fmt.Sprintf("would be without %s before it sends any traffic to %s", prose.And(carriers), prose.And(joining)),
+			fmt.Sprintf("Leave %s as before until an earlier apply has put %s behind it.", prose.And(carriers), prose.And(joining))), service.Identity())
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
@@ -20,13 +21,16 @@ func (j *judge) routes(s *guard.Subject) {
 			j.Refuse(s.Refusal(routeGap, fmt.Sprintf("would have its %s deleted before the new one is made, and its packets dropped meanwhile", partName(r)),
 				"Restore create_before_destroy on "+r.Address+"."), r.Identity())
 		case r.Is(tfplan.CreateFirst) && j.followsRebuiltBalancer(r): // that is refused for good
-		case r.Is(tfplan.CreateFirst):
+		case r.Is(tfplan.CreateFirst) && !leavesVPC(r):
 			j.routeEdit(s, r)
 		default:
 			j.keep(s, r, "Its packets would take another route, which may bypass the firewalls, or be dropped.")
 		}
 		if r.Made() {
 			j.keepRank(s, r)
+		}
+		if r.Is(tfplan.Delete) && r.Deposed == "" {
+			j.findHeirs(s, r)
 		}
 	}
 }
@@ -42,7 +46,7 @@ func (j *judge) followsRebuiltBalancer(route *tfplan.Resource) bool {
 func (j *judge) routeEdit(s *guard.Subject, r *tfplan.Resource) {
 	before, after := r.Before(), r.After()
 	sameWay := before.At("dest_range").Text() == after.At("dest_range").Text() && j.nextHop(before) == j.nextHop(after) && slices.Equal(tagsOf(before), tagsOf(after))
-	if !j.refuseNameClash(s, r) && !sameWay {
+	if !j.refuseNameClash(s, r) && !sameWay && !j.refuseHandover(s, r, r) {
 		j.Refuse(s.Refusal(rerouted, fmt.Sprintf("would send packets another way, because its %s changes from %s to %s", partName(r), j.describeRoute(before), j.describeRoute(after)),
 			"The new route is made before the old one goes. Make sure that the new way works, or undo the edit."), append(tfplan.Facts(r.Forcing()), r.Identity())...)
 	}
@@ -58,7 +62,7 @@ func (j *judge) keepRank(s *guard.Subject, made *tfplan.Resource) {
 		for _, pair := range [][2]*tfplan.Resource{{made, rival}, {rival, made}} {
 			winner, loser := pair[0], pair[1]
 			wonBefore := winner.Exists() && j.outranks(winner, loser, (*tfplan.Resource).Before)
-			if loser.Before().At("next_hop_ilb").Empty() || wonBefore || !j.outranks(winner, loser, (*tfplan.Resource).After) {
+			if loser.Before().At("next_hop_ilb").Empty() || wonBefore || !j.outranks(winner, loser, (*tfplan.Resource).After) || j.refuseHandover(s, loser, winner) {
 				continue
 			}
 			j.Refuse(s.Refusal(rerouted, fmt.Sprintf("would send packets another way, because the route %s would take some or all from the route %s",
@@ -66,6 +70,41 @@ func (j *judge) keepRank(s *guard.Subject, made *tfplan.Resource) {
 				loser.Identity(), winner.Address, winner.After().At("name").String())
 		}
 	}
+}
+
+// findHeirs judges the new routes that take over the packets of one that is deleted, as when its key is changed.
+func (j *judge) findHeirs(s *guard.Subject, gone *tfplan.Resource) {
+	for _, heir := range guard.Where(j.rivalsOf(s), (*tfplan.Resource).Made) {
+		if j.meet(gone, heir, latest) && destinationOf(gone.Before()).Overlaps(destinationOf(heir.After())) {
+			j.refuseHandover(s, gone, heir)
+		}
+	}
+}
+
+// refuseHandover refuses to move packets from one route to another, or to its own replacement, unless both ways
+// work throughout the apply. Terraform makes a route wait for no firewall to boot, and no deletion of one for a route.
+func (j *judge) refuseHandover(s *guard.Subject, from, to *tfplan.Resource) (refused bool) {
+	if j.nextHop(from.Before()) == j.nextHop(to.After()) {
+		return false
+	}
+	owner, _ := to.Owner()
+	if key, ours := j.Intent.Networks[owner.Key].Via[to.Key()]; ours {
+		if next := j.subject(address.LoadBalancer.Named(key)); !next.Main().Exists() || len(j.carriers(next)) == 0 {
+			j.Refuse(s.Refusal(noBackend, fmt.Sprintf("would send packets for %s to %s, which has no running firewall yet", from.Before().At("dest_range"), next),
+				"Keep the routes as they are until an earlier apply has brought up that load balancer and its firewalls."), from.Identity(), to.Address)
+			return true
+		}
+	}
+	for _, former := range j.subjectsOf(address.LoadBalancer) {
+		carriers := j.carriers(former)
+		allDeleted := len(carriers) > 0 && !slices.ContainsFunc(carriers, backend.stays)
+		if allDeleted && former.Main().Exists() && uses(from.Type, from.Before(), former.Main()) {
+			j.Refuse(s.Refusal(stillInUse, fmt.Sprintf("would send packets to %s until its route has changed, and the same apply deletes %s", former, prose.And(carriers)),
+				"Change the route in one apply, and retire the firewalls in the next."), from.Identity(), to.Address)
+			return true
+		}
+	}
+	return false
 }
 
 // rivalsOf returns the routes of a network, of its hub and of its spokes.
