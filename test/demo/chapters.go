@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/standpat/standpat/test/sandbox"
-	"github.com/standpat/standpat/test/sandbox/compute"
 	"github.com/standpat/standpat/test/story"
 )
 
@@ -86,19 +85,10 @@ var chapters = []chapter{
 		},
 	},
 	{
-		"Upgrade the fleet, one firewall at a time",
-		"Each firewall waits until its peers pass the health check. The check here is a command\n" +
-			"that asks the simulator whether the VM has booted.",
-		func(d *demo) {
-			d.edit(func(sb *sandbox.Sandbox) {
-				sb.Edit(story.File,
-					compute.NewImage, compute.NewestImage+"\n      redeploy: r3\n      health: {command: [firewall-health]}",
-					"zone: us-east1-b, redeploy: r2", "zone: us-east1-b",
-				)
-			})
-			log := d.standpat(0, "apply", "-f", story.File, "--stack", "vmseries", "--rolling", "--auto-approve")
-			showVMCalls(log)
-			d.showFirewalls()
-		},
+		"Upgrade a hub, and lose no connection",
+		"A new project has two firewalls behind load balancers, and their PAN-OS is simulated too. Each is drained,\n" +
+			"delicensed, replaced and found ready before it gets traffic again. Connections are opened all the while,\n" +
+			"and each lasts as long as the drain, which is one second here.",
+		(*demo).upgrade,
 	},
 }

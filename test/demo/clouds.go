@@ -2,12 +2,9 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"path"
 	"strings"
 
-	"github.com/standpat/standpat/test/sandbox/compute"
 	"github.com/standpat/standpat/test/sandbox/journal"
 	"github.com/standpat/standpat/test/sandbox/oneflow"
 )
@@ -65,17 +62,4 @@ func showServiceEvents(log journal.Entries) {
 		rows = append(rows, row(e.Path, e.Body))
 	}
 	section("What OneFlow did, in order", rows)
-}
-
-func showVMCalls(log journal.Entries) {
-	var rows []string
-	for _, e := range log.Filter(journal.Match{Service: compute.Service, Path: `/instances(/[^/]+)?$`}) {
-		var created struct{ Name string }
-		if json.Unmarshal([]byte(e.Body), &created) == nil {
-			rows = append(rows, row("create", created.Name))
-		} else {
-			rows = append(rows, row(strings.ToLower(e.Method), path.Base(e.Path)))
-		}
-	}
-	section("What Compute Engine did, in order", rows)
 }

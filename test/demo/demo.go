@@ -10,12 +10,13 @@ import (
 
 	"github.com/standpat/standpat/test/sandbox"
 	"github.com/standpat/standpat/test/sandbox/journal"
-	"github.com/standpat/standpat/test/story"
 )
 
 // A demo does what a user would, and prints it.
 type demo struct {
+	owner sandbox.Owner
 	sb    *sandbox.Sandbox
+	file  string          // the config
 	shown map[string]bool // the objects of earlier tables, by kind and ID
 }
 
@@ -27,11 +28,11 @@ var hunk = regexp.MustCompile(`^(\d+)[,\d]*[acd](\d+)`)
 
 // edit changes the config and prints the lines that differ, with their numbers.
 func (d *demo) edit(change func(*sandbox.Sandbox)) {
-	d.sb.Write(previous, d.sb.Read(story.File))
+	d.sb.Write(previous, d.sb.Read(d.file))
 	change(d.sb)
 	fmt.Println()
 	var oldLine, newLine int
-	for line := range strings.Lines(d.sb.Command("diff", previous, story.File).Run().Want(1).Stdout) {
+	for line := range strings.Lines(d.sb.Command("diff", previous, d.file).Run().Want(1).Stdout) {
 		text := strings.TrimPrefix(strings.TrimSpace(line[1:]), "- ")
 		switch head := hunk.FindStringSubmatch(line); {
 		case head != nil:
@@ -47,7 +48,7 @@ func (d *demo) edit(change func(*sandbox.Sandbox)) {
 	}
 }
 
-func (d *demo) undo() { d.sb.Write(story.File, d.sb.Read(previous)) }
+func (d *demo) undo() { d.sb.Write(d.file, d.sb.Read(previous)) }
 
 // standpat runs a command that must end with that exit code, and prints its report.
 func (d *demo) standpat(exit int, args ...string) journal.Entries {
@@ -65,7 +66,7 @@ var stackName = regexp.MustCompile(`^dev-\w+`)
 // deploy runs the cdktf CLI, and prints only each stack's summary of its long output.
 func (d *demo) deploy() journal.Entries {
 	prompt("cdktf deploy '*' --auto-approve")
-	run := d.sb.CDKTFDeploy(story.File).Want(0)
+	run := d.sb.CDKTFDeploy(d.file).Want(0)
 	var rows []string
 	var stack string
 	// The CLI names the stack only on the first line of each piece of Terraform's output.
