@@ -41,13 +41,7 @@ func TestPANOSIsAskedWithSecretsThatGoNowhereElse(t *testing.T) {
 	sb.Edit(hub.File, "interface: 1", "interface: 1\n        command: [./blab]")
 	run := func(args ...string) sandbox.Result {
 		t.Helper()
-		result := sb.Standpat(append(args, "-f", hub.File)...)
-		for _, secret := range panosSecrets {
-			if strings.Contains(result.String(), secret) {
-				t.Errorf("a secret was printed:\n%s", result)
-			}
-		}
-		return result
+		return panosWantNoSecretIn(t, sb.Standpat(append(args, "-f", hub.File)...))
 	}
 	status := func() sandbox.Result { t.Helper(); return run("status", "--detailed-exitcode") }
 	run("apply", "--auto-approve", "--verbose", "--show-terraform").Want(0)
@@ -87,11 +81,24 @@ func TestPANOSIsAskedWithSecretsThatGoNowhereElse(t *testing.T) {
 	unaided.Run().Want(2, "2 down", "finds it unhealthy")
 	sb.Compute.SetSick("fw-a", false)
 
-	t.Log("What is held is bumped, and only once.")
+	t.Log("What is held is bumped, but not what is bumped already.")
 	hub.SetImage(story.NextImage)
-	run("redeploy", "--held").Want(0, "firewall/fw-a now has redeploy: r2", "firewall/fw-b now has redeploy: r2", "--rolling")
-	run("redeploy", "--held").Want(0, "the file is unchanged")
-	run("plan", "--rolling", "--out", "plan").Want(0, "2 to redeploy")
+	run("redeploy", "firewall/fw-b").Want(0)
+	onlyB := sb.Read(hub.File)
+	if held := run("redeploy", "--held").Want(0, "firewall/fw-a now has redeploy: r2"); strings.Contains(held.Stdout, "fw-b") {
+		t.Errorf("fw-b was bumped twice:\n%s", held)
+	}
+	sb.Write(hub.File, onlyB)
+
+	t.Log("A saved plan needs the licensing key too, and says so before it writes.")
+	run("plan", "--rolling", "--out", "plan").Want(0, "1 to redeploy")
+	applySaved := sb.Command("standpat", "apply", "--rolling", "--auto-approve", "plan")
+	applySaved.Env = []string{"TF_VAR_license_api_key="}
+	applyWantNoWrites(t, applySaved.Run().Want(1, "set TF_VAR_license_api_key"))
+	panosWantNoSecretIn(t, sb.Standpat("apply", "--rolling", "--auto-approve", "--verbose", "plan").Want(0))
+	if credits := sb.PANOS.Credits(); credits != (panos.Credits{InUse: 2}) || !sb.PANOS.Firewall("fw-b-r2").Ready {
+		t.Errorf("fw-b was not upgraded with its licence deactivated: %+v", credits)
+	}
 
 	t.Log("Under cdktf, a command that is only passed on gets no secret either.")
 	passedOn := sb.Command("standpat", "version")
@@ -104,7 +111,17 @@ func TestPANOSIsAskedWithSecretsThatGoNowhereElse(t *testing.T) {
 	panosWantNoSecretBelow(t, filepath.Dir(sb.Dir))
 }
 
-// panosWantNoSecretBelow reads every file, which takes in the state, the stacks, the saved plan and the spy's notes.
+func panosWantNoSecretIn(t *testing.T, result sandbox.Result) sandbox.Result {
+	t.Helper()
+	for _, secret := range panosSecrets {
+		if strings.Contains(result.String(), secret) {
+			t.Errorf("a secret was printed:\n%s", result)
+		}
+	}
+	return result
+}
+
+// panosWantNoSecretBelow reads every file, which takes in the state, the stacks and the spy's notes.
 func panosWantNoSecretBelow(t *testing.T, folder string) {
 	t.Helper()
 	err := filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
