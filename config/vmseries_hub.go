@@ -22,7 +22,8 @@ func (v *VMSeries) Hub() hub.Props {
 	}
 }
 
-// checkHub takes the place of each firewall that was decoded.
+// checkHub reports the hub's errors and warnings where they stand in the file. The section is at at, and
+// firewalls has the place of each firewall that could be decoded.
 func (v *VMSeries) checkHub(at document.Value, firewalls map[string]document.Value) {
 	props := v.Hub()
 	locate := func(found []error, report func(document.Value, error)) {

@@ -21,7 +21,7 @@ func (a *account) email() string {
 	return reference(resource(address.TypeAccount, a.object).Dot("email"))
 }
 
-// roles has defaults that can never change, as that would take a role from what runs.
+// roles returns those that the account is granted. The default list must never lose a role, since running firewalls would lose it too.
 func (a *account) roles() []string {
 	if a.Roles != nil {
 		return a.Roles
@@ -60,7 +60,8 @@ func addServiceAccount(scope constructs.Construct, a *account) (*ServiceAccount,
 	})
 }
 
-// plainEmail serves an import, whose ID must be known before anything is read.
+// plainEmail returns the address as text and not as a reference, for an import's ID and a for_each key,
+// which must be known before the account exists.
 func (a *account) plainEmail() string { return a.Name + "@" + a.Project + ".iam.gserviceaccount.com" }
 
 // A Bucket holds bootstrap files, each of which belongs to its firewall. Its children are "bucket" and "readers".
@@ -90,8 +91,8 @@ func addBucket(scope constructs.Construct, b *bucket) (*Bucket, error) {
 		}
 
 		members := map[string]any{}
-		for email, known := range inOrder(b.readers) {
-			members[email] = "serviceAccount:" + known
+		for email, emailOrReference := range inOrder(b.readers) {
+			members[email] = "serviceAccount:" + emailOrReference
 			if b.imported {
 				s.Import(resource(address.TypeReader, b.object).Key(email), "b/"+b.object.Key+" "+role+" serviceAccount:"+email)
 			}

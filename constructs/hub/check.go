@@ -44,7 +44,7 @@ type checker struct {
 	used   map[*subnetwork]int // how many addresses are reserved in each
 }
 
-// A claim is something that can be had only once within a project, a region or a subnetwork.
+// A claim is a value, such as a name or an address, that only one thing may have within a project, a region or a subnetwork.
 type claim struct{ what, value, within string }
 
 func (l *layout) check() error {
@@ -88,7 +88,7 @@ var (
 
 func isName(text string) bool { return plainName.MatchString(text) && len(text) <= maxName }
 
-// name checks what is written, or derived from what is written, at a path.
+// name reports whether Google takes a name, and adds an error at the path if it does not.
 func (c *checker) name(at problem.Path, name string) bool {
 	switch {
 	case !plainName.MatchString(name):
@@ -123,7 +123,7 @@ func (c *checker) claim(at problem.Path, wanted claim) {
 	c.taken[wanted] = at
 }
 
-// choice checks a value that may be left out.
+// choice checks that a value is one of the choices, or is left out.
 func choice[T ~string](c *checker, at problem.Path, value T, choices ...T) {
 	if value == "" || slices.Contains(choices, value) {
 		return

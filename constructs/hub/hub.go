@@ -103,7 +103,7 @@ func resource(resourceType string, of address.Object) emit.Expr {
 // reference returns the string that stands for an expression.
 func reference(to emit.Expr) string { return token.Expression(string(to)) }
 
-// each returns the attributes of a resource that takes them from the value of its for_each.
+// each adds the named attributes to a resource's block. Each takes the field of the same name in the value of its for_each.
 func each(attributes emit.Block, names ...string) emit.Block {
 	for _, name := range names {
 		attributes[name] = emit.Expr("each.value").Dot(name)

@@ -60,13 +60,13 @@ type bucket struct {
 	object            address.Object
 	project, location string
 	imported          bool
-	readers           map[string]string // an email address, to the same or to a reference for it
+	readers           map[string]string // by email address: a reference to it if the hub makes the account, and else the address again
 }
 
 type firewall struct {
 	vmseries.Props
 	key      string
-	balanced bool
+	balanced bool   // it is behind one of the hub's load balancers
 	location string // of its bucket
 }
 
@@ -187,8 +187,9 @@ func allOf(instances emit.Expr) string {
 	return reference(`join(" ", values(` + instances + `)[*].id)`)
 }
 
-// templateValues has each value under its object's key. It also has it under the object's name, if
-// that stands for nothing else, so that a template outlives a new key.
+// templateValues returns the addresses of the load balancers and gateways, for bootstrap templates. Each stands
+// under its object's key. Unless that would be ambiguous it also stands under the object's name, so that a
+// template still works after the object has been given another key.
 func (l *layout) templateValues() map[string]string {
 	values, byName := map[string]string{}, map[string][]string{}
 	add := func(prefix, key, name, value string) {
@@ -221,7 +222,11 @@ func (l *layout) networkOf(nic vmseries.NetworkInterface) *network {
 // reached returns the position of the interface by which a load balancer reaches a firewall, or -1.
 func (l *layout) reached(b *balancer, f *firewall) int {
 	return slices.IndexFunc(f.NetworkInterfaces, func(nic vmseries.NetworkInterface) bool {
-		return b.Type == External || nic.Subnetwork == b.Subnetwork || b.subnetwork != nil && l.networkOf(nic) == b.subnetwork.network
+		if b.Type == External {
+			return true // it always reaches nic0
+		}
+		inSameVPC := b.subnetwork != nil && l.networkOf(nic) == b.subnetwork.network
+		return inSameVPC || nic.Subnetwork == b.Subnetwork
 	})
 }
 
@@ -266,13 +271,14 @@ func (n *network) link() string {
 	}
 }
 
-// peers returns the networks whose ranges must not overlap n's, as one VPC sees them all.
+// peers returns a hub and all its spokes, of which n is one. The hub sees all their ranges, so none may overlap.
 func (n *network) peers() []*network {
 	centre := cmp.Or(n.hub, n)
 	return append([]*network{centre}, centre.spokes...)
 }
 
-// index is its for_each key. That is what Google knows it by, so its key in the hub is free to change.
+// index returns the subnetwork's for_each key. That is made of the region and the name, by which Google
+// knows it, so that giving it another key in the hub rebuilds nothing.
 func (s *subnetwork) index() string { return s.Region + "/" + s.Name }
 
 func (s *subnetwork) id() string {

@@ -10,7 +10,7 @@ import (
 // This file has the parts that a protected stack keeps; see [emit.Scope.Keep]. Their names and values
 // stand in users' state, so they can never change. No value depends on an object's key, which may move.
 
-// identity is unknown in a plan that replaces the resource.
+// identity returns a resource's ID. A plan that replaces the resource does not know that, which is how the replacement is noticed.
 func identity(resourceType string, of address.Object) emit.Expr {
 	return resource(resourceType, of).Dot("id")
 }

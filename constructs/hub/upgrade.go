@@ -23,7 +23,7 @@ func (f *firewall) upgrade() *vmseries.Upgrade {
 
 // addUpgradeSettings gives a backend service what its fleet's upgrades rely on.
 func (b *balancer) addUpgradeSettings(service emit.Block) {
-	f := b.firewalls[0] // the checks have made its peers agree
+	f := b.firewalls[0] // the checks require its peers to have the same drain and ha
 	service["connection_draining_timeout_sec"] = int(time.Duration(*f.upgrade().Drain) / time.Second)
 	if f.HA { // or connections would stay with the member that has become passive
 		service["connection_tracking_policy"] = emit.Block{

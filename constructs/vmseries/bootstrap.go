@@ -132,7 +132,7 @@ func (p Props) fileContents(s *emit.Scope) (map[string]any, error) {
 			if err != nil {
 				return nil, err
 			}
-			// Only the values that it names, so that it is no more secret or unknown than it must be.
+			// A template gets only the values that it names. Any other that is secret or unknown would make the file so too.
 			named := map[string]string{}
 			for _, use := range uses {
 				named[use.Name] = values[use.Name]
@@ -170,7 +170,7 @@ func fillIn(template, values emit.Expr, asXML bool) emit.Expr {
 		pieces, escape.HCL(pattern), template))
 }
 
-// filesRecord returns the field that a VM's record has for its files, with its comma.
+// filesRecord returns the field of a VM's record that holds the digest of its files, after a comma, or "" if it has no files.
 func (p Props) filesRecord(s *emit.Scope) string {
 	if p.Bootstrap == nil {
 		return ""

@@ -20,7 +20,8 @@ var (
 	passwordHash = regexp.MustCompile(`^\$[156]\$[^$]+\$`)
 )
 
-// PAN-OS finds these only under their exact names, which are given by how a slip in them starts.
+// exactNames has the files that PAN-OS finds only under their exact names. A file whose name starts with
+// the key, such as config/bootstrap.XML, was probably meant to be that one.
 var exactNames = map[string]string{"config/bootstrap": "config/bootstrap.xml", "license/authcode": "license/authcodes"}
 
 func (c *checker) bootstrapFiles() {
@@ -75,11 +76,12 @@ func (c *checker) bucket(at problem.Path, name string) {
 	}
 }
 
-// checkFileName refuses a file that PAN-OS would boot without, and say nothing of.
+// checkFileName refuses a file that PAN-OS would silently skip as it boots, or that would clash with another.
 func checkFileName(file bootfiles.File, all []bootfiles.File) error {
 	folder, _, inFolder := strings.Cut(file.Name, "/")
+	isRead := inFolder && (folder == "plugins" || slices.Contains(requiredFolders, folder+"/"))
 	switch {
-	case !inFolder || folder != "plugins" && !slices.Contains(requiredFolders, folder+"/"):
+	case !isRead:
 		return fmt.Errorf("PAN-OS would not read %s; move it into config, content, license, plugins or software", file.Path)
 	case file.Target() == initConfig:
 		return fmt.Errorf("%s is made from bootstrap_options; move its lines there, and remove it", file.Path)

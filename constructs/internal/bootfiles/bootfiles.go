@@ -21,7 +21,7 @@ import (
 	"github.com/standpat/standpat/internal/text/problem"
 )
 
-// The files stand in every plan and in the state.
+// The limits are low because every plan and the state hold a copy of the files.
 const (
 	maxFiles = 100
 	maxBytes = 8 << 20
@@ -36,7 +36,7 @@ var (
 	// Placeholder matches $${ and ${NAME}, or as much of that as is there. Terraform reads it too, and must find no groups in it.
 	Placeholder = regexp.MustCompile(`\$\$\{|\$\{[\w.-]*\}?`)
 
-	// Terraform normalizes Unicode, so it could look for any other name in vain.
+	// Terraform normalizes the Unicode in a path, so it may not find a file whose name is not ASCII.
 	plainName = regexp.MustCompile(`^[ -~]+$`)
 
 	// What editors and file managers leave in a folder.

@@ -161,7 +161,8 @@ func (d drawing) networkAt(nic vmseries.NetworkInterface) *mermaid.Node {
 	}
 	var name strings.Builder
 	for _, part := range token.Split(nic.Subnetwork, false) {
-		if name.WriteString(tfplan.Relative(part.Text)); part.Secret != "" {
+		name.WriteString(tfplan.Relative(part.Text))
+		if part.Secret != "" {
 			name.WriteString("from the variable " + part.Secret)
 		}
 	}

@@ -79,8 +79,8 @@ func (j *judge) keepFilesOfImportedBucket(s *guard.Subject, made []*tfplan.Resou
 	}
 }
 
-// heldFiles compares the files that a VM booted from with those that it is to have. Without a record,
-// a difference shows only in the plan that makes it.
+// heldFiles compares the files that a VM booted from with those that it is to have. For a VM whose record
+// is missing it can only compare with the bucket, so the difference shows only in the plan that uploads it.
 func heldFiles(vm *tfplan.Resource, files []*tfplan.Resource) []guard.Setting {
 	before, after := map[string]string{}, map[string]string{}
 	setting := guard.Setting{Name: "bootstrap_files", Live: tfplan.Hidden, Wanted: tfplan.Hidden, State: guard.Held, Why: readAtFirstBoot}

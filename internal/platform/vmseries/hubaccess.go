@@ -51,10 +51,10 @@ func (j *judge) bucket(s *guard.Subject) {
 	}
 	for _, reader := range s.All(address.TypeReader) {
 		j.show(s, reader, granted)
-		bootsAsIt := func(vm *tfplan.Resource) bool {
+		needsGrant := func(vm *tfplan.Resource) bool {
 			return vm.After().At("service_account", 0, "email").Text() == reader.Key() && strings.HasPrefix(bootFolder(vm), s.Report.Object.Key+"/")
 		}
-		if reader.Dropped() && slices.ContainsFunc(j.all(address.TypeInstance), bootsAsIt) {
+		if reader.Dropped() && slices.ContainsFunc(j.all(address.TypeInstance), needsGrant) {
 			j.keep(s, reader, "The next firewall to boot could not read its files.")
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/standpat/standpat/policy"
 )
 
-// allowRules reports what a network's rules newly let in and shut out, and refuses the latter.
+// allowRules reports the packets that a network's rules newly let in or shut out, and refuses to shut any out.
 //
 // The rules only allow, so a VM with several tags gets what each tag gets. It is enough to compare
 // a VM without tags, and one with each tag that a changed rule has.
@@ -51,7 +51,7 @@ func (j *judge) allowRules(s *guard.Subject) {
 	}
 }
 
-// targetsOf returns the tags of a rule, "" if it covers every VM, and nothing for no rule.
+// targetsOf returns a rule's target tags. It returns the one tag "" for a rule that covers every VM, and none if there is no rule.
 func targetsOf(rule tfplan.Value) []string {
 	if tags := rule.At("target_tags").Texts(); len(tags) > 0 || rule.Empty() {
 		return tags
@@ -184,7 +184,7 @@ func parseAll[T netip.Prefix | policy.PortRange](list tfplan.Value, parse func(s
 	return all, nil
 }
 
-// parseProtocol takes Google's names.
+// parseProtocol also takes the names that only Google has for protocols.
 func parseProtocol(name string) (policy.Protocol, error) {
 	known := map[string]string{"all": "any", "ipip": "4", "esp": "50", "ah": "51", "sctp": "132"}
 	return policy.ParseProtocol(cmp.Or(known[strings.ToLower(name)], name))

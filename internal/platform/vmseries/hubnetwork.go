@@ -13,7 +13,7 @@ import (
 func (j *judge) network(s *guard.Subject) {
 	if vpc := s.One(address.TypeNetwork); vpc != nil {
 		j.show(s, vpc, byAttribute("name"))
-		if vpc.Tainted && len(guard.Where(s.Resources, func(r *tfplan.Resource) bool { return r.IsPart() && r.Exists() })) == 1 {
+		if isHalfMade(s, vpc) {
 			j.refuseHalfMadeVPC(s, vpc)
 		} else {
 			j.refuseRebuilding(s, vpc, "To have another VPC, add a second network, move everything over, and retire this one.")
@@ -34,10 +34,17 @@ func (j *judge) network(s *guard.Subject) {
 	s.Report.Condition = j.networkCondition(s)
 }
 
-// The provider deletes that route as the last step of a create, and shows no route that it does not manage.
+// isHalfMade reports whether the creation of a VPC failed, and the network has no other part yet.
+func isHalfMade(s *guard.Subject, vpc *tfplan.Resource) bool {
+	existing := guard.Where(s.Resources, func(r *tfplan.Resource) bool { return r.IsPart() && r.Exists() })
+	return vpc.Tainted && len(existing) == 1
+}
+
+// The provider deletes Google's default route as the last step of creating a VPC. No plan shows whether it got that far.
 const defaultRouteLeft = "may still have Google's default route, by which traffic bypasses the firewalls"
 
-// refuseHalfMadeVPC has the user delete a failed create. Terraform may try to make the new one first, which Google refuses.
+// refuseHalfMadeVPC has the user delete the VPC. Terraform cannot be left to replace it, since it may try to make
+// the new one first, under a name that is still taken.
 func (j *judge) refuseHalfMadeVPC(s *guard.Subject, vpc *tfplan.Resource) {
 	command := fmt.Sprintf("gcloud compute networks delete %s --project %s", escape.Shell(vpc.Before().At("name").Text()), escape.Shell(vpc.Before().At("project").Text()))
 	j.Refuse(s.Refusal(notRebuilt, "has a VPC that an earlier apply did not finish, and that "+defaultRouteLeft,

@@ -20,17 +20,17 @@ func (j *judge) routes(s *guard.Subject) {
 		case r.Is(tfplan.Replace):
 			j.Refuse(s.Refusal(routeGap, fmt.Sprintf("would have its %s deleted before the new one is made, and its packets dropped meanwhile", partName(r)),
 				"Restore create_before_destroy on "+r.Address+"."), r.Identity())
-		case r.Is(tfplan.CreateFirst) && j.followsRebuiltBalancer(r): // that is refused for good
+		case r.Is(tfplan.CreateFirst) && j.followsRebuiltBalancer(r): // the load balancer's own refusal covers it, and cannot be accepted
 		case r.Is(tfplan.CreateFirst) && !leavesVPC(r):
 			j.routeEdit(s, r)
 		default:
 			j.keep(s, r, "Its packets would take another route, which may bypass the firewalls, or be dropped.")
 		}
 		if r.Made() {
-			j.keepRank(s, r)
+			j.refuseDiversion(s, r)
 		}
 		if r.Is(tfplan.Delete) && r.Deposed == "" {
-			j.findHeirs(s, r)
+			j.judgeTakeovers(s, r)
 		}
 	}
 }
@@ -42,27 +42,28 @@ func (j *judge) followsRebuiltBalancer(route *tfplan.Resource) bool {
 	})
 }
 
-// routeEdit lets a new priority through. What that does to other routes is judged by [judge.keepRank].
+// routeEdit lets a new priority through. What that does to other routes is judged by [judge.refuseDiversion].
 func (j *judge) routeEdit(s *guard.Subject, r *tfplan.Resource) {
 	before, after := r.Before(), r.After()
 	sameWay := before.At("dest_range").Text() == after.At("dest_range").Text() && j.nextHop(before) == j.nextHop(after) && slices.Equal(tagsOf(before), tagsOf(after))
-	if !j.refuseNameClash(s, r) && !sameWay && !j.refuseHandover(s, r, r) {
+	if j.refuseNameClash(s, r) || sameWay {
+		return
+	}
+	if !j.refuseHandover(s, r, r) {
 		j.Refuse(s.Refusal(rerouted, fmt.Sprintf("would send packets another way, because its %s changes from %s to %s", partName(r), j.describeRoute(before), j.describeRoute(after)),
 			"The new route is made before the old one goes. Make sure that the new way works, or undo the edit."), append(tfplan.Facts(r.Forcing()), r.Identity())...)
 	}
 }
 
-// keepRank refuses a route that is new or edited if that makes one route take packets from another,
-// which leads to a load balancer now.
-func (j *judge) keepRank(s *guard.Subject, made *tfplan.Resource) {
+// refuseDiversion refuses a new or edited route if, because of it, a route that leads to a load balancer loses packets to another.
+func (j *judge) refuseDiversion(s *guard.Subject, made *tfplan.Resource) {
 	for _, rival := range j.rivalsOf(s) {
 		if rival == made || !rival.Stays() {
 			continue
 		}
 		for _, pair := range [][2]*tfplan.Resource{{made, rival}, {rival, made}} {
 			winner, loser := pair[0], pair[1]
-			wonBefore := winner.Exists() && j.outranks(winner, loser, (*tfplan.Resource).Before)
-			if loser.Before().At("next_hop_ilb").Empty() || wonBefore || !j.outranks(winner, loser, (*tfplan.Resource).After) || j.refuseHandover(s, loser, winner) {
+			if !j.newlyDiverts(winner, loser) || j.refuseHandover(s, loser, winner) {
 				continue
 			}
 			j.Refuse(s.Refusal(rerouted, fmt.Sprintf("would send packets another way, because the route %s would take some or all from the route %s",
@@ -72,17 +73,25 @@ func (j *judge) keepRank(s *guard.Subject, made *tfplan.Resource) {
 	}
 }
 
-// findHeirs judges the new routes that take over the packets of one that is deleted, as when its key is changed.
-func (j *judge) findHeirs(s *guard.Subject, gone *tfplan.Resource) {
+// newlyDiverts reports whether the plan has one route take packets that another now sends to a load balancer.
+func (j *judge) newlyDiverts(winner, loser *tfplan.Resource) bool {
+	leadsToBalancer := !loser.Before().At("next_hop_ilb").Empty()
+	wonBefore := winner.Exists() && j.outranks(winner, loser, (*tfplan.Resource).Before)
+	return leadsToBalancer && !wonBefore && j.outranks(winner, loser, (*tfplan.Resource).After)
+}
+
+// judgeTakeovers judges the new routes that take over the packets of one that is deleted, as when its key is changed.
+func (j *judge) judgeTakeovers(s *guard.Subject, gone *tfplan.Resource) {
 	for _, heir := range guard.Where(j.rivalsOf(s), (*tfplan.Resource).Made) {
-		if j.meet(gone, heir, latest) && destinationOf(gone.Before()).Overlaps(destinationOf(heir.After())) {
+		if j.shareAVM(gone, heir, latest) && destinationOf(gone.Before()).Overlaps(destinationOf(heir.After())) {
 			j.refuseHandover(s, gone, heir)
 		}
 	}
 }
 
 // refuseHandover refuses to move packets from one route to another, or to its own replacement, unless both ways
-// work throughout the apply. Terraform makes a route wait for no firewall to boot, and no deletion of one for a route.
+// work throughout the apply. Terraform does not wait for a firewall to boot before it writes a route, and does
+// not wait for a route to change before it deletes a firewall.
 func (j *judge) refuseHandover(s *guard.Subject, from, to *tfplan.Resource) (refused bool) {
 	if j.nextHop(from.Before()) == j.nextHop(to.After()) {
 		return false
@@ -123,7 +132,7 @@ func (j *judge) rivalsOf(s *guard.Subject) (routes []*tfplan.Resource) {
 // Routes that tie share the packets.
 func (j *judge) outranks(a, b *tfplan.Resource, side func(*tfplan.Resource) tfplan.Value) bool {
 	first, second := side(a), side(b)
-	if !j.meet(a, b, side) || j.nextHop(first) == j.nextHop(second) {
+	if !j.shareAVM(a, b, side) || j.nextHop(first) == j.nextHop(second) {
 		return false
 	}
 	inner, outer := destinationOf(first), destinationOf(second)
@@ -139,8 +148,8 @@ func (j *judge) outranks(a, b *tfplan.Resource, side func(*tfplan.Resource) tfpl
 	}
 }
 
-// meet reports whether some VM can have both routes. A peering carries none that has tags or leads to the internet.
-func (j *judge) meet(a, b *tfplan.Resource, side func(*tfplan.Resource) tfplan.Value) bool {
+// shareAVM reports whether both routes can apply to one VM. A hub's route does not reach its spokes if it has tags or leads to the internet.
+func (j *judge) shareAVM(a, b *tfplan.Resource, side func(*tfplan.Resource) tfplan.Value) bool {
 	if j.isOfHub(a) == j.isOfHub(b) {
 		first, second := tagsOf(side(a)), tagsOf(side(b))
 		return len(first) == 0 || len(second) == 0 || slices.ContainsFunc(first, func(tag string) bool { return slices.Contains(second, tag) })
@@ -170,7 +179,7 @@ func priorityOf(v tfplan.Value) int {
 
 func tagsOf(v tfplan.Value) []string { return slices.Sorted(slices.Values(v.At("tags").Texts())) }
 
-// nextHop has one name for a load balancer of the plan, whether a route gives its link or its address.
+// nextHop names where a route leads. A load balancer of the plan gets the same name whether the route gives its link or its address.
 func (j *judge) nextHop(route tfplan.Value) string {
 	if route.At("next_hop_gateway").Text() != "" {
 		return "the internet"
