@@ -46,7 +46,7 @@ Nothing is deployed: the next apply replaces the object, from the current config
 	return cmd
 }
 
-// bumpHeld leaves out an object whose held change can be had without a redeploy, and says how.
+// bumpHeld bumps each object that has a held change. If the change can be had without a redeploy, it says how and does not bump.
 func bumpHeld(ctx context.Context, cmd *cobra.Command, job deploy.Job) error {
 	run, err := job.Judge(ctx)
 	if err != nil {

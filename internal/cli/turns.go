@@ -13,8 +13,8 @@ import (
 	"github.com/standpat/standpat/internal/rollout"
 )
 
-// turns are the objects that go through phases. On a terminal, those that have not finished stand in
-// rows below the last line.
+// turns keeps the phase of each object that a rolling run has begun on. On a terminal, each that has not
+// finished gets a row below the last line of progress.
 type turns struct {
 	all    []*turn
 	drawn  bool
@@ -32,11 +32,10 @@ func (t *turns) find(address string) int {
 
 func (t *turns) has(address string) bool { return t.find(address) >= 0 }
 
-// note takes in news, and reports whether it is of another phase than the last.
+// note records the news of an object, and reports whether the object has entered another phase.
 func (t *turns) note(news rollout.Turn) (isNewPhase bool) {
 	if !t.has(news.Object.String()) {
-		t.all = append(t.all, new(turn))
-		t.all[len(t.all)-1].Object = news.Object
+		t.all = append(t.all, &turn{Turn: rollout.Turn{Object: news.Object}})
 	}
 	known := t.all[t.find(news.Object.String())]
 	if isNewPhase = known.Phase != news.Phase; isNewPhase {

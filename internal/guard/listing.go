@@ -48,7 +48,7 @@ func (l Listing) Part(resourceType string) tfplan.Value {
 	return tfplan.Value{}
 }
 
-// Add adds a detail whose value is the clauses that are not empty, unless there are none.
+// Add adds a detail whose value is the clauses, joined by commas. It skips empty clauses, and adds nothing if all are empty.
 func (l Listing) Add(name string, clauses ...string) { l.AddPublicIf(false, name, clauses...) }
 
 // AddPublicIf is Add for something that may face the internet.

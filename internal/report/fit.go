@@ -18,12 +18,12 @@ const mostBytes = 64_000
 type weight int
 
 const (
-	terraformsOwn weight = iota - 2
-	listed               // in what will exist or is lost
-	ordinary
-	headline // the first line about an object
-	opening  // of traffic, or to the internet
-	refusing
+	terraformsOwn weight = iota - 2 // a line of Terraform's own plan
+	listed                          // a line of what will exist or is lost
+	ordinary                        // any other line; this is the zero value
+	headline                        // the first line about an object
+	opening                         // a line about traffic that is newly allowed, or about what faces the internet
+	refusing                        // a line of a refusal
 )
 
 // A line is one that may be left out of a page.
@@ -47,7 +47,7 @@ func linesOf(sections []section) []line {
 		lines = slices.Concat(lines, weigh(s.notes, headline), weigh(s.terraform, terraformsOwn))
 		for i := range s.entries {
 			e := &s.entries[i]
-			// It outlasts every line under it.
+			// An entry's first line weighs as much as the heaviest under it, so it is cut last.
 			head := line{e, max(headline, e.weight), -1}
 			for _, details := range [][]detail{e.details, e.listing} {
 				for i := range details {
@@ -61,8 +61,8 @@ func linesOf(sections []section) []line {
 	return lines
 }
 
-// fit writes the page with as few of the lines left out as keeps it within mostBytes. A cut is
-// told where it is made, and at the top.
+// fit writes the page, and leaves out as few lines as it must to stay within mostBytes. The page says
+// so at each cut, and at its top.
 func (p *page) fit(lines []line, write func(*page)) {
 	slices.Reverse(lines) // of two that are alike, the later goes first
 	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Or(cmp.Compare(a.weight, b.weight), cmp.Compare(b.place, a.place)) })

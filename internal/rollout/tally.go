@@ -9,13 +9,13 @@ import (
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-// longSilence is how long writes may go on without news of them.
+// longSilence is how long writes may go on before the user is told that they still do.
 const longSilence = 20 * time.Second
 
 // A tally turns Terraform's news of resources into news of the objects that the user was shown.
 type tally struct {
 	stack         *Stack
-	started, told time.Time
+	started, told time.Time // when the apply began, and when the user last heard of it
 	changes       []*change
 	byResource    map[string]*change
 	done          int
@@ -71,7 +71,8 @@ func writesOf(r *tfplan.Resource) int {
 	return 0
 }
 
-// follow returns what is to be told of the writes of a step, which has been taken out of the approved changes.
+// follow returns the function that Terraform's news of a step goes to. The step's changes must already have
+// been taken out of the stack's approved ones, or they would be counted twice.
 func (t *tally) follow(step *tf.Plan) func(tf.Write) {
 	for _, c := range t.changes {
 		c.inStep, c.later = 0, 0
@@ -122,7 +123,7 @@ func (t *tally) finish(c *change) {
 	}
 }
 
-// finishAll ends the changes whose last write could not be told from the others. Call it once every step has succeeded.
+// finishAll reports as done the changes whose number of writes was not known beforehand. Call it once every step has succeeded.
 func (t *tally) finishAll() {
 	for _, c := range t.changes {
 		if !c.began.IsZero() {

@@ -23,7 +23,7 @@ func (t Tool) Secret(name string) (string, error) {
 // Hide keeps a secret that is no variable of the stack out of all output.
 func (d *Dir) Hide(secret string) { d.secrets.add(secret) }
 
-// For returns t with only the variables of the stack in a folder, and with none if there is no stack.
+// For returns t with only those TF_VAR_ variables that the stack in a folder declares. If the folder has no stack, none is kept.
 func (t Tool) For(stack string) Tool {
 	config, _ := readConfig(stack) // Terraform reports what cannot be read
 	return t.withDeclaredVariables(stack, config)
@@ -37,7 +37,8 @@ func (t Tool) withDeclaredVariables(stack string, config Block) Tool {
 		name, _, _ := strings.Cut(setting, "=")
 		name, isVariable := strings.CutPrefix(name, variablePrefix)
 		_, declared := config.At("variable")[name]
-		return isVariable && !declared && !bytes.Contains(handWritten, []byte(name))
+		declared = declared || bytes.Contains(handWritten, []byte(name)) // those files are not parsed, so any mention counts
+		return isVariable && !declared
 	})
 	return t
 }

@@ -34,7 +34,7 @@ func askConsole(address string, args []string) int {
 	return code
 }
 
-// A console answers the command clouds. It stands for the clouds' own consoles, and for bad luck.
+// A console answers the command clouds. It shows what a cloud's own console would, and causes faults.
 type console struct {
 	sb *sandbox.Sandbox
 

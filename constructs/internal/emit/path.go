@@ -17,6 +17,7 @@ func (s *Stack) PathTo(name string) (string, error) {
 	return filepath.ToSlash(relative), err
 }
 
+// physical returns an absolute path with no symbolic link in it.
 func physical(name string) (string, error) {
 	name, err := filepath.Abs(name)
 	if err != nil {

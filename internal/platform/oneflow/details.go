@@ -105,7 +105,7 @@ func listRole(l guard.Listing, role, size tfplan.Value) {
 
 // listInputs lists the inputs of a service or of one of its roles.
 func (j *judge) listInputs(l guard.Listing, of string, holder, content tfplan.Value) {
-	// A plan hides inputs as a whole, and here their declarations tell which are passwords.
+	// A plan hides all inputs together. Here each is shown if it is declared, and not as a password.
 	inputs := j.Plan.Value(holder.At("user_inputs_values").Data)
 	for _, step := range inputs.Steps() {
 		name, value := fmt.Sprint(step), tfplan.Hidden

@@ -46,7 +46,7 @@ func (j *judge) accountOf(vm *tfplan.Resource, email tfplan.Value) string {
 	return email.String()
 }
 
-// keysOf leaves out the values, which may be long. The keys of a secret map may be secrets too.
+// keysOf returns a map's keys without the values, which may be long. It hides the keys of a secret map, which may be secrets too.
 func keysOf(v tfplan.Value) []string {
 	if v.Hidden() || len(v.Steps()) == 0 {
 		return []string{v.Shown()}

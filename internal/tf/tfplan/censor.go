@@ -17,8 +17,8 @@ var (
 )
 
 // Censor takes Terraform's own text of the plan, and hides in it all that a [Value] hides. Terraform
-// hides only what is marked as sensitive. Text of several lines is always hidden, as a secret in it
-// cannot be told line by line.
+// hides only what is marked as sensitive. A value of several lines is always hidden, since a secret in it
+// cannot be recognised from one line at a time.
 func (p *Plan) Censor(printed string) string {
 	var shown []string
 	lines := strings.Split(printed, "\n")
