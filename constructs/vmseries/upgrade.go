@@ -94,6 +94,7 @@ func (c *checker) withheldSecret(at problem.Path, value string) {
 	}
 }
 
+// givesTerraform reports whether a secret is also used in a prop that becomes part of the stack.
 func (p Props) givesTerraform(secret string) bool {
 	p.Health, p.Upgrade = nil, nil
 	props, _ := json.Marshal(p) // they are plain data

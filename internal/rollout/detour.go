@@ -31,9 +31,9 @@ func (d Detour) check(plan *tf.Plan) error {
 	return d.Check(plan.Plan)
 }
 
-// NextDetour returns a step that makes the stack's detour and nothing else, which also leaves alone
-// an object that cannot be held. The guard cannot judge such a partial plan, so it may change only
-// the detour's resources.
+// NextDetour returns a step that makes the stack's detour and nothing else. It plans with -target, so
+// unlike [Stack.Next] it can leave alone an object whose change cannot be held back. The guard cannot
+// judge such a partial plan, so it is an error if the plan changes anything but the detour's resources.
 func (s *Stack) NextDetour(ctx context.Context) (Step, error) {
 	state, err := s.Dir.State(ctx)
 	if err != nil {

@@ -21,7 +21,7 @@ import (
 
 var errNoVM = errors.New("has no VM in the state")
 
-// noCheck passes at once. Its times are for whatever else is awaited of the firewall.
+// noCheck stands for the check of a firewall that has none, and passes at once. Its times bound the other waits of that firewall's turn.
 var noCheck = intent.Health{Timeout: bootTime, Interval: 10 * time.Second}
 
 // locate returns those of the firewalls that have a check, as the state has them now.
@@ -89,7 +89,8 @@ func (s stack) siteOf(state *tf.State) site {
 	return found
 }
 
-// firewall takes the check apart from the intent, which no longer has that of a retired firewall. It may be nil.
+// firewall returns the way to reach and check a firewall's VM. The check, which may be nil, is an argument
+// because the intent no longer has that of a retired firewall.
 func (s site) firewall(firewall address.Object, check *intent.Health) (health.Firewall, error) {
 	vm := s.vms[firewall]
 	if vm == nil {

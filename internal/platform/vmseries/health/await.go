@@ -7,13 +7,8 @@ import (
 	"time"
 )
 
-// Await returns once all the firewalls have passed their checks in one round, so that none is trusted on an old
-// answer, and have kept passing for as long as they must. Waiting is told of each failure that is to be tried again.
-func Await(ctx context.Context, firewalls []Firewall, waiting func(Firewall, error)) error {
-	return AwaitThat(ctx, firewalls, Firewall.Try, waiting)
-}
-
-// AwaitThat is [Await] for another test than the firewalls' own check.
+// AwaitThat returns once all the firewalls have passed try in one round, so that none is trusted on an old
+// answer, and have kept passing for their checks' StableFor. Waiting is told of each failure that is to be tried again.
 func AwaitThat(ctx context.Context, firewalls []Firewall, try func(Firewall, context.Context) error, waiting func(Firewall, error)) error {
 	started := time.Now()
 	passingSince := make([]time.Time, len(firewalls))

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// patience bounds a request that only asks. A firewall that is booting drops packets and does not refuse them.
+	// patience bounds any request but those for the licence. A firewall that is booting drops packets and does not refuse them.
 	patience = 20 * time.Second
 
 	maxReply   = 8 << 20
@@ -61,7 +61,7 @@ type refusedError struct {
 
 func (e *refusedError) Error() string { return "PAN-OS replied: " + e.message }
 
-// ask runs a command that changes nothing, and decodes its result element.
+// ask runs a command that takes no value and replies quickly, and decodes its result element.
 func (c *Client) ask(ctx context.Context, words string, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -72,7 +72,7 @@ func (c *Client) ask(ctx context.Context, words string, result any) error {
 	return decode(body, result)
 }
 
-// command nests the words, and puts the value in the last.
+// command returns the XML of an operational command: each word is an element inside the one before, and the last holds the value.
 func command(words, value string) string {
 	var text strings.Builder
 	_ = xml.EscapeText(&text, []byte(value)) // a builder cannot fail

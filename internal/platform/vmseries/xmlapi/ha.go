@@ -65,7 +65,7 @@ var pairsOnlyWith = map[string]string{"8.1": "9.0", "9.0": "9.1", "9.1": "10.0",
 var imageRelease = regexp.MustCompile(`^(1\d|[2-9])(\d)`)
 
 // PairsWith returns an error if a VM that boots an image would be too far from this one to pair with it.
-// Any image passes that is not named as the vendor's are.
+// An image that is not named as the vendor's are has no known version, and always passes.
 func (s System) PairsWith(image string) error {
 	named := vendorImage.FindStringSubmatch(path.Base(image))
 	version := strings.SplitN(s.Version, ".", 3)
@@ -74,7 +74,8 @@ func (s System) PairsWith(image string) error {
 	}
 	ours, theirs := version[0]+"."+version[1], strings.Join(imageRelease.FindStringSubmatch(named[1])[1:], ".")
 	restricted := pairsOnlyWith[ours] != "" || pairsOnlyWith[theirs] != ""
-	if restricted && ours != theirs && pairsOnlyWith[ours] != theirs && pairsOnlyWith[theirs] != ours {
+	closeEnough := ours == theirs || pairsOnlyWith[ours] == theirs || pairsOnlyWith[theirs] == ours
+	if restricted && !closeEnough {
 		return fmt.Errorf("PAN-OS %s and %s are more than one feature release apart; go through each release up to 10.2", ours, theirs)
 	}
 	return nil

@@ -70,8 +70,9 @@ func (c *Client) jobs(ctx context.Context) ([]job, error) {
 	return slices.DeleteFunc(result.Jobs, func(j job) bool { return j.ID == "" }), err
 }
 
-// autoCommitted takes any commit that succeeded since the boot for a policy, as PAN-OS repeats a failed
-// auto-commit and an administrator may mend one. On a firewall that has run for long, it has left the list.
+// autoCommitted returns nil if the jobs show that PAN-OS has a policy. Any commit that has succeeded since the
+// boot shows that, since PAN-OS repeats a failed auto-commit and an administrator may commit by hand. So does a
+// list without the auto-commit, which drops out of it on a firewall that has run for long.
 func autoCommitted(jobs []job) error {
 	autoCommit := slices.IndexFunc(jobs, func(j job) bool { return j.Type == "AutoCom" })
 	committed := slices.ContainsFunc(jobs, func(j job) bool {
@@ -105,7 +106,7 @@ func (c *Client) System(ctx context.Context) (System, error) {
 	if err := c.ask(ctx, "show system info", &result); err != nil {
 		return System{}, err
 	}
-	// Silence on the licence must not pass for a deactivation.
+	// A reply that says nothing of the licence must not be taken to mean that it was deactivated.
 	if result.Version == "" || result.License == "" {
 		return System{}, errors.New("PAN-OS does not say its version and its licence")
 	}
