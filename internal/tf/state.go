@@ -10,6 +10,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"github.com/standpat/standpat/internal/text/escape"
 )
 
 // A State is a state file. It is read raw, because terraform show -json needs the providers and
@@ -135,7 +137,7 @@ func (d *Dir) State(ctx context.Context) (*State, error) {
 	if backend := d.Config.Backend(); backend.Type == "local" {
 		// One that cannot be read may be encrypted, and is left to Terraform.
 		if state, err := ReadState(backend.file(d.Path)); err == nil {
-			return state, nil
+			return state, checkNotEmptied(backend.file(d.Path))
 		}
 	}
 	var text bytes.Buffer
@@ -143,6 +145,18 @@ func (d *Dir) State(ctx context.Context) (*State, error) {
 		return nil, err
 	}
 	return parseState(text.Bytes(), d.Location())
+}
+
+// checkNotEmptied notices a local state whose writer was killed. Terraform empties the file before it writes it anew.
+func checkNotEmptied(file string) error {
+	if info, err := os.Stat(file); err != nil || info.Size() > 0 {
+		return nil
+	}
+	if backup, err := ReadState(file + ".backup"); err != nil || backup.Empty() {
+		return nil
+	}
+	return fmt.Errorf("the state is an empty file and its backup is not, as when Terraform is killed while it writes the state. "+
+		"If no run is at work, restore it with: cp %s %s", escape.Shell(file+".backup"), escape.Shell(file))
 }
 
 // Peek returns the state that a stack in the folder dir would have, though there is no such stack.
