@@ -113,7 +113,7 @@ apidiff: ## Check that the Go API of each release still compiles
 
 bench: sandbox-tools ## Run the benchmarks
 	@$(INSTALL) bindings
-	go -C test test -run '^$$' -bench . -timeout 120m $(TESTFLAGS) ./bench/...
+	go -C test test -run '^$$' -bench . -timeout 90m $(TESTFLAGS) ./bench/...
 
 dist: ## Build an archive in dist/ for each of PLATFORMS
 	rm -rf dist
