@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -42,7 +43,7 @@ func planCommand() *cobra.Command {
 				return err
 			}
 			if *out != "" {
-				cmd.PrintErrf("The plan is saved in %s, which holds secrets. To apply it, run: %s\n", *out, commandToApply(*out, job.Options.Rolling))
+				cmd.PrintErrf("The plan is saved in %s, which holds secrets. To apply it, run: %s\n", *out, commandToApply(*out, job.Options))
 			}
 			if *detailed && changes {
 				return exitFindings
@@ -53,11 +54,15 @@ func planCommand() *cobra.Command {
 	return cmd
 }
 
-func commandToApply(dir string, rolling bool) string {
-	if rolling {
+func commandToApply(dir string, options rollout.Options) string {
+	switch {
+	case options.Rolling && options.Parallel > 1:
+		return fmt.Sprintf("standpat apply --rolling --parallel %d %s", options.Parallel, escape.Shell(dir))
+	case options.Rolling:
 		return "standpat apply --rolling " + escape.Shell(dir)
+	default:
+		return "standpat apply " + escape.Shell(dir)
 	}
-	return "standpat apply " + escape.Shell(dir)
 }
 
 func statusCommand() *cobra.Command {

@@ -11,19 +11,28 @@ import (
 // down. Within one apply, Terraform deletes a VM without waiting for what its successor needs.
 func (s stack) mustPrepare() bool {
 	going := s.going()
-	return !slices.ContainsFunc(going, s.cannotWait) && slices.ContainsFunc(going, func(firewall address.Object) bool {
+	if slices.ContainsFunc(going, s.cannotWait) {
+		return false
+	}
+	return s.hasChangesBesidePhases() || slices.ContainsFunc(going, func(firewall address.Object) bool {
 		return slices.ContainsFunc(s.Plan.Resources, func(r *tfplan.Resource) bool {
 			owner, _ := r.Owner()
 			// The update may give the peer back an address or a range that it lacks.
 			updatesPeer := r.Type == address.TypeInstance && r.Is(tfplan.Update) && slices.Contains(s.peers(firewall), owner) && !slices.Contains(going, owner)
-			return updatesPeer || s.Options.Rolling && setsDrainingTimeout(r) || s.vm(firewall).Replaced() && isMadeFor(r, firewall)
+			return updatesPeer || s.vm(firewall).Replaced() && isMadeFor(r, firewall)
 		})
 	})
 }
 
-func setsDrainingTimeout(r *tfplan.Resource) bool {
-	const timeout = "connection_draining_timeout_sec"
-	return r.Is(tfplan.Update) && r.Before().At(timeout).Text() != r.After().At(timeout).Text()
+// hasChangesBesidePhases reports whether a firewall is to go down in phases while the plan changes
+// something else too. That may be the very draining timeout on which its turn relies.
+func (s stack) hasChangesBesidePhases() bool {
+	going := s.goingInTurn()
+	isPhased := func(t *turn) bool { return t.phased() && slices.Contains(going, t.firewall) }
+	return slices.ContainsFunc(s.turns(), isPhased) && slices.ContainsFunc(s.Plan.Resources, func(r *tfplan.Resource) bool {
+		owner, _ := r.Owner()
+		return !r.Is(tfplan.NoOp) && !slices.Contains(going, owner)
+	})
 }
 
 // isMadeFor reports whether the plan creates r, and a firewall's new VM may need it: an address, a group

@@ -34,7 +34,7 @@ func (s stack) newRoll() *roll {
 
 func (r *roll) run(ctx context.Context) error {
 	err := r.takeRounds(ctx)
-	if !r.halted && ctx.Err() == nil {
+	if !r.halted && !errors.Is(err, tf.ErrInterrupted) {
 		err = errors.Join(err, r.dropFinishedRecords(ctx))
 	}
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/standpat/standpat/internal/guard"
@@ -171,7 +172,11 @@ func (v visit) runCommand(ctx context.Context, key string, command []string) err
 	bounded, cancel := context.WithTimeout(ctx, f.Check.Timeout)
 	defer cancel()
 	if err := f.Run(bounded, command, "STANDPAT_OLD_SERIAL="+v.record.Serial); err != nil {
-		return fmt.Errorf("%s: %s failed: %w", v.firewall, key, err)
+		cause := err.Error()
+		for _, ofACheck := range []error{health.ErrNoAnswer, health.ErrBroken} { // here every failure counts the same
+			cause = strings.TrimPrefix(cause, ofACheck.Error()+": ")
+		}
+		return fmt.Errorf("%s: %s failed: %s", v.firewall, key, cause)
 	}
 	return nil
 }

@@ -186,3 +186,22 @@ func TestDeactivate(t *testing.T) {
 		}
 	}
 }
+
+func TestOldReleasesPairOnlyWithTheNext(t *testing.T) {
+	for _, c := range []struct {
+		version, image string
+		pairs          bool
+	}{
+		{"10.1.9", "vmseries-flex-byol-10110", true},
+		{"9.1.16", "vmseries-flex-byol-1009", true},
+		{"10.2.10-h9", "vmseries-flex-byol-1019", true},
+		{"10.2.10-h9", "vmseries-flex-byol-1114h7", true},
+		{"10.0.9", "my-own-image", true},
+		{"10.0.9", "vmseries-flex-byol-10210h9", false},
+		{"11.1.4-h7", "vmseries-flex-byol-913", false},
+	} {
+		if err := (System{Version: c.version}).PairsWith(c.image); (err == nil) != c.pairs {
+			t.Errorf("%s with %s: %v", c.version, c.image, err)
+		}
+	}
+}
