@@ -84,11 +84,12 @@ func TestRollTakesFleetsTogether(t *testing.T) {
 	sb.Write(h.File, strings.ReplaceAll(sb.Read(h.File), "drain: 1s", "drain: 1s\n        before: [./hook]"))
 	sb.Write("hook", "#!/bin/sh\n[ ! -e \"fail/$STANDPAT_FIREWALL\" ]\n")
 	h.bump("fw-a", "fw-b", "fw-c", "fw-d")
+	sb.Write(h.File, strings.ReplaceAll(sb.Read(h.File), "drain: 1s", "drain: 2s"))
 
 	t.Log("One goes alone. Of the next two, one fails unharmed and goes back, and one has lost its licence and goes on. No other begins.")
 	sb.Write("fail/fw-c", "")
 	run := h.roll("--parallel", "2").Want(1, "firewall/fw-c: upgrade.before failed", "stopped before taking down firewall/fw-c and firewall/fw-d")
-	rollWantOrder(t, run, applyVMJoins("fw-a-r2"), applyVMLeaves("fw-c"), applyVMDelete("fw-b"))
+	rollWantOrder(t, run, journal.Match{Path: "backendServices/outbound$"}, applyVMLeaves("fw-a"), applyVMJoins("fw-a-r2"), applyVMLeaves("fw-c"), applyVMDelete("fw-b"))
 	h.wantServing(run, "fw-a-r2", "fw-b-r2", "fw-c", "fw-d")
 
 	applyMust(t, os.Remove(sb.Path("fail/fw-c")))
