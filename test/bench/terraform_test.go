@@ -8,6 +8,9 @@ import (
 	"github.com/standpat/standpat/test/sandbox"
 )
 
+// These benchmarks grow this process, and Linux counts its memory as the least that any later child had.
+// So the file is named to come after those that measure small programs.
+
 // fleetsConfig has n firewalls of seven resources each, in fleets of the given size.
 func fleetsConfig(n, size int) string {
 	var b strings.Builder
