@@ -135,6 +135,8 @@ type request struct {
 
 var route = regexp.MustCompile(`^` + apiRoot + `(projects/[^/]+/(?:global|regions/[^/]+|zones/[^/]+))(?:/([^/]+)(?:/([^/]+)(?:/([^/]+))?)?)?$`)
 
+var projectRoute = regexp.MustCompile(`^` + apiRoot + `projects/([^/]+)$`)
+
 var zoneList = regexp.MustCompile(`^` + apiRoot + `(projects/[^/]+)/zones$`)
 
 func (r *request) link() string { return r.linkTo(r.name) }
@@ -185,6 +187,9 @@ func (s *Sim) answer(hr *http.Request) (any, error) {
 		return s.serveProjectPolicy(hr)
 	case strings.HasPrefix(strings.TrimPrefix(path, "/upload"), storageRoot):
 		return s.serveStorage(hr)
+	}
+	if parts := projectRoute.FindStringSubmatch(hr.URL.Path); parts != nil {
+		return document{"name": parts[1], "defaultServiceAccount": defaultAccount}, nil
 	}
 	if parts := zoneList.FindStringSubmatch(hr.URL.Path); parts != nil {
 		return list(zones(linkRoot+parts[1]), hr.URL.Query().Get("filter"))

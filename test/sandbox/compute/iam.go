@@ -14,7 +14,8 @@ const (
 	iamRoot      = "/iam/v1/"
 	projectsRoot = "/resourcemanager/v1/"
 
-	accountDomain = ".iam.gserviceaccount.com"
+	accountDomain  = ".iam.gserviceaccount.com"
+	defaultAccount = "123456789012-compute@developer.gserviceaccount.com" // of every project
 )
 
 var (
@@ -62,6 +63,8 @@ func (s *Sim) serveAccounts(r *http.Request) (any, error) {
 		}
 		account = document{"name": "projects/" + project + "/serviceAccounts/" + email, "projectId": project, "email": email, "uniqueId": s.nextID()}
 		s.accounts[email] = account
+	case email == defaultAccount && r.Method == http.MethodGet:
+		return document{"name": "projects/" + project + "/serviceAccounts/" + email, "email": email}, nil
 	case account == nil:
 		return nil, notFound(r.URL.Path)
 	case verb == "disable" || verb == "enable":

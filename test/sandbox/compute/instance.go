@@ -82,7 +82,7 @@ func (s *Sim) checkAccount(a serviceAccount) error {
 // resolved names the project's default account, as the API does for "default" or no email.
 func (a serviceAccount) resolved() serviceAccount {
 	if a.Email == "" || a.Email == "default" {
-		a.Email = "123456789012-compute@developer.gserviceaccount.com"
+		a.Email = defaultAccount
 	}
 	return a
 }
