@@ -153,15 +153,11 @@ func (c *checker) balancer(b *balancer) {
 	if b.Type != External && (b.Type != Internal || b.Subnetwork == "") || !c.backends(b) {
 		return
 	}
-	vpc := c.vpcOf(b)
-	if b.Probe.AllowedElsewhere && !vpc.Existing {
-		c.errors.Add(at.At("probe", "allowed_elsewhere"), "%s is kept here, so nothing else lets the probes in; remove this key", vpc.object)
-	}
 	if named {
 		c.claim(at, claim{"name", b.Name, "load balancers of " + b.project() + "/" + b.region()})
 	}
 	if named && !b.Probe.AllowedElsewhere {
-		c.claim(at, claim{"name", b.probeRuleName(), "rules of " + vpc.Project})
+		c.claim(at, claim{"name", b.probeRuleName(), "rules of " + c.vpcOf(b).Project})
 	}
 }
 
@@ -178,6 +174,10 @@ func (c *checker) frontend(b *balancer) {
 		c.errors.Add(at.At("subnetwork"), "an internal load balancer needs a subnetwork; name the one that its address is in")
 	case b.Type == External && b.Subnetwork != "":
 		c.errors.Add(at.At("subnetwork"), "an external load balancer has a public address and always reaches nic0; remove this key")
+	case b.Type == External && b.Probe.Global:
+		c.errors.Add(at.At("probe", "global"), "Google allows an external load balancer only a regional health check; remove this key")
+	case b.found().ReserveIP && (b.Type != Internal || b.IP == ""):
+		c.errors.Add(at.At("import", "reserve_ip"), "this reserves the ip of an internal load balancer; set that to the address that it has, or remove this key")
 	case b.Type == External && b.GlobalAccess:
 		c.errors.Add(at.At("global_access"), "an external load balancer is reached from everywhere; remove this key")
 	}

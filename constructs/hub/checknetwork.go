@@ -42,6 +42,8 @@ func (c *checker) network(n *network) {
 	}
 	if n.Hub != "" {
 		c.spoke(n)
+	} else if n.ExportRoutes {
+		c.errors.Add(at.At("export_routes"), "only a spoke has a hub to give its routes to; set hub, or remove this key")
 	}
 }
 

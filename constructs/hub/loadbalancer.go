@@ -58,14 +58,10 @@ func (b *balancer) subnetworkLink() string {
 func (l *layout) addLoadBalancer(scope constructs.Construct, b *balancer) (*LoadBalancer, error) {
 	made := &LoadBalancer{}
 	return made, addObject(made, scope, b.object, l.warningsUnder(b.at()), func(s *emit.Scope) {
-		vpc, found := l.vpcOf(b), *cmp.Or(b.Import, &LoadBalancerImport{})
-		if b.reserves() {
-			b.emitPart(s, "address", address.TypeIP, "addresses", found.Address, emit.Block{
-				"address_type": b.scheme(), "address": b.IP, "subnetwork": b.subnetworkLink(),
-			})
-		}
-		check := b.emitPart(s, "check", address.TypeHealthCheck, "healthChecks", found.HealthCheck, b.Probe.block())
-		service := b.emitPart(s, "service", address.TypeBackendService, "backendServices", found.BackendService, b.serviceBlock(vpc, check))
+		vpc := l.vpcOf(b)
+		b.emitAddress(s)
+		service := b.emitPart(s, "service", address.TypeBackendService, b.region(), b.serviceBlock(vpc, b.emitCheck(s)))
+		b.importAs(s, service, "backendServices", b.found().BackendService)
 		made.rule = b.emitRule(s, vpc, service, b.emitProbeRule(s, vpc)).Reference()
 
 		s.Output(map[string]any{"ip_address": made.rule.At("ip_address").Expr(), "self_link": made.rule.At("self_link").Expr()})
@@ -78,20 +74,49 @@ func (l *layout) addLoadBalancer(scope constructs.Construct, b *balancer) (*Load
 	})
 }
 
-// emitPart makes a regional resource that keeps the name under which it was made or found.
-func (b *balancer) emitPart(s *emit.Scope, id, resourceType, collection, found string, attributes emit.Block) emit.Expr {
-	attributes["name"], attributes["project"], attributes["region"] = b.Name, b.project(), b.region()
-	part := s.Resource(emit.Resource{
-		ID: id, Type: resourceType, Name: b.object.Name(), Attributes: attributes,
-		Lifecycle: emit.Lifecycle{IgnoreChanges: []string{"name", "description"}},
-	}).Address()
-	b.importAs(s, part, collection, cmp.Or(found, b.Name))
-	return part
+// found returns what an import finds of the load balancer's parts.
+func (b *balancer) found() LoadBalancerImport { return *cmp.Or(b.Import, &LoadBalancerImport{}) }
+
+func (b *balancer) emitAddress(s *emit.Scope) {
+	if !b.reserves() {
+		return
+	}
+	ip := b.emitPart(s, "address", address.TypeIP, b.region(), emit.Block{"address_type": b.scheme(), "address": b.IP, "subnetwork": b.subnetworkLink()})
+	if !b.found().ReserveIP {
+		b.importAs(s, ip, "addresses", b.found().Address)
+	}
 }
 
-func (b *balancer) importAs(s *emit.Scope, to emit.Expr, collection, name string) {
+func (b *balancer) emitCheck(s *emit.Scope) emit.Expr {
+	var ignored []string
+	if b.Probe.Path != "" {
+		ignored = []string{"http_health_check[0].host"} // an imported check keeps its Host header
+	}
+	if !b.Probe.Global {
+		check := b.emitPart(s, "check", address.TypeHealthCheck, b.region(), b.Probe.block(), ignored...)
+		b.importAs(s, check, "healthChecks", b.found().HealthCheck)
+		return check
+	}
+	check := b.emitPart(s, "check", address.TypeGlobalHealthCheck, "", b.Probe.block(), ignored...)
 	if b.Import != nil {
-		s.Import(to, "projects/"+b.project()+"/regions/"+b.region()+"/"+collection+"/"+name)
+		s.Import(check, "projects/"+b.project()+"/global/healthChecks/"+cmp.Or(b.Import.HealthCheck, b.Name))
+	}
+	return check
+}
+
+// emitPart makes a resource that keeps the name under which it was made or found.
+func (b *balancer) emitPart(s *emit.Scope, id, resourceType, region string, attributes emit.Block, ignored ...string) emit.Expr {
+	attributes["name"], attributes["project"], attributes["region"] = b.Name, b.project(), region
+	return s.Resource(emit.Resource{
+		ID: id, Type: resourceType, Name: b.object.Name(), Attributes: attributes,
+		Lifecycle: emit.Lifecycle{IgnoreChanges: append([]string{"name", "description"}, ignored...)},
+	}).Address()
+}
+
+// importAs takes over a regional part, which has the load balancer's name unless it was found under another.
+func (b *balancer) importAs(s *emit.Scope, to emit.Expr, collection, found string) {
+	if b.Import != nil {
+		s.Import(to, "projects/"+b.project()+"/regions/"+b.region()+"/"+collection+"/"+cmp.Or(found, b.Name))
 	}
 }
 

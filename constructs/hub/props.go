@@ -59,6 +59,9 @@ type NetworkProps struct {
 	// Hub is the key of a network to peer with, whose untagged routes this one then takes. Without it there is no peering.
 	Hub string `yaml:"hub"`
 
+	// ExportRoutes gives this network's untagged routes to its hub too, such as those of a VPN. Without it the hub learns only its subnetworks.
+	ExportRoutes bool `yaml:"export_routes"`
+
 	// Allow has the rules that let packets in, by their keys. Without it only the probes of load balancers get in.
 	Allow map[string]AllowRule `yaml:"allow"`
 
@@ -232,7 +235,11 @@ type Probe struct {
 	// Path makes the probe an HTTP request, such as /php/login.php. Without it a connection is enough.
 	Path string `yaml:"path"`
 
-	// AllowedElsewhere says that whoever keeps the network lets the probes in, as in a Shared VPC.
+	// Global makes the health check of an internal load balancer a global one, as the vendor's module does.
+	// It cannot be changed later. Without it the check is regional.
+	Global bool `yaml:"global"`
+
+	// AllowedElsewhere says that another rule lets the probes in, such as one that the owner of a Shared VPC keeps.
 	// Without it the load balancer has an allow rule for them, NAME-probes.
 	AllowedElsewhere bool `yaml:"allowed_elsewhere"`
 }
@@ -245,8 +252,11 @@ type LoadBalancerImport struct {
 	// BackendService is the name of its backend service. Without it that is the load balancer's.
 	BackendService string `yaml:"backend_service"`
 
-	// HealthCheck is the name of its regional health check. Without it that is the load balancer's.
+	// HealthCheck is the name of its health check. Without it that is the load balancer's.
 	HealthCheck string `yaml:"health_check"`
+
+	// ReserveIP says that the ip of an internal one has no reservation yet, so the import makes one. Without it that is imported.
+	ReserveIP bool `yaml:"reserve_ip"`
 }
 
 // ServiceAccountProps describe a service account and what it may do.

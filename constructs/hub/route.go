@@ -130,7 +130,7 @@ func (n *network) emitPeering(s *emit.Scope) {
 			ID: ending[1:], Type: address.TypePeering, Name: n.object.Name() + ending, DependsOn: dependsOn,
 			Attributes: emit.Block{
 				"name": name, "network": local.link(), "peer_network": peer.link(),
-				"export_custom_routes": local == n.hub, "import_custom_routes": local == n,
+				"export_custom_routes": local == n.hub || n.ExportRoutes, "import_custom_routes": local == n || n.ExportRoutes,
 			},
 			// An imported half may differ in these, and a change of any would replace it.
 			Lifecycle: emit.Lifecycle{IgnoreChanges: []string{"name", "export_subnet_routes_with_public_ip", "import_subnet_routes_with_public_ip"}},

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/standpat/standpat/constructs/vmseries"
+	"github.com/standpat/standpat/internal/model/machine"
 	"github.com/standpat/standpat/internal/text/problem"
 	"github.com/standpat/standpat/policy"
 )
@@ -128,6 +130,8 @@ func (l *layout) warnOfBalancer(b *balancer) {
 		case nic == f.management():
 			l.warnOnce(b.at().At("fleet"), "this reaches nic%d, on which the firewalls are managed and pass no traffic; "+
 				"check the order of their interfaces, and the bootstrap option mgmt-interface-swap", nic)
+		case b.Probe.AllowedElsewhere && l.shutsOutProbes(b, f.NetworkInterfaces[nic]):
+			l.warnOnce(b.at().At("probe", "allowed_elsewhere"), "no allow rule here lets the probes in, so unless one that is kept elsewhere does, every firewall counts as unhealthy; remove this key")
 		case b.Type == External:
 			l.warnOfClients(b, l.networkOf(f.NetworkInterfaces[nic]), f)
 		}
@@ -142,6 +146,13 @@ func (l *layout) warnOfClients(b *balancer, vpc *network, f *firewall) {
 	default:
 		l.warnOfMissingTags(b, vpc, slices.Collect(maps.Values(vpc.Allow)), f)
 	}
+}
+
+// shutsOutProbes reports whether an interface is in a VPC that is kept here, and has no rule for some of the probes.
+func (l *layout) shutsOutProbes(b *balancer, nic vmseries.NetworkInterface) bool {
+	vpc := l.networkOf(nic)
+	return vpc != nil && !vpc.Existing &&
+		slices.ContainsFunc(machine.ProbeSources(b.scheme()), func(source string) bool { return len(vpc.rulesFrom(ipv4Range(source))) == 0 })
 }
 
 func (l *layout) warnOfInterfaces(f *firewall) {

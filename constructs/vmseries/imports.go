@@ -37,6 +37,15 @@ func (p Props) emitMoves(s *emit.Scope) {
 // adopting reports whether the import still applies. After a redeploy it would name a VM that does not exist.
 func (p Props) adopting() bool { return p.Import != nil && p.Import.Redeploy == p.Lifecycle.Redeploy }
 
+// ephemeralIP returns the address that the import reserves in a slot, or "". Google makes the ephemeral
+// address of a running VM a static one when a reservation names it.
+func (p Props) ephemeralIP(s slot) string {
+	if !p.adopting() || s.role != publicIPv4 || s.nic >= len(p.Import.ReserveIPs) {
+		return ""
+	}
+	return p.Import.ReserveIPs[s.nic]
+}
+
 func (f *Firewall) emitImports(s *emit.Scope) {
 	p, key, inModule := f.props, s.Object.Key, f.props.Module != nil
 	if !p.adopting() {
@@ -45,7 +54,9 @@ func (f *Firewall) emitImports(s *emit.Scope) {
 	zone := "projects/" + p.Project + "/zones/" + p.Zone
 	s.Import(vmAddress(key, inModule), zone+"/instances/"+p.vmName())
 	for _, r := range p.reservations() {
-		s.Import(ipAddress(key, r.slot, inModule), "projects/"+p.Project+"/regions/"+p.region()+"/addresses/"+r.name)
+		if p.ephemeralIP(r.slot) == "" {
+			s.Import(ipAddress(key, r.slot, inModule), "projects/"+p.Project+"/regions/"+p.region()+"/addresses/"+r.name)
+		}
 	}
 	if f.group != nil {
 		group := zone + "/instanceGroups/" + p.groupName()

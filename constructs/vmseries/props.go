@@ -213,6 +213,10 @@ type Import struct {
 	// Redeploy is the suffix that the firewall had when it was taken over. Once the firewall has
 	// another, nothing is imported any more. Without it the VM had no suffix.
 	Redeploy string `yaml:"redeploy"`
+
+	// ReserveIPs has the ephemeral public address of each interface in turn, or "" where there is none. The
+	// import reserves each for the interface's create_public_ip, so that it stays. Without it all are reserved already.
+	ReserveIPs []string `yaml:"reserve_ips"`
 }
 
 // A Module says where the vendor's vmseries module is found.

@@ -77,7 +77,7 @@ func (p Props) addressBlock(s *emit.Scope, r reservation) emit.Block {
 		block["address_type"], block["subnetwork"] = "INTERNAL", subnetwork
 		block["address"], _ = p.privateIP(r.nic)
 	case publicIPv4:
-		block["address_type"] = "EXTERNAL"
+		block["address_type"], block["address"] = "EXTERNAL", p.ephemeralIP(r.slot)
 	case privateIPv6:
 		block["address_type"], block["subnetwork"], block["ip_version"] = "INTERNAL", subnetwork, "IPV6"
 	case publicIPv6:

@@ -47,7 +47,7 @@ func (p Props) Validate() error {
 	_, err := p.ignoreChanges()
 	c.Nest(nil, err)
 	if p.Import != nil {
-		c.Nest(problem.At("import"), lifecycle.Options{Redeploy: p.Import.Redeploy}.Validate())
+		c.importEntry()
 	}
 	if p.Module != nil {
 		c.Nest(problem.At("module"), p.Module.Validate())
@@ -58,6 +58,21 @@ func (p Props) Validate() error {
 type checker struct {
 	Props
 	problem.List
+}
+
+func (c *checker) importEntry() {
+	c.Nest(problem.At("import"), lifecycle.Options{Redeploy: c.Import.Redeploy}.Validate())
+	for i, ip := range c.Import.ReserveIPs {
+		switch at := problem.At("import", "reserve_ips", i); {
+		case ip == "":
+		case !isIPv4(ip):
+			c.Add(at, "this is not an IPv4 address; write the one that the VM has, in plain text")
+		case c.Module != nil:
+			c.Add(at, "the vendor's module cannot reserve a given address; import the firewall without module, and add that afterwards")
+		case !slices.ContainsFunc(c.reservations(), func(r reservation) bool { return r.slot == slot{i, publicIPv4} }):
+			c.Add(at, "interface %d reserves no public address; give it create_public_ip and no public_ip", i)
+		}
+	}
 }
 
 func (c *checker) projectAndZone() {

@@ -93,7 +93,7 @@ var kinds = []KindInfo{
 		Kind: LoadBalancer, Platform: VMSeries, Main: TypeForwardingRule, PlainKey: true,
 		Parts: []Part{
 			single(TypeForwardingRule, "load-balancer_*"), single(TypeBackendService, "load-balancer_*"), single(TypeHealthCheck, "load-balancer_*"),
-			single(TypeIP, "load-balancer_*"), single(TypeAllowRule, "load-balancer_*"),
+			single(TypeGlobalHealthCheck, "load-balancer_*"), single(TypeIP, "load-balancer_*"), single(TypeAllowRule, "load-balancer_*"),
 		},
 		ConfigPath: []string{"vmseries", "load_balancers"},
 		ReferredAt: [][]string{{"vmseries", "networks", "*", "routes", "*", "via"}},

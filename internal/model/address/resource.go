@@ -37,6 +37,9 @@ const (
 	TypeFile           = "google_storage_bucket_object"     // a firewall's, by their paths in its folder
 )
 
+// TypeGlobalHealthCheck is what a load balancer may have in place of [TypeHealthCheck].
+const TypeGlobalHealthCheck = "google_compute_health_check"
+
 // These end the names of a network's further resources. Both halves of a peering belong to the spoke.
 const (
 	InternetRoute  = "_internet"

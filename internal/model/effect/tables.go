@@ -76,6 +76,11 @@ var tables = map[string]table{
 		Disruptive: "tcp_health_check http_health_check", // for all backends at once
 		Rebuilding: "name project region",
 	}),
+	address.TypeGlobalHealthCheck: classes(map[Class]string{
+		Live:       "deletion_policy",
+		Disruptive: "tcp_health_check http_health_check",
+		Rebuilding: "name project",
+	}),
 	address.TypeAccount: classes(map[Class]string{
 		Live:       "deletion_policy",
 		Disruptive: "disabled",

@@ -35,6 +35,23 @@ func (j *judge) reservedAddresses(s *guard.Subject) {
 	}
 }
 
+// ephemeralAddresses lets a plan reserve a public address that the VM has, unless it also takes the VM down.
+func (j *judge) ephemeralAddresses(s *guard.Subject, vm *tfplan.Resource) {
+	for _, r := range s.All(address.TypeIP) {
+		ip := r.After().At("address")
+		isIt := func(other tfplan.Value) bool { return other.Text() == ip.Text() }
+		if !r.Is(tfplan.Create) || ip.Text() == "" || !slices.ContainsFunc(publicIPsOf(vm.Before()), isIt) {
+			continue
+		}
+		s.MayCreate = append(s.MayCreate, r)
+		s.Note("Its ephemeral public address %s is reserved as %s, and stays on the VM.", ip, r.After().At("name"))
+		if s.Report.GoesDown {
+			j.Refuse(s.Refusal(publicIPLost, fmt.Sprintf("would go down before its ephemeral public IP %s is reserved, and may lose it", ip),
+				"Undo the other changes and apply, then make them again."), vm.Identity(), ip.String(), "ephemeral")
+		}
+	}
+}
+
 // isFailedCreate reports whether r is tainted and nothing relies on it, which the given attribute would list.
 func isFailedCreate(r *tfplan.Resource, users string) bool {
 	return r.Tainted && r.Before().At(users).Empty()

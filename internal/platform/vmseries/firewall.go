@@ -69,6 +69,7 @@ func (j *judge) firewall(s *guard.Subject) {
 	}
 	j.bootstrapFiles(s, vm)
 	j.reservedAddresses(s)
+	j.ephemeralAddresses(s, vm)
 	j.publicIPs(s, vm)
 	j.instanceGroup(s, vm)
 	j.lostTags(s, vm)

@@ -32,20 +32,21 @@ var (
 )
 
 var partNouns = map[string]string{
-	address.TypeNetwork:        "VPC",
-	address.TypeSubnetwork:     "subnetwork",
-	address.TypeAllowRule:      "allow rule",
-	address.TypeRoute:          "route",
-	address.TypePeering:        "peering",
-	address.TypeIP:             "address",
-	address.TypeForwardingRule: "forwarding rule",
-	address.TypeBackendService: "backend service",
-	address.TypeHealthCheck:    "health check",
-	address.TypeAccount:        "account",
-	address.TypeRole:           "role",
-	address.TypeBucket:         "bucket",
-	address.TypeReader:         "reader",
-	address.TypeFile:           "bootstrap file",
+	address.TypeNetwork:           "VPC",
+	address.TypeSubnetwork:        "subnetwork",
+	address.TypeAllowRule:         "allow rule",
+	address.TypeRoute:             "route",
+	address.TypePeering:           "peering",
+	address.TypeIP:                "address",
+	address.TypeForwardingRule:    "forwarding rule",
+	address.TypeBackendService:    "backend service",
+	address.TypeHealthCheck:       "health check",
+	address.TypeGlobalHealthCheck: "health check",
+	address.TypeAccount:           "account",
+	address.TypeRole:              "role",
+	address.TypeBucket:            "bucket",
+	address.TypeReader:            "reader",
+	address.TypeFile:              "bootstrap file",
 }
 
 // latest returns what r is to be, or what it was if it leaves.

@@ -31,6 +31,15 @@ func (j *judge) loadBalancer(s *guard.Subject) {
 			"The ip of an external load balancer names an address that is reserved elsewhere. This one keeps its own without that, so remove it."), ip.Identity())
 		return
 	}
+	if regional, global := s.One(address.TypeHealthCheck), s.One(address.TypeGlobalHealthCheck); regional != nil && global != nil {
+		j.Refuse(s.Refusal(stillInUse, "would lose the health check that its backend service uses, because probe.global changes",
+			"To keep it, put probe.global back as it was."), service.Identity(), "global")
+		return
+	}
+	if ip.Is(tfplan.Create) && rule.Exists() && ip.After().At("address").Text() == rule.Before().At("ip_address").Text() {
+		s.MayCreate = append(s.MayCreate, ip)
+		s.Note("Its address %s is reserved as %s, and stays on it.", ip.After().At("address"), ip.After().At("name"))
+	}
 
 	for _, r := range guard.Where(s.Resources, (*tfplan.Resource).IsPart) {
 		switch r.Type {
@@ -39,7 +48,7 @@ func (j *judge) loadBalancer(s *guard.Subject) {
 			if r.Dropped() {
 				j.keep(s, r, "Unless another rule lets the probes in, every firewall behind it would count as unhealthy.")
 			}
-		case address.TypeHealthCheck:
+		case address.TypeHealthCheck, address.TypeGlobalHealthCheck:
 			j.show(s, r, describeProbe)
 			j.keep(s, r, "")
 			j.refuseDisruption(s, r, "All its firewalls are probed in the new way at once, and get no traffic unless they answer.")
@@ -173,7 +182,7 @@ func (j *judge) keepProbes(s *guard.Subject, service *tfplan.Resource) {
 	if s.One(address.TypeAllowRule).Dropped() {
 		return // the user says that a rule which is kept elsewhere lets them in, and has been asked to confirm that
 	}
-	check := s.One(address.TypeHealthCheck)
+	check := cmp.Or(s.One(address.TypeHealthCheck), s.One(address.TypeGlobalHealthCheck))
 	for _, b := range j.liveBackends(service) {
 		if b.firewall == nil || !b.firewall.Main().Stays() {
 			continue

@@ -70,6 +70,7 @@ func (j *judge) listLoadBalancer(l guard.Listing) {
 		l.Add("firewalls", listOf(backends))
 	}
 	listParts(l, address.TypeHealthCheck, describeProbe)
+	listParts(l, address.TypeGlobalHealthCheck, describeProbe)
 	listParts(l, address.TypeAllowRule, describeRule)
 }
 

@@ -162,11 +162,14 @@ func (n *successor) writes(resourceType, link string) bool {
 func (n *successor) checkPublicIP(ip tfplan.Value) {
 	isIt := func(other tfplan.Value) bool { return other.Text() == ip.Text() }
 	ownReservation := slices.ContainsFunc(n.subject.Resources, func(r *tfplan.Resource) bool { return isIt(r.After().At("address")) })
-	if ip.Text() == "" || ownReservation || slices.ContainsFunc(publicIPsOf(n.vm.Before()), isIt) {
+	if ip.Text() == "" || ownReservation {
 		return
 	}
-	after := n.vm.After()
+	after, hasIt := n.vm.After(), slices.ContainsFunc(publicIPsOf(n.vm.Before()), isIt)
 	switch found, outcome := n.find(publicAddress(after.At("project").Text(), after.At("zone").Text(), ip.Text())); {
+	case hasIt && outcome == answered && found.At("addresses").Empty(): // a state does not tell an adoption that
+		n.refuse(fmt.Sprintf("its public IP %s is ephemeral, and Google takes it back from a VM that stops", ip), "Reserve that address first.", ip.String())
+	case hasIt:
 	case outcome != answered:
 		n.unchecked = append(n.unchecked, "the public IP "+ip.String())
 	case found.At("addresses", 0, "status").Text() != "RESERVED":

@@ -23,6 +23,7 @@ vmseries:
       existing: true
       cidr: 10.31.0.0/24
       hub: inside
+      export_routes: true
       routes:
         tagged: {destination: 198.51.100.0/24, via: outbound, tags: inspected}
       import: {to_hub: up, from_hub: down}
@@ -35,6 +36,7 @@ vmseries:
       ip: 10.30.1.10
       global_access: true
       session_affinity: CLIENT_IP
+      probe: {global: true, path: /php/login.php}
       import: {address: ilb-ip, backend_service: ilb, health_check: ilb-80}
   service_accounts:
     core-firewall: {roles: [roles/logging.logWriter], import: {}}
