@@ -31,6 +31,7 @@ type Adoption struct {
 	outcomes map[*Resource]outcome           // the others are left alone
 	reasons  map[string]string               // by resource type
 	leftFor  map[*Resource]string            // reasons that override those
+	spare    map[*Resource]bool              // see Leave
 	modules  map[string]func(*Resource) bool // see ForgetModule
 	sections Mapping
 	secrets  []secret
@@ -72,7 +73,7 @@ func readPlatforms(resources []*Resource, platforms []Platform, known []secret) 
 	a := &Adoption{
 		Resources: resources, known: known,
 		outcomes: map[*Resource]outcome{}, reasons: map[string]string{}, leftFor: map[*Resource]string{},
-		modules: map[string]func(*Resource) bool{},
+		spare: map[*Resource]bool{}, modules: map[string]func(*Resource) bool{},
 	}
 	a.sections.Set("version", 1)
 	a.sections.Set("protect", true)
@@ -118,8 +119,11 @@ func (a *Adoption) Try(r *Resource, read func() error) (ok bool) {
 // ExplainLeft gives the reason to report for the resources of a type that are neither taken nor refused.
 func (a *Adoption) ExplainLeft(resourceType, reason string) { a.reasons[resourceType] = reason }
 
-// Leave gives the reason to report for one resource that what is taken over will no longer need.
-func (a *Adoption) Leave(r *Resource, reason string) { a.leftFor[r] = reason }
+// Explain gives the reason to report for one resource that is neither taken nor refused.
+func (a *Adoption) Explain(r *Resource, reason string) { a.leftFor[r] = reason }
+
+// Leave is Explain for a resource that what is taken over will no longer need.
+func (a *Adoption) Leave(r *Resource, reason string) { a.leftFor[r], a.spare[r] = reason, true }
 
 // Note adds a step to take before the first apply.
 func (a *Adoption) Note(format string, args ...any) {

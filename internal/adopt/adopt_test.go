@@ -122,13 +122,10 @@ func TestRefusals(t *testing.T) {
 		"is reserved":               list(resource(address.TypeGroup, "g", values{"name": "default"})),
 		`in the region "east"`:      list(policyOf("p"), resource(address.TypeGroup, "g", values{"region": "east"})),
 
-		"has attached_disk":        vendorModule("a", values{"attached_disk": []values{{"source": "logs"}}}),
-		"can_ip_forward":           vendorModule("a", values{"can_ip_forward": false}),
-		"lacks serial-port-enable": vendorModule("a", values{"metadata": nil}),
-		"does not use the address": vendorModule("a", values{"network_interface": []values{{"subnetwork": "s", "network_ip": "10.9.9.9"}}}),
-		"the ephemeral address 192.0.2.9": append(vendorModule("a", values{"network_interface": []values{
-			{"subnetwork": "s", "network_ip": "10.0.0.97", "access_config": []values{{"nat_ip": "192.0.2.9"}}},
-		}}), publicIP("a")),
+		"has attached_disk":         vendorModule("a", values{"attached_disk": []values{{"source": "logs"}}}),
+		"can_ip_forward":            vendorModule("a", values{"can_ip_forward": false}),
+		"lacks serial-port-enable":  vendorModule("a", values{"metadata": nil}),
+		"does not use the address":  vendorModule("a", values{"network_interface": []values{{"subnetwork": "s", "network_ip": "10.9.9.9"}}}),
 		"not in its instance group": append(vendorModule("a", nil), emptyGroup),
 
 		"BODY.roles[0].template_contents.NIC":   list(templateOf(strings.Replace(oneRole, "1}", `1, "template_contents": {"NIC": {"NETWORK_ID": "3"}}}`, 1))),

@@ -57,12 +57,12 @@ func shorten(name string) string {
 	return strings.TrimRight(string(runes[:min(len(runes), room)]), "-")
 }
 
-// UnlessEqual returns nil if the name is the one that applies without it.
-func UnlessEqual(name, implied string) *string {
-	if name == implied {
+// UnlessEqual returns nil if value is the one that applies without it.
+func UnlessEqual[T comparable](value, implied T) *T {
+	if value == implied {
 		return nil
 	}
-	return &name
+	return &value
 }
 
 // UnlessDefault returns the zero value if value is the one that applies without it.

@@ -15,15 +15,15 @@ func (a *Adoption) ForgetModule(call string, usual func(*Resource) bool) { a.mod
 func (a *Adoption) removedFrom() []string {
 	var wholeModules []string
 	for call, usual := range a.modules {
-		foreign := func(r *Resource) bool { return covers(call, r.block()) && a.outcomes[r] == leftAlone && !usual(r) }
+		foreign := func(r *Resource) bool { return covers(call, r.Block()) && a.outcomes[r] == leftAlone && !usual(r) }
 		if call != "" && !slices.ContainsFunc(a.Resources, foreign) {
 			wholeModules = append(wholeModules, call)
 		}
 	}
 	from := slices.Clone(wholeModules)
 	for _, r := range a.Resources {
-		if a.outcomes[r] == adopted && !coveredBy(wholeModules, r.block()) {
-			from = append(from, r.block())
+		if a.outcomes[r] == adopted && !coveredBy(wholeModules, r.Block()) {
+			from = append(from, r.Block())
 		}
 	}
 	slices.Sort(from)
@@ -48,7 +48,7 @@ func (a *Adoption) removedBlocks() []byte {
 	for _, from := range a.removedFrom() {
 		text = append(text, '\n')
 		for _, r := range left {
-			if covers(from, r.block()) {
+			if covers(from, r.Block()) {
 				text = fmt.Appendf(text, "# This also forgets %s, which standpat does not take over.\n", r.Address())
 			}
 		}

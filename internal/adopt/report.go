@@ -67,9 +67,9 @@ func (a *Adoption) leftAlone() []string {
 		reason := a.whyLeft(r)
 		switch {
 		case r.Live != "":
-		case coveredBy(removed, r.block()):
+		case coveredBy(removed, r.Block()):
 			reason += "; THE OLD ROOT FORGETS IT TOO, as it shares a block with what is taken over, and it keeps running unmanaged"
-		case needed[r.block()] && a.leftFor[r] == "":
+		case needed[r.Block()] && !a.spare[r]:
 			reason += "; what is taken over depends on it, so do not destroy it"
 		case slices.ContainsFunc(r.Dependencies, func(block string) bool { return coveredBy(removed, block) }):
 			reason += "; it depends on what is taken over"
@@ -83,7 +83,7 @@ func (a *Adoption) whyLeft(r *Resource) string {
 	if a.outcomes[r] == refused {
 		return "refused"
 	}
-	return cmp.Or(a.leftFor[r], a.reasons[r.Type], "not part of a firewall, service or policy")
+	return cmp.Or(a.leftFor[r], a.reasons[r.Type], "not part of anything that is taken over")
 }
 
 func (a *Adoption) steps(environment string, files Files) []string {

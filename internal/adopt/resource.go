@@ -71,8 +71,8 @@ func (r *Resource) Address() string {
 	return tf.Resource{Module: r.Module, Type: r.Type, Name: r.Name}.Address(r.Instance)
 }
 
-// block returns the address of the resource block, which has no instance keys.
-func (r *Resource) block() string { return join(r.Call, r.Type, r.Name) }
+// Block returns the address of the resource block, which has no instance keys.
+func (r *Resource) Block() string { return join(r.Call, r.Type, r.Name) }
 
 func join(steps ...string) string { return strings.TrimPrefix(strings.Join(steps, "."), ".") }
 
@@ -144,12 +144,21 @@ func Read[T any](r *Resource, maySecret ...string) (values T, err error) {
 func (r *Resource) CheckUnset(settings ...string) error {
 	var faults []error
 	for _, setting := range settings {
-		if r.IsSet(strings.Split(setting, ".")...) {
-			faults = append(faults, fmt.Errorf("%s has %s, which a config cannot set; remove it first, or leave this object where it is",
-				r.Address(), strings.ReplaceAll(setting, ".*", "")))
+		if name := r.FirstSet(setting); name != "" {
+			faults = append(faults, fmt.Errorf("%s has %s, which a config cannot set; remove it first, or leave this object where it is", r.Address(), name))
 		}
 	}
 	return errors.Join(faults...)
+}
+
+// FirstSet returns the first of those settings that r has, or "".
+func (r *Resource) FirstSet(settings ...string) string {
+	for _, setting := range settings {
+		if r.IsSet(strings.Split(setting, ".")...) {
+			return strings.ReplaceAll(setting, ".*", "")
+		}
+	}
+	return ""
 }
 
 // Peek decodes as much of a resource as it can, fit to be taken over or not.

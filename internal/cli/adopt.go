@@ -25,7 +25,8 @@ func adoptCommand() *cobra.Command {
 		Use:   "adopt (--state FILE | --live PLATFORM) -f NEW.yaml",
 		Short: "Write a config that takes over existing resources",
 		Long: `Adopt reads the state of another Terraform root, and writes a config that takes over its
-VM-Series firewalls, OneFlow templates and services, and FWaaS policies and groups as they are.
+VM-Series firewalls with their networks, load balancers and accounts, its OneFlow templates and
+services, and its FWaaS policies and groups, as they are.
 It also writes the removed blocks with which that root forgets them, and prints the next steps.
 
 With --live fwaas it needs no state, and reads the policies and groups of the project that the

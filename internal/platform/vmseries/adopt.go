@@ -6,12 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/standpat/standpat/config"
+	"github.com/standpat/standpat/constructs/vmseries"
 	"github.com/standpat/standpat/internal/adopt"
 	"github.com/standpat/standpat/internal/model/address"
+	"github.com/standpat/standpat/internal/model/panos"
 	"github.com/standpat/standpat/internal/text/prose"
 )
 
-// Adopt takes over the firewalls that the vendor's module made.
+// Adopt takes over the firewalls that the vendor's module made, and what stands around them.
 var Adopt = adopt.Platform{Name: address.VMSeries, Section: adoptFirewalls}
 
 func adoptFirewalls(a *adopt.Adoption) adopt.Mapping {
@@ -25,9 +28,11 @@ func adoptFirewalls(a *adopt.Adoption) adopt.Mapping {
 			continue
 		}
 		f.key = keys.Key(address.Firewall, f.props.Name, f.vm)
-		f.props.Name = adopt.UnlessDefault(f.props.Name, f.key)
 		a.Take(address.Firewall.Named(f.key), from, f.parts...)
 		a.ForgetModule(f.vm.Call, isVendorPart)
+		for _, r := range f.unused {
+			a.Leave(r, "the VM has another address, so release this one ("+adopt.Peek[storedAddress](r).Name+") afterwards")
+		}
 		firewalls = append(firewalls, f)
 	}
 	if len(firewalls) == 0 {
@@ -35,21 +40,45 @@ func adoptFirewalls(a *adopt.Adoption) adopt.Mapping {
 	}
 	sortMetadata(a, firewalls)
 	warnOfFollowers(a)
+	explainBuckets(a, firewalls)
 
-	var section, fleets adopt.Mapping
-	if project := firewalls[0].props.Project; !slices.ContainsFunc(firewalls, func(f *oldFirewall) bool { return f.props.Project != project }) {
-		section.Set("project", project)
-		for _, f := range firewalls {
-			f.props.Project = ""
+	fleets := nameFleets(groupIntoFleets(firewalls, backendGroups(a)))
+	props := adoptHub(a, firewalls)
+	section := adopt.MappingOf(config.VMSeries{
+		Project: props.Project, Region: props.Region,
+		Networks: props.Networks, LoadBalancers: props.LoadBalancers, ServiceAccounts: props.ServiceAccounts,
+	})
+	var written adopt.Mapping
+	for _, peers := range fleets {
+		written.Set(peers[0].props.Fleet, fleetSection(peers, props.Firewalls))
+	}
+	section.Set("fleets", written)
+	return section
+}
+
+// nameFleets gives each firewall its fleet, which is named after their module block.
+func nameFleets(fleets [][]*oldFirewall) [][]*oldFirewall {
+	names := adopt.Names{}
+	for _, peers := range fleets {
+		call := peers[0].vm.Call
+		name := names.Claim(cmp.Or(adopt.Slug(call[strings.LastIndexByte(call, '.')+1:]), "fleet"))
+		for _, f := range peers {
+			f.props.Fleet = name
 		}
 	}
-	keys = adopt.Names{}
-	for _, peers := range groupIntoFleets(firewalls) {
-		call := peers[0].vm.Call
-		fleets.Set(keys.Claim(cmp.Or(adopt.Slug(call[strings.LastIndexByte(call, '.')+1:]), "fleet")), fleetSection(peers))
+	return fleets
+}
+
+// explainBuckets tells of the files that the firewalls boot from. A state does not hold all their content.
+func explainBuckets(a *adopt.Adoption, firewalls []*oldFirewall) {
+	if !slices.ContainsFunc(firewalls, func(f *oldFirewall) bool { return f.props.BootstrapOptions[panos.Bucket] != "" }) {
+		return
 	}
-	section.Set("fleets", fleets)
-	return section
+	for _, resourceType := range []string{address.TypeBucket, address.TypeReader, address.TypeFile} {
+		a.ExplainLeft(resourceType, "bootstrap files stay in the old root")
+	}
+	a.Note("Keep the bootstrap bucket. A redeployed firewall boots from its files, so first put into them\n" +
+		"whatever was changed on the firewalls by hand, such as the address of an external load balancer.")
 }
 
 // warnOfFollowers tells of what finds a VM by its name, which a redeploy changes.
@@ -77,9 +106,14 @@ var followers = map[string]string{
 	"google_compute_target_pool":     "instances",
 }
 
-// groupIntoFleets puts firewalls together that come from one module block or share a network. A state does
-// not say who backs whom up, and too large a fleet only makes upgrades slower.
-func groupIntoFleets(firewalls []*oldFirewall) [][]*oldFirewall {
+// groupIntoFleets puts firewalls together that come from one module block or share a network, unless the
+// load balancers show that each has other peers. Too large a fleet only makes upgrades slower.
+func groupIntoFleets(firewalls []*oldFirewall, balanced [][]link) [][]*oldFirewall {
+	together := func(some ...*oldFirewall) bool {
+		return slices.ContainsFunc(balanced, func(groups []link) bool {
+			return len(groups) > 1 && !slices.ContainsFunc(some, func(f *oldFirewall) bool { return !slices.Contains(groups, f.group) })
+		})
+	}
 	var fleets [][]*oldFirewall
 	for left := slices.Clone(firewalls); len(left) > 0; {
 		peers := []*oldFirewall{left[0]}
@@ -87,7 +121,10 @@ func groupIntoFleets(firewalls []*oldFirewall) [][]*oldFirewall {
 		for i := 0; i < len(peers); i++ {
 			left = slices.DeleteFunc(left, func(f *oldFirewall) bool {
 				related := f.vm.Call == peers[i].vm.Call ||
-					slices.ContainsFunc(f.networks, func(network string) bool { return slices.Contains(peers[i].networks, network) })
+					slices.ContainsFunc(f.networks, func(network link) bool { return slices.Contains(peers[i].networks, network) })
+				if together(f) && together(peers[i]) {
+					related = together(f, peers[i])
+				}
 				if related {
 					peers = append(peers, f)
 				}
@@ -100,10 +137,12 @@ func groupIntoFleets(firewalls []*oldFirewall) [][]*oldFirewall {
 }
 
 // fleetSection returns the settings that the peers share, and below them what is each one's own.
-func fleetSection(peers []*oldFirewall) adopt.Mapping {
+func fleetSection(peers []*oldFirewall, props map[string]vmseries.Props) adopt.Mapping {
 	own := make([]adopt.Mapping, len(peers))
 	for i, f := range peers {
-		own[i] = adopt.MappingOf(f.props)
+		p := props[f.key]
+		p.Name = adopt.UnlessDefault(p.Name, f.key)
+		own[i] = adopt.MappingOf(p)
 	}
 	// A firewall that is added later must not inherit these.
 	shared := adopt.ExtractShared(own, "name", "zone", "private_ips", "import")

@@ -60,7 +60,7 @@ type storedInstance struct {
 }
 
 type storedInterface struct {
-	Network, Subnetwork string
+	Network, Subnetwork link
 	IP                  string `json:"network_ip"`
 	StackType           string `json:"stack_type"`
 	Aliases             []struct {
@@ -91,10 +91,13 @@ type oldFirewall struct {
 	vm     *adopt.Resource
 	module []*adopt.Resource // all that the vendor's module makes
 	parts  []*adopt.Resource // those of them that are accounted for
+	unused []*adopt.Resource // the public reservations in whose place the VM has an ephemeral address
 
-	key      string
-	props    vmseries.Props
-	networks []string
+	key   string
+	props vmseries.Props
+
+	networks, subnetworks []link // of its interfaces
+	group                 link   // "" if it has none
 }
 
 // isVendorPart reports whether the vendor's module has a resource of this type and name.
@@ -128,14 +131,22 @@ func findFirewalls(a *adopt.Adoption) []*oldFirewall {
 	return found
 }
 
-// take returns a resource of the module, if it has one, and makes it part of the firewall.
-func (f *oldFirewall) take(resourceType, name string, key any) *adopt.Resource {
+// find returns a resource of the module, or nil.
+func (f *oldFirewall) find(resourceType, name string, key any) *adopt.Resource {
 	i := slices.IndexFunc(f.module, func(r *adopt.Resource) bool { return r.Type == resourceType && r.Name == name && r.Key == key })
 	if i < 0 {
 		return nil
 	}
-	f.parts = append(f.parts, f.module[i])
 	return f.module[i]
+}
+
+// take is find, and makes the resource part of the firewall.
+func (f *oldFirewall) take(resourceType, name string, key any) *adopt.Resource {
+	r := f.find(resourceType, name, key)
+	if r != nil {
+		f.parts = append(f.parts, r)
+	}
+	return r
 }
 
 // read fills in the props, with the defaults left out and the metadata still in one piece.
@@ -233,12 +244,7 @@ func (f *oldFirewall) readInterface(i int, live storedInterface) error {
 			return "", false
 		}
 		ip, err := adopt.Read[storedAddress](r)
-		switch unused := inUse != "" && ip.Address != inUse; {
-		case err != nil:
-		case unused && role == "public":
-			err = fmt.Errorf("interface %d has the ephemeral address %s, which a redeploy would lose, and not the one that %s reserves; "+
-				"the module does that when public_ip is null. Promote the address to a static one, give it as public_ip, and apply the old root", i, inUse, r.Address())
-		case unused || ip.Project != f.props.Project:
+		if unused := inUse != "" && ip.Address != inUse; err == nil && (unused || ip.Project != f.props.Project) {
 			err = fmt.Errorf("interface %d does not use the address that %s reserves; apply the old root", i, r.Address())
 		}
 		faults = append(faults, err, r.CheckUnset("description"))
@@ -247,7 +253,7 @@ func (f *oldFirewall) readInterface(i int, live storedInterface) error {
 
 	region := f.props.Zone[:max(0, strings.LastIndexByte(f.props.Zone, '-'))]
 	nic := vmseries.NetworkInterface{
-		Subnetwork: strings.TrimPrefix(fromProjectsOn(live.Subnetwork), "projects/"+f.props.Project+"/regions/"+region+"/subnetworks/"),
+		Subnetwork: strings.TrimPrefix(string(live.Subnetwork), "projects/"+f.props.Project+"/regions/"+region+"/subnetworks/"),
 		StackType:  adopt.UnlessDefault(vmseries.StackType(live.StackType), vmseries.IPv4Only),
 	}
 	var ok bool
@@ -259,7 +265,9 @@ func (f *oldFirewall) readInterface(i int, live storedInterface) error {
 	}
 	for _, public := range live.Public {
 		nic.PublicPTRDomainName = public.PTR
-		if nic.PublicIPName, nic.CreatePublicIP = reserved("public", public.IP); !nic.CreatePublicIP {
+		if f.hasEphemeralIP(i, public.IP) {
+			f.reserveEphemeralIP(i, public.IP, &nic)
+		} else if nic.PublicIPName, nic.CreatePublicIP = reserved("public", public.IP); !nic.CreatePublicIP {
 			nic.PublicIP = public.IP
 		}
 	}
@@ -276,8 +284,24 @@ func (f *oldFirewall) readInterface(i int, live storedInterface) error {
 	}
 
 	f.props.NetworkInterfaces, f.props.PrivateIPs = append(f.props.NetworkInterfaces, nic), append(f.props.PrivateIPs, live.IP)
-	f.networks = append(f.networks, fromProjectsOn(live.Network))
+	f.networks, f.subnetworks = append(f.networks, live.Network), append(f.subnetworks, live.Subnetwork)
 	return errors.Join(faults...)
+}
+
+// hasEphemeralIP reports whether the module has reserved a public address for an interface and left it
+// unused, as it does when public_ip is null.
+func (f *oldFirewall) hasEphemeralIP(i int, inUse string) bool {
+	r := f.find(address.TypeIP, "public", strconv.Itoa(i))
+	return r != nil && inUse != "" && adopt.Peek[storedAddress](r).Address != inUse
+}
+
+// reserveEphemeralIP has the import reserve the address. The usual name is taken by the unused reservation.
+func (f *oldFirewall) reserveEphemeralIP(i int, ip string, nic *vmseries.NetworkInterface) {
+	nic.CreatePublicIP, nic.PublicIPName = true, fmt.Sprintf("%s-%d-static", f.props.Name, i)
+	ips := make([]string, i+1)
+	copy(ips, f.props.Import.ReserveIPs)
+	ips[i], f.props.Import.ReserveIPs = ip, ips
+	f.unused = append(f.unused, f.find(address.TypeIP, "public", strconv.Itoa(i)))
 }
 
 func (f *oldFirewall) readGroup(vm storedInstance) error {
@@ -294,15 +318,14 @@ func (f *oldFirewall) readGroup(vm storedInstance) error {
 	case !slices.ContainsFunc(live.Instances, func(link string) bool { return path.Base(link) == vm.Name }):
 		return errors.New("the VM is not in its instance group, as happens after a -replace; apply the old root to put it back")
 	}
-	f.props.CreateInstanceGroup = true
+	f.props.CreateInstanceGroup, f.group = true, link("projects/"+vm.Project+"/zones/"+vm.Zone+"/instanceGroups/"+live.Name)
 	if len(live.NamedPorts) > 0 {
 		f.props.NamedPorts = live.NamedPorts
 	}
 
 	// The group is made in nic0's network, which a short name finds in the subnetwork's project.
 	nic := &f.props.NetworkInterfaces[0]
-	project, _, _ := strings.Cut(fromProjectsOn(vm.Interfaces[0].Subnetwork), "/regions/")
-	nic.Network = strings.TrimPrefix(f.networks[0], project+"/global/networks/")
+	nic.Network = strings.TrimPrefix(string(f.networks[0]), "projects/"+f.subnetworks[0].project()+"/global/networks/")
 	return r.CheckUnset("description")
 }
 

@@ -141,7 +141,8 @@ resource "google_compute_instance" "this" {
       dynamic "access_config" {
         for_each = [for i, ip in local.public_ips : ip if i == tostring(nic.key)]
         content {
-          nat_ip                 = access_config.value
+          # As in the vendor's module, a public_ip that is null wins over the reservation, and gives an ephemeral address.
+          nat_ip                 = try(var.network_interfaces[nic.key].public_ip, access_config.value)
           public_ptr_domain_name = nic.value.public_ptr_domain_name
         }
       }
