@@ -95,6 +95,13 @@ func TestEachMistakeInAHubIsOneFinding(t *testing.T) {
 	}{
 		"none": {},
 
+		"export_routes without a hub":        {edit(shop, "shop: {cidr: 172.20.1.0/24, export_routes: true"), 17, "only a spoke has a hub"},
+		"a global external probe":            {edit("type: external", "type: external, probe: {global: true}"), 20, "only a regional health check"},
+		"reserve_ip without an ip":           {edit(outbound, "subnetwork: trust, import: {reserve_ip: true}"), 21, "set that to the address that it has"},
+		"reserve_ips where none is reserved": {edit("us-east1-c}", "us-east1-c, import: {reserve_ips: [192.0.2.9]}}"), 35, "interface 0 reserves no public address"},
+		"probes that nothing lets in":        {edit(outbound, outbound+", probe: {allowed_elsewhere: true}"), 21, "warning: no allow rule here lets the probes in"},
+		"probes that a rule lets in":         {edit: edit("type: external", "type: external, probe: {allowed_elsewhere: true}")},
+
 		"two spokes overlap":           {edit("172.20.2.0/24", "172.20.1.128/25"), 18, "overlaps 172.20.1.0/24 of the subnetwork shop"},
 		"a spoke overlaps its hub":     {edit("172.20.2.0/24", "10.0.2.0/24"), 18, "overlaps 10.0.2.0/28 of the subnetwork trust"},
 		"two subnetworks overlap":      {edit(shop, shop+", subnetworks: {db: {cidr: 172.20.1.0/25}}"), 17, "overlaps 172.20.1.0/24"},
