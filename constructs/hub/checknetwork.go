@@ -35,7 +35,7 @@ func (c *checker) network(n *network) {
 	for key, rule := range inOrder(n.Allow) {
 		c.allowRule(n, key, rule)
 	}
-	for key := range inOrder(n.found().Routes) {
+	for key := range inOrder(n.importEntry().Routes) {
 		if _, ok := n.Routes[key]; !ok {
 			c.errors.Add(at.At("import", "routes", key), "this network has no route %q; %s", key, suggest(key, n.Routes))
 		}
@@ -53,8 +53,8 @@ func suggest[V any](key string, known map[string]V) string {
 
 func keysOf[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-// keptRanges are the current network, loopback, link-local, Google's own APIs, multicast and broadcast.
-var keptRanges = []netip.Prefix{
+// forbiddenRanges are those in which Google allows no subnetwork: the current network, loopback, link-local, Google's own APIs, multicast and broadcast.
+var forbiddenRanges = []netip.Prefix{
 	ipv4Range("0.0.0.0/8"), ipv4Range("127.0.0.0/8"), ipv4Range("169.254.0.0/16"),
 	ipv4Range("199.36.153.4/30"), ipv4Range("199.36.153.8/30"), ipv4Range("224.0.0.0/4"), ipv4Range("255.255.255.255/32"),
 }
@@ -89,9 +89,9 @@ func (c *checker) subnetwork(s *subnetwork) {
 	if bits := s.prefix.Bits(); bits < 4 || bits > 29 {
 		c.errors.Add(s.at.At("cidr"), "Google allows no subnetwork of the size /%d; use /29 or a wider range, up to /4", bits)
 	}
-	for _, kept := range keptRanges {
-		if kept.Overlaps(s.prefix) {
-			c.errors.Add(s.at.At("cidr"), "%s overlaps %s, where Google allows no subnetwork; use a private range, such as one in 10.0.0.0/8", s.prefix, kept)
+	for _, forbidden := range forbiddenRanges {
+		if forbidden.Overlaps(s.prefix) {
+			c.errors.Add(s.at.At("cidr"), "%s overlaps %s, where Google allows no subnetwork; use a private range, such as one in 10.0.0.0/8", s.prefix, forbidden)
 			return
 		}
 	}
@@ -129,7 +129,7 @@ func (c *checker) room(s *subnetwork) {
 	}
 }
 
-// address checks one that is reserved in a declared subnetwork. The text is empty if Google picks it.
+// address checks an IP address that is to be reserved in a declared subnetwork, and counts it. The text is empty if Google picks it.
 func (c *checker) address(at problem.Path, text string, s *subnetwork) {
 	c.used[s]++
 	ip, err := netip.ParseAddr(text)
@@ -255,7 +255,7 @@ func (c *checker) destination(at problem.Path, n *network, destination netip.Pre
 	}
 }
 
-// nextHop refuses what Google would accept, and then drop packets for without a word.
+// nextHop refuses a route to a load balancer that Google would accept, but whose packets it would then silently drop.
 func (c *checker) nextHop(at problem.Path, n *network, r Route, b *balancer) {
 	switch {
 	case b.Type == External:
@@ -264,7 +264,7 @@ func (c *checker) nextHop(at problem.Path, n *network, r Route, b *balancer) {
 	case b.Protocol == AllProtocols:
 		c.errors.Add(at, "%s has protocol: all, and as a next hop would drop every packet; remove its protocol, since a next hop takes them all anyway", b.object)
 	}
-	if len(b.firewalls) == 0 || c.reached(b, b.firewalls[0]) < 0 {
+	if len(b.firewalls) == 0 || c.reachedInterface(b, b.firewalls[0]) < 0 {
 		return // that is reported
 	}
 	if vpc := c.vpcOf(b); vpc != n && vpc != n.hub {

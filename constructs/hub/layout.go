@@ -219,8 +219,8 @@ func (l *layout) networkOf(nic vmseries.NetworkInterface) *network {
 	return l.networks[nic.Network]
 }
 
-// reached returns the position of the interface by which a load balancer reaches a firewall, or -1.
-func (l *layout) reached(b *balancer, f *firewall) int {
+// reachedInterface returns the position of the interface by which a load balancer reaches a firewall, or -1.
+func (l *layout) reachedInterface(b *balancer, f *firewall) int {
 	return slices.IndexFunc(f.NetworkInterfaces, func(nic vmseries.NetworkInterface) bool {
 		if b.Type == External {
 			return true // it always reaches nic0
@@ -234,7 +234,7 @@ func (l *layout) reached(b *balancer, f *firewall) int {
 // is made up from what the first firewall says of it.
 func (l *layout) vpcOf(b *balancer) *network {
 	f := b.firewalls[0]
-	nic := f.NetworkInterfaces[l.reached(b, f)]
+	nic := f.NetworkInterfaces[l.reachedInterface(b, f)]
 	if n := l.networkOf(nic); n != nil {
 		return n
 	}

@@ -34,11 +34,12 @@ func (b *balancer) at() problem.Path { return problem.At("load_balancers", b.obj
 func (b *balancer) project() string  { return b.firewalls[0].Project }
 func (b *balancer) region() string   { return b.firewalls[0].region() }
 func (b *balancer) scheme() string   { return strings.ToUpper(string(b.Type)) }
-func (b *balancer) reserves() bool   { return b.Type == Internal || b.IP == "" }
+func (b *balancer) reservesIP() bool { return b.Type == Internal || b.IP == "" }
 
-// ip never refers to the forwarding rule, which would make a firewall's files wait for its own instance group.
+// ip returns the load balancer's address, or a reference to its reservation. It never refers to the forwarding rule,
+// because a firewall's bootstrap files may use it, and would then have to wait for that firewall's own instance group.
 func (b *balancer) ip() string {
-	if !b.reserves() {
+	if !b.reservesIP() {
 		return b.IP
 	}
 	return reference(resource(address.TypeIP, b.object).Dot("address"))
@@ -61,7 +62,7 @@ func (l *layout) addLoadBalancer(scope constructs.Construct, b *balancer) (*Load
 		vpc := l.vpcOf(b)
 		b.emitAddress(s)
 		service := b.emitPart(s, "service", address.TypeBackendService, b.region(), b.serviceBlock(vpc, b.emitCheck(s)))
-		b.importAs(s, service, "backendServices", b.found().BackendService)
+		b.importAs(s, service, "backendServices", b.importEntry().BackendService)
 		made.rule = b.emitRule(s, vpc, service, b.emitProbeRule(s, vpc)).Reference()
 
 		s.Output(map[string]any{"ip_address": made.rule.At("ip_address").Expr(), "self_link": made.rule.At("self_link").Expr()})
@@ -74,16 +75,16 @@ func (l *layout) addLoadBalancer(scope constructs.Construct, b *balancer) (*Load
 	})
 }
 
-// found returns what an import finds of the load balancer's parts.
-func (b *balancer) found() LoadBalancerImport { return *cmp.Or(b.Import, &LoadBalancerImport{}) }
+// importEntry returns what an import finds of the load balancer's parts.
+func (b *balancer) importEntry() LoadBalancerImport { return *cmp.Or(b.Import, &LoadBalancerImport{}) }
 
 func (b *balancer) emitAddress(s *emit.Scope) {
-	if !b.reserves() {
+	if !b.reservesIP() {
 		return
 	}
 	ip := b.emitPart(s, "address", address.TypeIP, b.region(), emit.Block{"address_type": b.scheme(), "address": b.IP, "subnetwork": b.subnetworkLink()})
-	if !b.found().ReserveIP {
-		b.importAs(s, ip, "addresses", b.found().Address)
+	if !b.importEntry().ReserveIP {
+		b.importAs(s, ip, "addresses", b.importEntry().Address)
 	}
 }
 
@@ -94,7 +95,7 @@ func (b *balancer) emitCheck(s *emit.Scope) emit.Expr {
 	}
 	if !b.Probe.Global {
 		check := b.emitPart(s, "check", address.TypeHealthCheck, b.region(), b.Probe.block(), ignored...)
-		b.importAs(s, check, "healthChecks", b.found().HealthCheck)
+		b.importAs(s, check, "healthChecks", b.importEntry().HealthCheck)
 		return check
 	}
 	check := b.emitPart(s, "check", address.TypeGlobalHealthCheck, "", b.Probe.block(), ignored...)
@@ -128,8 +129,8 @@ func (p Probe) block() emit.Block {
 }
 
 func (b *balancer) serviceBlock(vpc *network, check emit.Expr) emit.Block {
-	// A route creates before it destroys, and that spreads to all that it refers to. So this refers to the
-	// groups, and never to a membership or a VM: a new VM cannot come before the old one has gone.
+	// A route has create_before_destroy, and Terraform passes that on to all that the route refers to. So this refers
+	// to the groups, and never to a membership or a VM: a new VM cannot be created before the old one has gone.
 	backends := make([]emit.Block, len(b.firewalls))
 	for i, f := range b.firewalls {
 		backends[i] = emit.Block{"group": emit.Expr(address.TypeInstanceGroup).Dot(f.key).Dot("self_link"), "balancing_mode": "CONNECTION"}
@@ -148,7 +149,8 @@ func (b *balancer) serviceBlock(vpc *network, check emit.Expr) emit.Block {
 	return block
 }
 
-// protocol spells it for the API, which has one word for all protocols in a rule and another in a service.
+// protocol returns the API's word for the load balancer's protocol. The caller gives the word for all protocols,
+// since a forwarding rule and a backend service have different ones.
 func (b *balancer) protocol(all string) string {
 	if b.Protocol == AllProtocols {
 		return all
@@ -158,7 +160,8 @@ func (b *balancer) protocol(all string) string {
 
 func (b *balancer) probeRuleName() string { return b.Name + "-probes" }
 
-// emitProbeRule opens the probes' port for the load balancer's own address, and so on no other VM.
+// emitProbeRule lets the probes in, and returns the rule's Terraform address if it makes one. The rule covers
+// only packets to the load balancer's own IP, so it opens the port on no other VM.
 func (b *balancer) emitProbeRule(s *emit.Scope, vpc *network) (addresses []string) {
 	if b.Probe.AllowedElsewhere {
 		return nil

@@ -76,8 +76,8 @@ func (n *network) importAs(s *emit.Scope, to emit.Expr, id string) {
 	}
 }
 
-// found returns the names under which an import finds the network's parts.
-func (n *network) found() NetworkImport { return *cmp.Or(n.Import, &NetworkImport{}) }
+// importEntry returns the names under which an import finds the network's parts.
+func (n *network) importEntry() NetworkImport { return *cmp.Or(n.Import, &NetworkImport{}) }
 
 func (n *network) emitVPC(s *emit.Scope) *emit.Emitted {
 	attributes := emit.Block{

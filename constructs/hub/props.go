@@ -2,8 +2,8 @@ package hub
 
 import "github.com/standpat/standpat/constructs/vmseries"
 
-// Props describe a hub. Its objects name each other by their keys, and a name that is no key means
-// what it does to a firewall without a hub.
+// Props describe a hub. Its objects name each other by their keys. A name that is not one of the keys
+// stands for something that exists already, as it does in the props of a firewall without a hub.
 //
 // Outside the firewalls, only a project may be a reference. All other strings are plain text.
 type Props struct {
@@ -255,7 +255,7 @@ type LoadBalancerImport struct {
 	// HealthCheck is the name of its health check. Without it that is the load balancer's.
 	HealthCheck string `yaml:"health_check"`
 
-	// ReserveIP says that the ip of an internal one has no reservation yet, so the import makes one. Without it that is imported.
+	// ReserveIP says that the ip of an internal one has no reservation yet, so the import makes one. Without it the reservation is imported.
 	ReserveIP bool `yaml:"reserve_ip"`
 }
 

@@ -40,7 +40,7 @@ func (l *layout) keptParts(n *network) map[string]any {
 
 func (b *balancer) keptParts() map[string]any {
 	parts := map[string]any{"its forwarding rule": identity(address.TypeForwardingRule, b.object)}
-	if b.reserves() {
+	if b.reservesIP() {
 		parts["its address"] = identity(address.TypeIP, b.object)
 	}
 	if !b.Probe.AllowedElsewhere {

@@ -73,7 +73,7 @@ func (l *layout) emitRoutes(s *emit.Scope, n *network) {
 	for key, r := range inOrder(n.Routes) {
 		name := l.routeName(n, key)
 		instances[key] = map[string]any{"name": name, "dest_range": r.Destination, "priority": r.priority(), "tags": r.Tags, "next_hop_ilb": l.nextHop(n, r)}
-		n.importAs(s, resource(address.TypeRoute, n.object).Key(key), n.id("routes", cmp.Or(n.found().Routes[key], name)))
+		n.importAs(s, resource(address.TypeRoute, n.object).Key(key), n.id("routes", cmp.Or(n.importEntry().Routes[key], name)))
 	}
 	dependsOn := n.subnetworkBlocks()
 	if n.hub != nil {
@@ -103,7 +103,7 @@ func (n *network) emitInternetRoute(s *emit.Scope) {
 			"dest_range": "0.0.0.0/0", "priority": internetPriority, "next_hop_gateway": "default-internet-gateway",
 		},
 	})
-	n.importAs(s, n.internetRoute(), n.id("routes", cmp.Or(n.found().Internet, name)))
+	n.importAs(s, n.internetRoute(), n.id("routes", cmp.Or(n.importEntry().Internet, name)))
 }
 
 func (n *network) subnetworkBlocks() []string {
@@ -138,6 +138,6 @@ func (n *network) emitPeering(s *emit.Scope) {
 		n.importAs(s, made.Address(), local.Project+"/"+local.Name+"/"+cmp.Or(found, name))
 		return string(made.Address())
 	}
-	fromHub := half(address.PeeringFromHub, n.found().FromHub, n.hub, n, before)
-	half(address.PeeringToHub, n.found().ToHub, n, n.hub, []string{fromHub})
+	fromHub := half(address.PeeringFromHub, n.importEntry().FromHub, n.hub, n, before)
+	half(address.PeeringToHub, n.importEntry().ToHub, n, n.hub, []string{fromHub})
 }

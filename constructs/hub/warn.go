@@ -36,7 +36,7 @@ func (l *layout) warn() {
 	}
 }
 
-// warnOnce is for what many firewalls have in common.
+// warnOnce adds a warning unless its path has one already, as many firewalls may give cause for the same.
 func (l *layout) warnOnce(at problem.Path, format string, args ...any) {
 	if !slices.ContainsFunc(l.warnings, func(earlier problem.Problem) bool { return slices.Equal(earlier.Path, at) }) {
 		l.warnings.Add(at, format, args...)
@@ -57,7 +57,7 @@ func (l *layout) warnOfRoutes(n *network) {
 			l.warnings.Add(at.At("tags"), "a VM without these tags takes the route to the internet, and bypasses the firewalls; remove internet or the tags, unless that is meant")
 		}
 		if b := l.leadsTo(r); b != nil && b.subnetwork != nil {
-			l.warnOfShutOut(n, r, b)
+			l.warnOfBlockedSenders(n, r, b)
 		}
 	}
 }
@@ -71,8 +71,8 @@ func (n *network) hasRoute(is func(Route) bool) bool {
 	return false
 }
 
-// warnOfShutOut finds the subnetworks whose traffic a route brings to firewalls that Google does not let it reach.
-func (l *layout) warnOfShutOut(n *network, r Route, b *balancer) {
+// warnOfBlockedSenders finds the subnetworks whose traffic a route brings to firewalls that Google does not let it reach.
+func (l *layout) warnOfBlockedSenders(n *network, r Route, b *balancer) {
 	vpc, users := b.subnetwork.network, []*network{n}
 	if len(r.Tags) == 0 && len(n.spokes) > 0 {
 		users = n.spokes // the hub's own subnetworks mostly hold the firewalls alone
@@ -82,7 +82,8 @@ func (l *layout) warnOfShutOut(n *network, r Route, b *balancer) {
 		senders = append(senders, user.subnetworks...)
 	}
 	for _, s := range senders {
-		if vpc.Existing || !s.prefix.IsValid() || s.network == vpc && len(senders) > 1 {
+		mayHoldOnlyFirewalls := s.network == vpc && len(senders) > 1
+		if vpc.Existing || !s.prefix.IsValid() || mayHoldOnlyFirewalls {
 			continue
 		}
 		rules := vpc.rulesFrom(s.prefix)
@@ -125,7 +126,7 @@ func (l *layout) warnOfSpoke(n *network) {
 
 func (l *layout) warnOfBalancer(b *balancer) {
 	for _, f := range b.firewalls {
-		switch nic := l.reached(b, f); {
+		switch nic := l.reachedInterface(b, f); {
 		case nic < 0:
 		case nic == f.management():
 			l.warnOnce(b.at().At("fleet"), "this reaches nic%d, on which the firewalls are managed and pass no traffic; "+
@@ -203,7 +204,7 @@ func (l *layout) warnOfManagement(f *firewall) {
 	}
 }
 
-// isInternet takes a public range of /8 or wider for the internet, as 0.0.0.0/1 is no safer than /0.
+// isInternet counts any public range of /8 or wider as the internet, since 0.0.0.0/1 is no safer than /0.
 func isInternet(p netip.Prefix) bool {
 	return p.Bits() <= 8 && !within(p, ipv4Range("10.0.0.0/8")) && !within(p, netip.MustParsePrefix("fc00::/7"))
 }

@@ -31,7 +31,7 @@ type Adoption struct {
 	outcomes map[*Resource]outcome           // the others are left alone
 	reasons  map[string]string               // by resource type
 	leftFor  map[*Resource]string            // reasons that override those
-	spare    map[*Resource]bool              // see Leave
+	spare    map[*Resource]bool              // see ExplainUnneeded
 	modules  map[string]func(*Resource) bool // see ForgetModule
 	sections Mapping
 	secrets  []secret
@@ -119,11 +119,13 @@ func (a *Adoption) Try(r *Resource, read func() error) (ok bool) {
 // ExplainLeft gives the reason to report for the resources of a type that are neither taken nor refused.
 func (a *Adoption) ExplainLeft(resourceType, reason string) { a.reasons[resourceType] = reason }
 
-// Explain gives the reason to report for one resource that is neither taken nor refused.
-func (a *Adoption) Explain(r *Resource, reason string) { a.leftFor[r] = reason }
+// ExplainOneLeft gives the reason to report for one resource that is neither taken nor refused.
+func (a *Adoption) ExplainOneLeft(r *Resource, reason string) { a.leftFor[r] = reason }
 
-// Leave is Explain for a resource that what is taken over will no longer need.
-func (a *Adoption) Leave(r *Resource, reason string) { a.leftFor[r], a.spare[r] = reason, true }
+// ExplainUnneeded is ExplainOneLeft for a resource that the adopted objects will no longer need, so the report does not say to keep it.
+func (a *Adoption) ExplainUnneeded(r *Resource, reason string) {
+	a.leftFor[r], a.spare[r] = reason, true
+}
 
 // Note adds a step to take before the first apply.
 func (a *Adoption) Note(format string, args ...any) {

@@ -95,7 +95,7 @@ func adoptPolicies(a *adopt.Adoption) adopt.Mapping {
 		props.Name, keyOf[props.Import.ID] = adopt.UnlessEqual(*props.Name, key), key
 		policies.Set(key, policySection(props))
 		for _, id := range props.Import.Leave {
-			a.Leave(n.rules[id], n.whyLeave(id, adopt.Peek[storedPolicy](r)))
+			a.ExplainUnneeded(n.rules[id], n.whyLeave(id, adopt.Peek[storedPolicy](r)))
 			rules = slices.DeleteFunc(rules, func(rule *adopt.Resource) bool { return rule == n.rules[id] })
 		}
 		if left := len(props.Import.Leave); left > 0 {

@@ -31,7 +31,7 @@ func adoptFirewalls(a *adopt.Adoption) adopt.Mapping {
 		a.Take(address.Firewall.Named(f.key), from, f.parts...)
 		a.ForgetModule(f.vm.Call, isVendorPart)
 		for _, r := range f.unused {
-			a.Leave(r, "the VM has another address, so release this one ("+adopt.Peek[storedAddress](r).Name+") afterwards")
+			a.ExplainUnneeded(r, "the VM has another address, so release this one ("+adopt.Peek[storedAddress](r).Name+") afterwards")
 		}
 		firewalls = append(firewalls, f)
 	}
@@ -109,7 +109,8 @@ var followers = map[string]string{
 // groupIntoFleets puts firewalls together that come from one module block or share a network, unless the
 // load balancers show that each has other peers. Too large a fleet only makes upgrades slower.
 func groupIntoFleets(firewalls []*oldFirewall, balanced [][]link) [][]*oldFirewall {
-	together := func(some ...*oldFirewall) bool {
+	// shareBalancer reports whether some load balancer with several backends has all of these.
+	shareBalancer := func(some ...*oldFirewall) bool {
 		return slices.ContainsFunc(balanced, func(groups []link) bool {
 			return len(groups) > 1 && !slices.ContainsFunc(some, func(f *oldFirewall) bool { return !slices.Contains(groups, f.group) })
 		})
@@ -122,8 +123,8 @@ func groupIntoFleets(firewalls []*oldFirewall, balanced [][]link) [][]*oldFirewa
 			left = slices.DeleteFunc(left, func(f *oldFirewall) bool {
 				related := f.vm.Call == peers[i].vm.Call ||
 					slices.ContainsFunc(f.networks, func(network link) bool { return slices.Contains(peers[i].networks, network) })
-				if together(f) && together(peers[i]) {
-					related = together(f, peers[i])
+				if shareBalancer(f) && shareBalancer(peers[i]) {
+					related = shareBalancer(f, peers[i])
 				}
 				if related {
 					peers = append(peers, f)

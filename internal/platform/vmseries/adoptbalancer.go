@@ -106,7 +106,7 @@ func matching[T any](h *oldHub, is func(T) bool, types ...string) (found []*adop
 	return found
 }
 
-// readOwnPart reads the part that was found for a load balancer, which must be its only user.
+// readOwnPart reads the first of the resources found, as a part of the load balancer. It fails if any other load balancer uses that part.
 func readOwnPart[T any](b *oldBalancer, noun string, found, users []*adopt.Resource) (live T, err error) {
 	switch {
 	case len(found) == 0:

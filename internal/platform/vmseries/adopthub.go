@@ -2,7 +2,6 @@ package vmseries
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ import (
 type oldHub struct {
 	*adopt.Adoption
 	firewalls []*oldFirewall
-	left      map[*adopt.Resource]error // and why; it outlasts the attempt
+	left      map[*adopt.Resource]error // what is left alone, and why; later attempts start with it
 
 	props  hub.Props
 	parts  []hubPart
@@ -36,7 +35,7 @@ type hubPart struct {
 }
 
 // adoptHub takes over all that it can, and returns it with the firewalls, which refer to it by key.
-// To leave one resource may rule out others, so it starts again until nothing more has to be left.
+// Leaving one resource alone may rule out others, so it starts again until an attempt leaves nothing more.
 func adoptHub(a *adopt.Adoption, firewalls []*oldFirewall) hub.Props {
 	left := map[*adopt.Resource]error{}
 	for {
@@ -128,7 +127,7 @@ var inexpressible = map[string]string{
 
 func cannotSet(setting string) error { return fmt.Errorf("a config cannot express its %s", setting) }
 
-// leave keeps the first reason that a resource is given.
+// leave marks a resource as left alone. If it is left for several reasons, the first is reported.
 func (h *oldHub) leave(r *adopt.Resource, why error) { h.left[r] = cmp.Or(h.left[r], why) }
 
 // add records that the resources are described at a path below their object's.
@@ -147,7 +146,7 @@ func (h *oldHub) newKey(scope, name string) string {
 	return h.names[scope].Claim(name)
 }
 
-// connect has a firewall name by key what is declared.
+// connect makes a firewall refer by key to the account, networks and subnetworks that are taken over.
 func (h *oldHub) connect(f *oldFirewall) {
 	p := h.props.Firewalls[f.key]
 	p.Project = adopt.UnlessDefault(p.Project, h.props.Project)
@@ -177,7 +176,8 @@ func (h *oldHub) subnetworkOf(f *oldFirewall, i int) string {
 	return cmp.Or(h.keys[full], short)
 }
 
-// leaveInvalid leaves the resources that come closest to the place of each fault.
+// leaveInvalid validates the props. For each fault, it leaves alone the resources whose place in the props
+// shares the longest start with the fault's path.
 func (h *oldHub) leaveInvalid() {
 	var faults problem.List
 	faults.Nest(nil, h.props.Validate())
@@ -212,8 +212,8 @@ func (h *oldHub) withSiblings(resourceType string, wanted func(*adopt.Resource) 
 	return slices.DeleteFunc(all, func(r *adopt.Resource) bool { return !blocks[h.blockOf(r)] })
 }
 
-// leaveSharedBlocks leaves the whole of each block of which something stays. A root can forget only all
-// that a block makes, and then nobody would manage the rest.
+// leaveSharedBlocks leaves a whole block alone if any of its resources is not taken over. The old root can
+// only forget all that a block makes, and nobody would then manage that resource.
 func (h *oldHub) leaveSharedBlocks() {
 	described, stays := map[*adopt.Resource]bool{}, map[string]*adopt.Resource{}
 	for _, part := range h.parts {
@@ -233,7 +233,7 @@ func (h *oldHub) leaveSharedBlocks() {
 
 func (h *oldHub) takeOver() {
 	for r, why := range h.left {
-		h.Explain(r, why.Error())
+		h.ExplainOneLeft(r, why.Error())
 	}
 	objects := map[address.Object][]*adopt.Resource{}
 	for _, part := range h.parts {
@@ -245,47 +245,4 @@ func (h *oldHub) takeOver() {
 	for object, resources := range objects {
 		h.Take(object, cmp.Or(resources[0].Module, resources[0].Address()), resources...)
 	}
-}
-
-type storedAccount struct {
-	ID             string `json:"account_id"`
-	Project, Email string
-}
-
-type storedRole struct{ Project, Role, Member string }
-
-func (h *oldHub) readAccounts() {
-	accounts := h.withSiblings(address.TypeAccount, func(r *adopt.Resource) bool {
-		email := adopt.Peek[storedAccount](r).Email
-		return slices.ContainsFunc(h.firewalls, func(f *oldFirewall) bool { return f.props.ServiceAccount == email })
-	})
-	readEach(h, accounts, func(r *adopt.Resource, live storedAccount) error {
-		if live.Email != live.ID+"@"+live.Project+".iam.gserviceaccount.com" {
-			return cannotSet("email")
-		}
-		object := address.ServiceAccount.Named(h.newKey("accounts", live.ID))
-		h.add(object, nil, r)
-		h.keys[link(live.Email)] = object.Key
-		h.props.ServiceAccounts[object.Key] = hub.ServiceAccountProps{
-			Name: adopt.UnlessDefault(live.ID, object.Key), Project: adopt.UnlessDefault(live.Project, h.props.Project),
-			Roles: h.readRoles(object, live), Import: &struct{}{},
-		}
-		return nil
-	})
-}
-
-func (h *oldHub) readRoles(object address.Object, account storedAccount) []string {
-	roles := []string{} // nil would stand for the vendor's
-	grants := slices.DeleteFunc(h.OfType(address.TypeRole), func(r *adopt.Resource) bool {
-		return adopt.Peek[storedRole](r).Member != "serviceAccount:"+account.Email
-	})
-	readEach(h, grants, func(r *adopt.Resource, live storedRole) error {
-		if live.Project != account.Project {
-			return errors.New("a config grants roles only in the account's own project")
-		}
-		h.add(object, problem.At("roles", len(roles)), r)
-		roles = append(roles, live.Role)
-		return nil
-	})
-	return roles
 }

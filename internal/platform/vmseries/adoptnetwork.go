@@ -95,7 +95,7 @@ func (h *oldHub) hasFirewall(network link) bool {
 	return slices.ContainsFunc(h.firewalls, func(f *oldFirewall) bool { return slices.Contains(f.networks, network) })
 }
 
-// nearNetworks returns the networks of the firewalls, and their peers.
+// nearNetworks returns the networks that the firewalls are in, and those that are peered with one of them.
 func (h *oldHub) nearNetworks() map[link]bool {
 	near := map[link]bool{}
 	for _, f := range h.firewalls {
@@ -276,8 +276,8 @@ func (h *oldHub) readRoute(r *adopt.Resource, live storedRoute) error {
 	return nil
 }
 
-// via returns what gives a route the next hop that it has. A key stands for a load balancer's link in
-// its own network, and for its address in another.
+// via returns the value of via that keeps a route's next hop exactly as it is. The construct turns a load
+// balancer's key into its link for a route in the same network, and into its address for a route in a spoke.
 func (h *oldHub) via(route storedRoute) (string, error) {
 	switch hop := string(route.Balancer); {
 	case hop == "":

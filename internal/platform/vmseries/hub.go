@@ -77,7 +77,8 @@ func partName(r *tfplan.Resource) string {
 	}
 }
 
-// hubObject returns the judge of one kind. It passes on only an object that stays and has been made.
+// hubObject returns the judge of one kind of object. That deals with an object that leaves, and
+// hands one that stays or is new to judgeParts.
 func (j *judge) hubObject(judgeParts func(*guard.Subject)) func(*guard.Subject) {
 	return func(s *guard.Subject) {
 		switch main := s.Main(); {
@@ -94,8 +95,8 @@ func (j *judge) hubObject(judgeParts func(*guard.Subject)) func(*guard.Subject) 
 	}
 }
 
-// show adds a part's change to its object's report. Describe puts a whole part in a few words.
-func (j *judge) show(s *guard.Subject, r *tfplan.Resource, describe func(tfplan.Value) string) {
+// showPart adds a part's change to its object's report. Describe puts a whole part in a few words.
+func (j *judge) showPart(s *guard.Subject, r *tfplan.Resource, describe func(tfplan.Value) string) {
 	change := guard.Change{Attribute: partName(r), Before: tfplan.Absent, After: tfplan.Absent}
 	if r.Exists() {
 		change.Before = describe(r.Before())
@@ -139,11 +140,11 @@ func byAttribute(name string) func(tfplan.Value) string {
 	return func(part tfplan.Value) string { return part.At(name).Short() }
 }
 
-// keep refuses to drop or replace a part of an object that stays. The harm says what would follow.
-func (j *judge) keep(s *guard.Subject, r *tfplan.Resource, harm string) {
+// keepPart refuses to drop or replace a part of an object that stays. The harm says what would follow.
+func (j *judge) keepPart(s *guard.Subject, r *tfplan.Resource, harm string) {
 	switch {
-	case r.Imported(), r.Deposed != "": // the first is refused with the other imports, and the second has been replaced
-	case r.Destroyed() && j.keepWhatIsUsed(s, r), j.refuseNameClash(s, r):
+	case r.Imported(), r.Deposed != "": // an import is judged with the other imports, and a deposed part has its replacement already
+	case r.Destroyed() && j.keepWhatIsUsed(s, r), j.refuseNameClash(s, r): // either has refused it
 	case r.Replaced():
 		why, undo := j.WhyReplaced(r)
 		j.Refuse(s.Refusal(guard.UnaskedReplace, fmt.Sprintf("would have its %s destroyed and rebuilt, because %s", partName(r), why),
@@ -180,7 +181,7 @@ func (j *judge) refuseNameClash(s *guard.Subject, r *tfplan.Resource) (refused b
 	return true
 }
 
-// refuseRebuilding is for a part whose replacement nothing that relies on it would survive.
+// refuseRebuilding refuses, beyond accepting, to replace a part whose replacement would break all that relies on it.
 func (j *judge) refuseRebuilding(s *guard.Subject, r *tfplan.Resource, instead string) {
 	if !r.Replaced() || r.Imported() {
 		return

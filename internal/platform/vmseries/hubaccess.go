@@ -15,7 +15,7 @@ func granted(tfplan.Value) string { return "granted" }
 
 func (j *judge) serviceAccount(s *guard.Subject) {
 	account := s.Main()
-	j.show(s, account, byAttribute("account_id"))
+	j.showPart(s, account, byAttribute("account_id"))
 	if account.Exists() {
 		live := guard.Where(s.All(address.TypeRole), (*tfplan.Resource).Exists)
 		s.Report.Condition = fmt.Sprintf("%s, with %s", account.Before().At("email"), prose.Count(len(live), "role"))
@@ -24,7 +24,7 @@ func (j *judge) serviceAccount(s *guard.Subject) {
 		s.Report.Down, s.Report.Outage = true, "is disabled"
 	}
 
-	j.keep(s, account, "A new account has none of the grants that others gave the old one.")
+	j.keepPart(s, account, "A new account has none of the grants that others gave the old one.")
 	if account.Replaced() {
 		return // its roles go with it
 	}
@@ -35,27 +35,27 @@ func (j *judge) serviceAccount(s *guard.Subject) {
 		j.refuseDisruption(s, account, "Whatever runs as it would lose its access.")
 	}
 	for _, role := range s.All(address.TypeRole) {
-		j.show(s, role, granted)
+		j.showPart(s, role, granted)
 		if !account.Is(tfplan.Create) { // a new account needs its roles granted anew
-			j.keep(s, role, "Its firewalls may need the role, as to write logs or to see their network.")
+			j.keepPart(s, role, "Its firewalls may need the role, as to write logs or to see their network.")
 		}
 	}
 }
 
 func (j *judge) bucket(s *guard.Subject) {
 	bucket := s.Main()
-	j.show(s, bucket, byAttribute("name"))
+	j.showPart(s, bucket, byAttribute("name"))
 	j.refuseRebuilding(s, bucket, "To have another, give the bucket a new name and retire this one.")
 	if bucket.Exists() {
 		s.Report.Condition = "in " + bucket.Before().At("location").String()
 	}
 	for _, reader := range s.All(address.TypeReader) {
-		j.show(s, reader, granted)
+		j.showPart(s, reader, granted)
 		needsGrant := func(vm *tfplan.Resource) bool {
 			return vm.After().At("service_account", 0, "email").Text() == reader.Key() && strings.HasPrefix(bootFolder(vm), s.Report.Object.Key+"/")
 		}
 		if reader.Dropped() && slices.ContainsFunc(j.all(address.TypeInstance), needsGrant) {
-			j.keep(s, reader, "The next firewall to boot could not read its files.")
+			j.keepPart(s, reader, "The next firewall to boot could not read its files.")
 		}
 	}
 }

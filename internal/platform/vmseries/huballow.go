@@ -21,10 +21,10 @@ import (
 // a VM without tags, and one with each tag that a changed rule has.
 func (j *judge) allowRules(s *guard.Subject) {
 	for _, r := range s.All(address.TypeAllowRule) {
-		j.show(s, r, describeRule)
+		j.showPart(s, r, describeRule)
 		j.refuseDisruption(s, r, "A rule that is kept elsewhere may then decide its packets.")
 		if r.Dropped() || leavesVPC(r) {
-			j.keep(s, r, "Even if another rule takes its place, new connections may be dropped until that is made.")
+			j.keepPart(s, r, "Even if another rule takes its place, new connections may be dropped until that is made.")
 		} else {
 			j.refuseNameClash(s, r)
 		}

@@ -14,12 +14,12 @@ import (
 	"github.com/standpat/standpat/policy"
 )
 
-// loadBalancer reads the reports of the firewalls, which come before it in the table of kinds.
+// loadBalancer judges a load balancer. It reads the firewalls' reports, which are done since firewalls come first in the table of kinds.
 func (j *judge) loadBalancer(s *guard.Subject) {
 	rule, service, ip := s.Main(), s.One(address.TypeBackendService), s.One(address.TypeIP)
 	j.balancerCondition(s, service)
 	j.noteLostParts(s)
-	// One edit may replace several of these, and the first is the one that it was made to.
+	// Replacing one of these replaces those after it too, so only the first is the cause.
 	for _, r := range []*tfplan.Resource{ip, service, rule} {
 		if r.Replaced() {
 			j.refuseRebuilding(s, r, "To have another, add a second load balancer, move the routes or clients over, and retire this one.")
@@ -44,17 +44,17 @@ func (j *judge) loadBalancer(s *guard.Subject) {
 	for _, r := range guard.Where(s.Resources, (*tfplan.Resource).IsPart) {
 		switch r.Type {
 		case address.TypeAllowRule:
-			j.show(s, r, describeRule)
+			j.showPart(s, r, describeRule)
 			if r.Dropped() {
-				j.keep(s, r, "Unless another rule lets the probes in, every firewall behind it would count as unhealthy.")
+				j.keepPart(s, r, "Unless another rule lets the probes in, every firewall behind it would count as unhealthy.")
 			}
 		case address.TypeHealthCheck, address.TypeGlobalHealthCheck:
-			j.show(s, r, describeProbe)
-			j.keep(s, r, "")
+			j.showPart(s, r, describeProbe)
+			j.keepPart(s, r, "")
 			j.refuseDisruption(s, r, "All its firewalls are probed in the new way at once, and get no traffic unless they answer.")
 		default:
-			j.show(s, r, byAttribute("name"))
-			j.keep(s, r, "")
+			j.showPart(s, r, byAttribute("name"))
+			j.keepPart(s, r, "")
 			j.refuseDisruption(s, r, "Connections may be dropped, or go to another firewall than the one that knows them.")
 		}
 	}
@@ -83,7 +83,7 @@ type backend struct {
 
 func (b backend) String() string { return b.name }
 
-// serves is true of a group that belongs to no firewall, as nothing says otherwise.
+// serves reports whether a backend carries traffic now. A group that belongs to no firewall is taken to.
 func (b backend) serves() bool { return b.firewall == nil || serves(b.firewall) }
 
 // stays reports whether a backend still has a VM after the plan.
@@ -199,7 +199,8 @@ func (j *judge) keepProbes(s *guard.Subject, service *tfplan.Resource) {
 			return len(blocked) == 0, cmp.Or(errRules, errProbes, err) == nil
 		}
 		before, knownBefore := admitted((*tfplan.Resource).Before)
-		if after, knownAfter := admitted((*tfplan.Resource).After); before && knownBefore && knownAfter && !after {
+		after, knownAfter := admitted((*tfplan.Resource).After)
+		if newlyShutOut := before && !after; newlyShutOut && knownBefore && knownAfter {
 			j.Refuse(s.Refusal(probesBlocked, fmt.Sprintf("would find %s unhealthy, because the rules of %s would no longer let its probes in", b, network.Short()),
 				"Keep a rule that lets them in on TCP port "+probePort(check.After())+"."), service.Identity())
 			return

@@ -12,7 +12,7 @@ import (
 
 func (j *judge) network(s *guard.Subject) {
 	if vpc := s.One(address.TypeNetwork); vpc != nil {
-		j.show(s, vpc, byAttribute("name"))
+		j.showPart(s, vpc, byAttribute("name"))
 		if isHalfMade(s, vpc) {
 			j.refuseHalfMadeVPC(s, vpc)
 		} else {
@@ -21,7 +21,7 @@ func (j *judge) network(s *guard.Subject) {
 		if vpc.Replaced() {
 			return // all its parts go with it
 		}
-		j.keep(s, vpc, "")
+		j.keepPart(s, vpc, "")
 		j.refuseDisruption(s, vpc, "Google takes a new MTU only while every VM in the VPC is stopped, and regional routing cuts other regions off from a Cloud Router.")
 	}
 	for _, subnetwork := range s.All(address.TypeSubnetwork) {
@@ -52,8 +52,8 @@ func (j *judge) refuseHalfMadeVPC(s *guard.Subject, vpc *tfplan.Resource) {
 }
 
 func (j *judge) subnetwork(s *guard.Subject, r *tfplan.Resource) {
-	j.show(s, r, describeSubnetwork)
-	j.keep(s, r, "Google refuses that while any VM is in it.")
+	j.showPart(s, r, describeSubnetwork)
+	j.keepPart(s, r, "Google refuses that while any VM is in it.")
 	j.refuseDisruption(s, r, "Its VMs would lose the addresses that they have from it.")
 	if r.Is(tfplan.Update) && describeSubnetwork(r.Before()) != describeSubnetwork(r.After()) {
 		s.Note("The range of its %s can never be narrowed again.", partName(r))
@@ -74,8 +74,8 @@ func (j *judge) peering(s *guard.Subject) {
 		return
 	}
 	for _, half := range s.All(address.TypePeering) {
-		j.show(s, half, func(v tfplan.Value) string { return "with " + v.At("peer_network").Short() })
-		j.keep(s, half, harm)
+		j.showPart(s, half, func(v tfplan.Value) string { return "with " + v.At("peer_network").Short() })
+		j.keepPart(s, half, harm)
 		j.refuseDisruption(s, half, harm)
 	}
 }

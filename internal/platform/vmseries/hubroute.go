@@ -14,7 +14,7 @@ import (
 
 func (j *judge) routes(s *guard.Subject) {
 	for _, r := range s.All(address.TypeRoute) {
-		j.show(s, r, j.describeRoute)
+		j.showPart(s, r, j.describeRoute)
 		switch {
 		case r.Imported() && r.Destroyed(): // refused with the other imports
 		case r.Is(tfplan.Replace):
@@ -24,7 +24,7 @@ func (j *judge) routes(s *guard.Subject) {
 		case r.Is(tfplan.CreateFirst) && !leavesVPC(r):
 			j.routeEdit(s, r)
 		default:
-			j.keep(s, r, "Its packets would take another route, which may bypass the firewalls, or be dropped.")
+			j.keepPart(s, r, "Its packets would take another route, which may bypass the firewalls, or be dropped.")
 		}
 		if r.Made() {
 			j.refuseDiversion(s, r)

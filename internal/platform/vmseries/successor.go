@@ -167,7 +167,7 @@ func (n *successor) checkPublicIP(ip tfplan.Value) {
 	}
 	after, hasIt := n.vm.After(), slices.ContainsFunc(publicIPsOf(n.vm.Before()), isIt)
 	switch found, outcome := n.find(publicAddress(after.At("project").Text(), after.At("zone").Text(), ip.Text())); {
-	case hasIt && outcome == answered && found.At("addresses").Empty(): // a state does not tell an adoption that
+	case hasIt && outcome == answered && found.At("addresses").Empty(): // adopt cannot always see that in a state
 		n.refuse(fmt.Sprintf("its public IP %s is ephemeral, and Google takes it back from a VM that stops", ip), "Reserve that address first.", ip.String())
 	case hasIt:
 	case outcome != answered:
