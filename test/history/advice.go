@@ -52,6 +52,7 @@ var remedies = []remedy{
 		s.platform.mend(s)
 	}},
 	{regexp.MustCompile(`(?:mend it|or), (?:or )?run: standpat redeploy (\S+)`), redeploy},
+	{regexp.MustCompile(`To give it another VM first, .* run: standpat redeploy (\S+)`), redeploy},
 }
 
 // acceptable matches a refusal that can be accepted, from its cause to its ID.
@@ -109,7 +110,7 @@ func (s *site) recover() {
 		if advice == nil {
 			s.fail("a run that fails gives advice that has not been tried", &story)
 		}
-		s.log("following %q", advice)
+		s.owner.Logf("following %q", advice)
 		fmt.Fprintf(&story, "--- following %q\n\n", advice)
 		followed = append(followed, advice...)
 	}

@@ -80,6 +80,7 @@ func TestSeeds(t *testing.T) {
 		{"fwaas", history.Standpat, sandbox.New, 14, 0},
 		{"oneflow", history.Standpat, sandbox.NewExtended, 6, 1},
 		{"fwaas", history.Standpat, sandbox.NewExtended, 30, 1},
+		{"hub", history.Standpat, sandbox.NewLong, 30, 1},
 		{"vmseries", history.Terraform, sandbox.NewExtended, 4, 1},
 		{"oneflow", history.Terraform, sandbox.NewExtended, 9, 1},
 		{"fwaas", history.Terraform, sandbox.NewExtended, 4, 1},
@@ -142,7 +143,7 @@ func TestSoak(t *testing.T) {
 }
 
 func TestADrawnHistoryReadsBack(t *testing.T) {
-	for _, name := range []string{"vmseries", "oneflow", "fwaas"} {
+	for _, name := range []string{"vmseries", "hub", "oneflow", "fwaas"} {
 		for seed := range uint64(100) {
 			drawn := history.Draw(name, history.Standpat, seed, 5)
 			if again := history.Draw(name, history.Standpat, seed, 5); !slices.Equal(parse(t, drawn.String()).Steps, again.Steps) {

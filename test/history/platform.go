@@ -4,17 +4,18 @@ import "maps"
 
 // A platform is what can happen on one cloud, and what must hold there.
 type platform struct {
-	name   string // of its stack and its section of the config
-	config string // the environment at the start
+	name   string // of its stack and its section of the config, unless only standpat applies it
+	config string // the environment at the start, unless prepare writes it
 
 	requests changes // the edits that the platform is about, which are drawn most often
 	edits    changes
 	byHand   changes // what someone does in the cloud's console
 	troubles changes // faults of the cloud, and mistakes in the config, which last until mend
 
-	needGuard []string // the changes whose harm plain Terraform cannot see
-	otherRun  string   // the step that is drawn as often as apply
-	writes    int      // about how many a busy run makes
+	needGuard    []string // the changes whose harm plain Terraform cannot see
+	onlyStandpat bool     // plain Terraform takes none of the steps that it is about
+	otherRun     string   // the step that is drawn as often as apply
+	writes       int      // about how many a busy run makes
 
 	prepare func(*site) // makes what the config expects to find; may be nil
 	mend    func(*site) // ends every trouble
@@ -31,7 +32,7 @@ type platform struct {
 // changes are steps that run no command, by their names.
 type changes map[string]func(*site)
 
-var platforms = map[string]*platform{firewalls.name: &firewalls, services.name: &services, policies.name: &policies}
+var platforms = map[string]*platform{firewalls.name: &firewalls, hub.name: &hub, services.name: &services, policies.name: &policies}
 
 func (p *platform) change(name string) (change func(*site), ok bool) {
 	all := changes{}

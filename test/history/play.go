@@ -32,7 +32,7 @@ type Tally struct {
 // A site is one environment, with the sandbox that it is deployed in.
 type site struct {
 	*sandbox.Sandbox
-	log      func(format string, args ...any)
+	owner    sandbox.Owner
 	platform *platform
 	runner   Runner
 	tally    *Tally
@@ -52,7 +52,7 @@ func (p Player) Play(t testing.TB, h History) (tally Tally, failure *Failure) {
 	owner := &attempt{TB: t}
 	failure = catch(func() {
 		defer owner.cleanUp()
-		s := &site{Sandbox: p.Open(owner), log: t.Logf, platform: platforms[h.Platform], runner: p.Runner, tally: &tally}
+		s := &site{Sandbox: p.Open(owner), owner: owner, platform: platforms[h.Platform], runner: p.Runner, tally: &tally}
 		s.begin()
 		for _, step := range h.Steps {
 			tally.Steps++
@@ -68,13 +68,16 @@ func (p Player) Play(t testing.TB, h History) (tally Tally, failure *Failure) {
 
 func (s *site) begin() {
 	s.Write(configFile, s.platform.config)
+	if s.runner == Terraform && s.platform.onlyStandpat {
+		s.fail("the runner suits the platform", "plain Terraform cannot play a history of", s.platform.name)
+	}
 	if s.runner == Terraform {
 		s.put("protect", true)
 	}
-	s.commits, s.lastGood = []string{s.Read(configFile)}, s.Read(configFile)
 	if s.platform.prepare != nil {
 		s.platform.prepare(s)
 	}
+	s.commits, s.lastGood = []string{s.Read(configFile)}, s.Read(configFile)
 }
 
 func (s *site) take(step string) {
