@@ -77,7 +77,7 @@ var kinds = []KindInfo{
 		},
 		ConfigPath: []string{"vmseries", "fleets", "*", "firewalls"},
 
-		BeforeRedeploy: "Deactivate a firewall's licence before you apply, or its credits are lost. With upgrade.license_api_key, apply --rolling does that.",
+		BeforeRedeploy: "Deactivate a firewall's licence only when its turn comes, since that restarts it. If that is left out, its credits are lost. With upgrade.license_api_key, leave it to apply --rolling.",
 	},
 	{
 		Kind: Network, Platform: VMSeries, Main: TypeNetwork, PlainKey: true, MayBeElsewhere: true,
