@@ -85,6 +85,9 @@ func (s stack) examineAll(ctx context.Context, firewalls []address.Object) map[a
 			if !errors.Is(err, xmlapi.ErrBusy) { // a firewall that fetches content still works
 				results[i].check = err
 			}
+			if results[i].passes() && s.Intent.Firewalls[firewall.Key].HA {
+				results[i].check = checkMember(ctx, f)
+			}
 		})
 	}
 	asking.Wait()

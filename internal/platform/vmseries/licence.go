@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/platform/vmseries/health"
 	"github.com/standpat/standpat/internal/platform/vmseries/xmlapi"
+	"github.com/standpat/standpat/internal/tf"
 )
 
 // answers reports whether the VM that the firewall had when the run began is there to be asked.
@@ -83,7 +86,30 @@ func (r *roll) deactivate(ctx context.Context, turns []*turn) error {
 	if err := r.write(turns, intend, func() error { return r.applyStep(ctx, turns) }); err != nil {
 		return err
 	}
-	return r.sideBySide(ctx, turns, visit.deactivate)
+	hasBefore := func(t *turn) bool { return len(t.wanted.Upgrade.Before) > 0 }
+	failed := r.sideBySide(ctx, guard.Where(turns, hasBefore), visit.runBefore)
+	if ctx.Err() != nil {
+		return tf.ErrInterrupted
+	}
+	turns = guard.Where(turns, func(t *turn) bool { return t.err == nil })
+	if slices.ContainsFunc(turns, func(t *turn) bool { return hasBefore(t) && t.hasLicenseKey() }) {
+		// The command may have run for long. If another run has put the firewall back meanwhile, this plan shows it.
+		if _, err := r.NextDetour(ctx); err != nil {
+			return errors.Join(failed, stop(turns, err))
+		}
+	}
+	return errors.Join(failed, r.sideBySide(ctx, turns, visit.deactivate))
+}
+
+func (v visit) runBefore(ctx context.Context) error {
+	own, err := v.own()
+	if err != nil {
+		return err
+	}
+	if err = v.runCommand(ctx, "upgrade.before", v.wanted.Upgrade.Before); err != nil {
+		v.noteIfStillLicensed(ctx, own) // the command may be one that deactivates
+	}
+	return err
 }
 
 func (v visit) deactivate(ctx context.Context) error {
@@ -91,9 +117,10 @@ func (v visit) deactivate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(v.wanted.Upgrade.Before) > 0 {
-		if err := v.runCommand(ctx, "upgrade.before", v.wanted.Upgrade.Before); err != nil {
-			v.noteIfStillLicensed(ctx, own) // the command may be one that deactivates
+	if len(v.wanted.Upgrade.Before) > 0 && !v.unfit { // the last look at the peers is as old as the command
+		peers, err := v.locatePeers()
+		if err := cmp.Or(err, v.allServe(ctx, peers)); err != nil {
+			v.noteIfStillLicensed(ctx, own)
 			return err
 		}
 	}

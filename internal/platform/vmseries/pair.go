@@ -43,6 +43,29 @@ func (v visit) checkPair(ctx context.Context, own health.Firewall, peers []healt
 	return nil
 }
 
+// checkUnpaired refuses to drain a member of a pair. The active one would stay active, and so nobody would get the traffic.
+func (v visit) checkUnpaired(ctx context.Context, own health.Firewall) error {
+	if !v.answers(own) || !v.leavesGroup() || len(v.peers) == 0 {
+		return nil
+	}
+	if ha, err := own.API.HA(ctx); err == nil && ha.Enabled && ha.Mode == xmlapi.ActivePassive {
+		return fmt.Errorf("%s is a member of an active/passive pair, which must fail over and cannot be drained; add ha: true to its fleet", v.firewall)
+	}
+	return nil
+}
+
+// checkMember returns an error unless a member of a pair has the traffic or could get it.
+func checkMember(ctx context.Context, f health.Firewall) error {
+	ha, err := f.API.HA(ctx)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w: %w", health.ErrNoAnswer, err)
+	case ha.State != xmlapi.Active && ha.State != xmlapi.Passive:
+		return fmt.Errorf("it is %s, and neither active nor passive", cmp.Or(ha.State, "in no pair"))
+	}
+	return nil
+}
+
 func (v visit) checkVersions(ctx context.Context, own, peer health.Firewall, ha xmlapi.HA) error {
 	theirs, err := peer.API.System(ctx)
 	if err != nil {

@@ -97,9 +97,12 @@ func (v visit) checkPeers(ctx context.Context) error {
 		return err
 	}
 	if v.wanted.HA {
-		if err := v.checkPair(ctx, own, peers); err != nil {
-			return err
-		}
+		err = v.checkPair(ctx, own, peers)
+	} else {
+		err = v.checkUnpaired(ctx, own)
+	}
+	if err != nil {
+		return err
 	}
 	if err := v.await(ctx, checking, peers, v.standsIn(health.Firewall.Try)); err != nil {
 		return err
@@ -176,10 +179,15 @@ func (v visit) peersStillServe(ctx context.Context, result *guard.Result) error 
 		}
 	}
 	peers, err := v.locatePeers()
+	return cmp.Or(err, v.allServe(ctx, peers))
+}
+
+// allServe tries each of the peers once.
+func (v visit) allServe(ctx context.Context, peers []health.Firewall) error {
 	for _, peer := range peers {
 		if cause := v.standsIn(works)(peer, ctx); cause != nil {
 			return errors.New(failure{firewall: address.Firewall.Named(peer.Key), cause: cause.Error()}.String())
 		}
 	}
-	return err
+	return nil
 }

@@ -45,6 +45,8 @@ type upgrade struct {
 	Suspended  bool `json:"suspended,omitempty"`  // it may have been taken out of its pair
 	Delicensed bool `json:"delicensed,omitempty"` // it may have lost its licence
 	Panorama   bool `json:"panorama,omitempty"`   // it was connected, so its successor must be too
+
+	AsksPANOS bool `json:"asks_panos,omitempty"` // the turn has had health.panos
 }
 
 func (u upgrade) String() string {

@@ -32,7 +32,11 @@ func (s stack) vm(firewall address.Object) *tfplan.Resource {
 }
 
 func (s stack) part(firewall address.Object, resourceType string) *tfplan.Resource {
-	for _, r := range s.Plan.Resources {
+	return partIn(s.Plan.Plan, firewall, resourceType)
+}
+
+func partIn(plan *tfplan.Plan, firewall address.Object, resourceType string) *tfplan.Resource {
+	for _, r := range plan.Resources {
 		if r.Type != resourceType || r.Deposed != "" {
 			continue
 		}

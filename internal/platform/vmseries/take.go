@@ -28,7 +28,7 @@ func (r *roll) take(ctx context.Context, next step, turns []*turn) error {
 	case applyChange:
 		return r.applyChange(ctx, turns)
 	case awaitReady:
-		return r.sideBySide(ctx, turns, visit.awaitReady)
+		return r.sideBySide(ctx, turns, func(v visit, ctx context.Context) error { return v.awaitReady(ctx, "booting") })
 	case runAfter:
 		return r.sideBySide(ctx, turns, visit.runAfter)
 	case join:
@@ -74,23 +74,44 @@ func (r *roll) drain(ctx context.Context, turns []*turn) error {
 	if err := r.write(turns, leave, func() error { return r.applyStep(ctx, turns) }); err != nil {
 		return err
 	}
-	return r.sideBySide(ctx, turns, visit.drain)
+	untilOneFails, endAll := context.WithCancel(ctx)
+	defer endAll() // a firewall that must go back does not wait for the others
+	return r.sideBySide(ctx, turns, func(v visit, _ context.Context) error {
+		err := v.drain(untilOneFails)
+		if err != nil {
+			endAll()
+		}
+		return err
+	})
 }
 
+// peerFailures is how many tries in a row the peers must fail to end a drain.
+const peerFailures = 3
+
 // drain waits for the whole time whatever the firewall says of its sessions, since probes keep those above zero.
+// It fails if a peer does while the firewall itself works, as it is then needed again.
 func (v visit) drain(ctx context.Context) error {
 	f, err := v.own()
+	if err != nil {
+		return err
+	}
+	peers, err := v.locatePeers()
 	if err != nil {
 		return err
 	}
 	v.tell("draining", "for "+v.drainTime().String())
 	ctx, cancel := context.WithTimeout(ctx, v.drainTime())
 	defer cancel()
-	for {
+	for failures := 0; ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(f.Check.Interval):
+		}
+		if err := v.allServe(ctx, peers); err == nil {
+			failures = 0
+		} else if failures++; failures >= peerFailures && !v.unfit && works(f, ctx) == nil && ctx.Err() == nil {
+			return err
 		}
 		if f.API == nil {
 			continue
@@ -125,7 +146,7 @@ func (r *roll) applyChange(ctx context.Context, turns []*turn) error {
 	return r.write(turns, release, func() error { return r.stage(ctx) })
 }
 
-func (v visit) awaitReady(ctx context.Context) error {
+func (v visit) awaitReady(ctx context.Context, phase string) error {
 	f, err := v.own()
 	switch {
 	case err != nil:
@@ -136,7 +157,7 @@ func (v visit) awaitReady(ctx context.Context) error {
 		return nil
 	}
 	f.NeedsPanorama = v.record.Panorama
-	return v.await(ctx, "booting", []health.Firewall{f}, v.isReady)
+	return v.await(ctx, phase, []health.Firewall{f}, v.isReady)
 }
 
 // isReady is the firewall's check, with what only its turn knows to ask.
@@ -159,8 +180,12 @@ func (v visit) isReady(f health.Firewall, ctx context.Context) error {
 	return nil
 }
 
+// runAfter waits for the firewall again, since the command may have begun a commit or a restart.
 func (v visit) runAfter(ctx context.Context) error {
-	return v.runCommand(ctx, "upgrade.after", v.wanted.Upgrade.After)
+	if err := v.runCommand(ctx, "upgrade.after", v.wanted.Upgrade.After); err != nil {
+		return err
+	}
+	return v.awaitReady(ctx, "running upgrade.after")
 }
 
 func (v visit) runCommand(ctx context.Context, key string, command []string) error {

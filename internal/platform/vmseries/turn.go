@@ -97,6 +97,7 @@ func (t *turn) begin(record upgrade, vm tfplan.Value, groupExists bool) {
 	if !t.resumed || record.Phase == joining {
 		record.InService = t.running && (t.inGroup || !groupExists)
 	}
+	record.AsksPANOS = record.AsksPANOS || asksPANOS(t.wanted)
 	t.record, t.recorded = record, t.resumed
 
 	isOut := t.leavesGroup() && !t.inGroup
@@ -116,6 +117,12 @@ func (t *turn) leavesGroup() bool { return t.phased() && t.hasGroup && !t.wanted
 // drained reports whether an earlier run has waited out the drain, and nothing has put the firewall back since.
 func (t *turn) drained() bool {
 	return t.resumed && !t.inGroup && (t.record.Phase == deactivating || t.record.Phase == booting)
+}
+
+// lostItsCheck reports whether health.panos has left the config while a new VM has yet to pass it.
+func (t *turn) lostItsCheck() bool {
+	awaitsNewVM := !t.retires && t.record.Phase != joining && (t.deletesVM || !t.record.InService)
+	return awaitsNewVM && t.record.AsksPANOS && !asksPANOS(t.wanted)
 }
 
 // held reports whether a step must leave the firewall's VM as it is.

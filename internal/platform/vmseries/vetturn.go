@@ -32,6 +32,13 @@ func (s stack) vetTurns(ctx context.Context) error {
 		if t.record.Delicensed && !t.deletesVM {
 			v.vetWithdrawal(ctx)
 		}
+		if t.lostItsCheck() {
+			s.Result.Refuse(guard.Refusal{
+				Kind: mayLackLicence, Objects: []string{t.firewall.String()},
+				Cause:  fmt.Sprintf("%s would get traffic with nobody asking PAN-OS whether it is ready and licensed, because health.panos has gone since its upgrade began.", t.firewall),
+				Remedy: "Put health.panos back, or make sure of that yourself.",
+			}, t.record.VMID, t.record.Since)
+		}
 		if t.goesDown && asksPANOS(t.wanted) {
 			if err := v.vetLogin(ctx); err != nil {
 				return err

@@ -62,7 +62,9 @@ func (r *roll) detour(wanted upgrades) rollout.Detour {
 		},
 		// The state is not locked between steps.
 		Check: func(plan *tfplan.Plan) error {
-			if found := recordedUpgrades(plan, r.Intent); !maps.Equal(found, r.inState) && !(len(found) > 0 && maps.Equal(found, wanted)) {
+			found := recordedUpgrades(plan, r.Intent)
+			ours := maps.Equal(found, r.inState) || len(found) > 0 && maps.Equal(found, wanted)
+			if !ours || r.hasSuccessor(plan) {
 				r.halted = true
 				return errTakenOver
 			}
@@ -75,6 +77,15 @@ func (r *roll) detour(wanted upgrades) rollout.Detour {
 		}
 	}
 	return detour
+}
+
+// hasSuccessor reports whether a firewall that waits for its turn has another VM than this run was to take down.
+// A run that has done the whole turn meanwhile leaves no other trace.
+func (r *roll) hasSuccessor(plan *tfplan.Plan) bool {
+	return slices.ContainsFunc(guard.Where(r.all, (*turn).held), func(t *turn) bool {
+		vm := partIn(plan, t.firewall, address.TypeInstance)
+		return vm.Exists() && vm.Before().At("instance_id").Text() != t.record.VMID
+	})
 }
 
 func membershipOf(firewall address.Object) string { return address.TypeMembership + "." + firewall.Key }
