@@ -89,6 +89,7 @@ func TestRollKeepsAVMThatKeepsItsLicence(t *testing.T) {
 
 	t.Log("The redeploy is withdrawn, and it rejoins. A run that another has overtaken meanwhile stops.")
 	sb.Write(h.File, unbumped)
+	sb.Edit(h.File, "timeout: 20s", "timeout: 10m") // or the first would give up while it is stopped
 	waiting := sb.Journal.Hold(journal.Match{Service: panos.Service, Path: "^fw-a/show panorama-status$", Read: true})
 	overtaken := h.command(rollArgs...).Start()
 	overtaken.WaitForFault(waiting)
