@@ -18,7 +18,7 @@ import (
 type examination struct{ check, balancers error }
 
 // examine reports as down each firewall that fails its check, or that a load balancer finds unhealthy.
-// Where that cannot be told it says so, since whoever asks for the status need not be able to reach the firewalls.
+// If it cannot tell, it reports that and does not fail, since status may run on a machine that cannot reach the firewalls.
 func (s stack) examine(ctx context.Context) error {
 	examined := s.examineAll(ctx, s.firewalls(func(o guard.Object) bool {
 		return !o.Down && s.Intent.Firewalls[o.Object.Key].Health != nil
@@ -41,8 +41,9 @@ func (s stack) examine(ctx context.Context) error {
 		if s.Intent.Firewalls[o.Object.Key].HA && somePeer(examination.isServing) {
 			own.balancers = nil // the passive member fails probes by design
 		}
+		silentThoughInReach := errors.Is(own.check, health.ErrNoAnswer) && somePeer(examination.passes)
 		switch {
-		case isVerdict(own.check), errors.Is(own.check, health.ErrNoAnswer) && somePeer(examination.passes):
+		case isVerdict(own.check), silentThoughInReach:
 			o.Down, o.Outage = true, "does not pass its health check ("+s.Dir.Redact(own.check.Error())+")"
 		case isVerdict(own.balancers):
 			o.Down, o.Outage = true, "gets no traffic, as "+s.Dir.Redact(own.balancers.Error())

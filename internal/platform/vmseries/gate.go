@@ -66,7 +66,7 @@ func (s stack) await(ctx context.Context, firewalls []address.Object) error {
 
 func (s stack) awaitLocated(ctx context.Context, located []health.Firewall, try func(health.Firewall, context.Context) error) error {
 	var said time.Time
-	err := health.AwaitThat(ctx, located, try, func(f health.Firewall, cause error) {
+	err := health.Await(ctx, located, try, func(f health.Firewall, cause error) {
 		if time.Since(said) > 30*time.Second {
 			s.Tell(rollout.Waiting{
 				Objects: []address.Object{address.Firewall.Named(f.Key)},

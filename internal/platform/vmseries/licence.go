@@ -18,8 +18,9 @@ func (t *turn) answers(own health.Firewall) bool {
 	return own.API != nil && t.running && !t.unreachable
 }
 
-// learnOfOldVM asks what must be known once the VM has gone, and installs the licensing key while a
-// failure costs nothing. A VM that does not answer stops the turn only if its licence is at stake.
+// learnOfOldVM records the VM's serial and whether it is connected to Panorama, which cannot be asked once it
+// has gone. It also installs the licensing key, now that a failure still costs nothing. A VM that does not
+// answer stops the turn only if its licence is to be deactivated.
 func (v visit) learnOfOldVM(ctx context.Context, own health.Firewall) error {
 	if !v.answers(own) {
 		return nil
@@ -62,7 +63,7 @@ func (v visit) installLicenseKey(ctx context.Context, own health.Firewall) error
 	return nil
 }
 
-// awaitSystem waits through a restart until what PAN-OS says of itself passes a test, and else returns the last reason.
+// awaitSystem asks PAN-OS about itself until the answer passes a test, which may take a restart. At the timeout it returns the last failure.
 func (v visit) awaitSystem(ctx context.Context, phase string, own health.Firewall, test func(xmlapi.System) error) (system xmlapi.System, last error) {
 	own.Check.StableFor = 0
 	err := v.await(ctx, phase, []health.Firewall{own}, func(f health.Firewall, ctx context.Context) error {
@@ -77,7 +78,7 @@ func (v visit) awaitSystem(ctx context.Context, phase string, own health.Firewal
 	return system, nil
 }
 
-// deactivate records its intent first, so that no later run takes the firewall for unharmed.
+// deactivate first records that the licence may be gone, so that no later run takes the firewall for unharmed.
 func (r *roll) deactivate(ctx context.Context, turns []*turn) error {
 	intend := func(t *turn) {
 		t.enter(deactivating)
@@ -134,7 +135,7 @@ func (v visit) deactivate(ctx context.Context) error {
 	return nil
 }
 
-// returnLicence believes only what the firewall says of its licence afterwards, since no reply of PAN-OS is sure.
+// returnLicence deactivates the licence, and waits until PAN-OS says that it has none. The reply to the request itself does not prove that.
 func (v visit) returnLicence(ctx context.Context, own health.Firewall) error {
 	const phase = "deactivating its licence"
 	v.tell(phase, v.record.oldVM())

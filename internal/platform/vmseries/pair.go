@@ -76,7 +76,7 @@ func (v visit) checkVersions(ctx context.Context, own, peer health.Firewall, ha 
 			return fmt.Errorf("%s would not pair with firewall/%s: %w", v.firewall, peer.Key, err)
 		}
 	}
-	// Members on different versions cannot share their configuration, and one that is being mended need not.
+	// Members need not have the same configuration if one is being mended, and cannot if they run different versions.
 	if ha.ConfigSynced || v.resumed || !v.answers(own) || works(own, ctx) != nil {
 		return nil
 	}
@@ -148,7 +148,8 @@ func (v visit) suspend(ctx context.Context) error {
 	return v.await(ctx, phase, peers, v.standsIn(works))
 }
 
-// rejoinPair undoes a suspension that has outlasted the change, and returns nil once the member could take the traffic, or has it.
+// rejoinPair returns nil once the member has the traffic or could take it. If the member is still suspended
+// by this upgrade, it is first made functional again.
 func (v visit) rejoinPair(ctx context.Context, f health.Firewall) error {
 	ha, err := f.API.HA(ctx)
 	switch {

@@ -65,7 +65,7 @@ func (r *roll) checkPeers(ctx context.Context, turns []*turn) error {
 	return r.sideBySide(ctx, turns, visit.checkPeers)
 }
 
-// vouchForPeers asks the user about those that have no check.
+// vouchForPeers asks the user whether the peers that have no health check carry traffic.
 func (r *roll) vouchForPeers(ctx context.Context, t *turn) error {
 	unchecked := r.unchecked(t.peers)
 	if len(unchecked) == 0 || t.retires {
@@ -110,7 +110,7 @@ func (v visit) checkPeers(ctx context.Context) error {
 	return v.checkRoom(ctx, own, peers)
 }
 
-// locatePeers returns those of which a check or a load balancer can tell.
+// locatePeers returns the peers that have a health check or are behind one of the hub's load balancers.
 func (v visit) locatePeers() (located []health.Firewall, err error) {
 	for _, peer := range guard.Where(v.peers, v.site.canBeAsked) {
 		f, err := v.site.firewall(peer, v.site.Intent.Firewalls[peer.Key].Health)
@@ -139,7 +139,7 @@ func (v visit) standsIn(try func(health.Firewall, context.Context) error) func(h
 	}
 }
 
-// works is one try of a firewall's check, in which a job that is running is no fault.
+// works tries a firewall's check once. A job that is running does not count as a failure, since the firewall still passes traffic.
 func works(f health.Firewall, ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, singleTry)
 	defer cancel()
@@ -149,9 +149,13 @@ func works(f health.Firewall, ctx context.Context) error {
 	return nil
 }
 
-// checkRoom makes sure that the peers can track the firewall's connections beside their own, if they can all say.
+// checkRoom makes sure that the peers have room for the firewall's sessions beside their own. It passes if
+// any of them has no health.panos, since the room is then unknown.
 func (v visit) checkRoom(ctx context.Context, own health.Firewall, peers []health.Firewall) error {
-	if !v.answers(own) || v.wanted.HA || !v.inGroup && v.hasGroup || len(peers) == 0 || len(peers) < len(v.peers) {
+	isOutOfGroup := v.hasGroup && !v.inGroup
+	handsOverSessions := v.answers(own) && !v.wanted.HA && !isOutOfGroup // the peer of a pair has them already
+	allPeersLocated := len(peers) > 0 && len(peers) >= len(v.peers)
+	if !handsOverSessions || !allPeersLocated {
 		return nil
 	}
 	room := 0

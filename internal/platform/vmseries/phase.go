@@ -64,8 +64,8 @@ func (u upgrade) oldVM() string {
 	return fmt.Sprintf("the VM %s (serial %s)", u.VM, u.Serial)
 }
 
-// caughtUp corrects a record for the VM that the firewall has now, of which a killed run may have
-// recorded nothing. The ID is "" if there is no VM.
+// caughtUp returns the record as it should be for the VM that the firewall has now. A killed run may have
+// replaced or deleted the VM without recording that. The ID is "" if there is no VM.
 func (u upgrade) caughtUp(vmID string) upgrade {
 	if u.VMID == vmID {
 		return u
@@ -170,11 +170,12 @@ func (j *judge) deactivatesLicence(s *guard.Subject) bool {
 	return !j.isDestroyed(s) && upgradeSettings(j.Plan, j.Intent, s.Report.Object).Upgrade.LicenseKeySecret != ""
 }
 
+// asksForSteps reports whether a firewall's settings name a step that only a rolling run takes, other than the drain.
 func asksForSteps(wanted intent.Firewall) bool {
 	return asksPANOS(wanted) || len(wanted.Upgrade.Before)+len(wanted.Upgrade.After) > 0
 }
 
-// asksPANOS is true of every firewall that has a licensing key or is one of a pair.
+// asksPANOS reports whether a firewall has health.panos. Every one that has a licensing key or is in a pair must.
 func asksPANOS(wanted intent.Firewall) bool {
 	return wanted.Health != nil && wanted.Health.PANOS != nil
 }

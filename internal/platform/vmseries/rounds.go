@@ -44,11 +44,10 @@ func (r *roll) run(ctx context.Context) error {
 }
 
 func (r *roll) takeRounds(ctx context.Context) error {
-	comesBack := func(t *turn) bool { return t.goesDown && !t.retires }
-	left := guard.Where(r.all, comesBack)
+	left := guard.Where(r.all, (*turn).comesBack)
 
 	// The first round brings up what the others rely on. No plan has both retirements and firewalls that go down and come back.
-	first := slices.DeleteFunc(slices.Clone(r.all), comesBack)
+	first := slices.DeleteFunc(slices.Clone(r.all), (*turn).comesBack)
 	if arrivals := guard.Where(first, func(t *turn) bool { return !t.retires }); len(arrivals) > 0 {
 		r.Tell(rollout.BringingUp{Objects: firewallsOf(arrivals)})
 	}
@@ -76,7 +75,7 @@ func (r *roll) takeRounds(ctx context.Context) error {
 	return err
 }
 
-// takeRound takes some turns through their steps. After a failure each gets back into service by the shortest way that is safe.
+// takeRound takes some turns through their steps. After a failure, [turn.courseAfterFailure] says which go back, go on or stop.
 func (r *roll) takeRound(ctx context.Context, round []*turn) error {
 	steps := map[*turn][]step{}
 	for _, t := range round {
@@ -140,7 +139,7 @@ func (r *roll) sideBySide(ctx context.Context, turns []*turn, work func(visit, c
 	return rollout.Together(jobs)
 }
 
-// stop has all the turns fail for one cause, unless that is nil.
+// stop marks all the turns as failed for one cause, unless that is nil, and returns the cause.
 func stop(turns []*turn, cause error) error {
 	for _, t := range turns {
 		if cause != nil {

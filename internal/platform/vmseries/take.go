@@ -14,6 +14,8 @@ import (
 	"github.com/standpat/standpat/internal/rollout"
 )
 
+// This file carries out the steps of a turn. Those for peers, pairs and licences have files of their own.
+
 // take has some turns take one step.
 func (r *roll) take(ctx context.Context, next step, turns []*turn) error {
 	switch next {
@@ -44,6 +46,7 @@ type visit struct {
 	site site
 }
 
+// own returns the way to reach and check the turn's own firewall.
 func (v visit) own() (health.Firewall, error) { return v.site.firewall(v.firewall, v.wanted.Health) }
 
 func (v visit) tell(phase, detail string) { v.site.tellTurn(v.turn, phase, detail) }
@@ -54,13 +57,13 @@ func (s stack) tellTurn(t *turn, phase, detail string) {
 	}
 }
 
-// await returns once the firewalls pass a test, which is a phase of the turn if it has phases.
+// await returns once the firewalls pass a test. If the turn has phases, the wait is shown as the given one.
 func (v visit) await(ctx context.Context, phase string, firewalls []health.Firewall, try func(health.Firewall, context.Context) error) error {
 	if !v.phased() {
 		return v.site.awaitLocated(ctx, firewalls, try)
 	}
 	v.tell(phase, "")
-	return health.AwaitThat(ctx, firewalls, try, func(f health.Firewall, cause error) {
+	return health.Await(ctx, firewalls, try, func(f health.Firewall, cause error) {
 		v.tell(phase, fmt.Sprintf("%s: %s", f.Instance, cause))
 	})
 }
@@ -89,7 +92,7 @@ func (r *roll) drain(ctx context.Context, turns []*turn) error {
 const peerFailures = 3
 
 // drain waits for the whole time whatever the firewall says of its sessions, since probes keep those above zero.
-// It fails if a peer does while the firewall itself works, as it is then needed again.
+// It ends early with an error if the peers keep failing while the firewall itself works, since it is then needed again.
 func (v visit) drain(ctx context.Context) error {
 	f, err := v.own()
 	if err != nil {
@@ -110,7 +113,7 @@ func (v visit) drain(ctx context.Context) error {
 		}
 		if err := v.allServe(ctx, peers); err == nil {
 			failures = 0
-		} else if failures++; failures >= peerFailures && !v.unfit && works(f, ctx) == nil && ctx.Err() == nil {
+		} else if failures++; failures >= peerFailures && v.couldServeAgain(ctx, f) && ctx.Err() == nil {
 			return err
 		}
 		if f.API == nil {
@@ -120,6 +123,11 @@ func (v visit) drain(ctx context.Context) error {
 			v.tell("draining", fmt.Sprintf("for %s, with %d sessions left", v.drainTime(), sessions.Active))
 		}
 	}
+}
+
+// couldServeAgain reports whether a firewall that is out of its group would be of use if it were put back.
+func (v visit) couldServeAgain(ctx context.Context, own health.Firewall) bool {
+	return !v.unfit && works(own, ctx) == nil
 }
 
 func (r *roll) applyChange(ctx context.Context, turns []*turn) error {
@@ -136,11 +144,12 @@ func (r *roll) applyChange(ctx context.Context, turns []*turn) error {
 		case t.goesDown, !t.resumed:
 			t.enter(booting)
 		}
-		if t.applied = true; t.leavesGroup() && (t.goesDown || !t.inGroup) {
+		t.applied = true
+		if t.leavesGroup() && (t.goesDown || !t.inGroup) {
 			t.membership = keptOut
 		}
 	}
-	if slices.ContainsFunc(turns, func(t *turn) bool { return t.goesDown && !t.retires }) {
+	if slices.ContainsFunc(turns, (*turn).comesBack) {
 		return r.write(turns, release, func() error { return r.applyStep(ctx, turns) })
 	}
 	return r.write(turns, release, func() error { return r.stage(ctx) })
@@ -160,7 +169,7 @@ func (v visit) awaitReady(ctx context.Context, phase string) error {
 	return v.await(ctx, phase, []health.Firewall{f}, v.isReady)
 }
 
-// isReady is the firewall's check, with what only its turn knows to ask.
+// isReady tries the firewall's check. It also requires a new VM to run its image's version, and a member of a pair to have rejoined it.
 func (v visit) isReady(f health.Firewall, ctx context.Context) error {
 	if err := f.Try(ctx); err != nil || f.API == nil {
 		return err
@@ -229,7 +238,7 @@ func (v visit) awaitBalancers(ctx context.Context) error {
 	return v.await(ctx, "waiting for the load balancers", []health.Firewall{f}, health.Firewall.Serving)
 }
 
-// takeBack gives their traffic again to firewalls whose turns have stopped before any harm, if they are fit for it.
+// takeBack undoes turns that have stopped before doing any harm. Each firewall that passes its check gets its traffic again.
 func (r *roll) takeBack(ctx context.Context, turns []*turn) error {
 	unfit := r.sideBySide(ctx, turns, visit.prepareToGoBack)
 	turns = guard.Where(turns, func(t *turn) bool { return t.err == nil })

@@ -23,19 +23,20 @@ type turn struct {
 	goesDown, deletesVM, createsVM, retires bool
 
 	// How it stood when the run began.
-	running, hasGroup, inGroup, balanced bool
-	resumed                              bool // an earlier run left its upgrade under way
+	running, hasGroup, inGroup bool
+	balanced                   bool // it is behind one of the hub's load balancers
+	resumed                    bool // an earlier run left its upgrade under way
 
 	standing
 
 	// What the run has found out.
 	active      bool  // it is the member of its pair that has the traffic
-	unfit       bool  // it is out of its group and could not go back in, so its peers gain nothing if it waits for them
+	unfit       bool  // it is out of its group, and has no licence or has never served; it could not help its peers, so it does not wait for them
 	unreachable bool  // the user has accepted that its VM does not answer
 	err         error // what stopped it
 }
 
-// A standing is what Terraform is told of a turn.
+// A standing is the part of a turn that decides what the next apply is given.
 type standing struct {
 	record     upgrade
 	recorded   bool // the state is to have the record
@@ -48,9 +49,9 @@ type membership int
 
 const (
 	asConfigured membership = iota
-	keptOut
-	letIn   // the step may create it, though the approved plan does not
-	putBack // the old VM has it again, though the config is about its successor
+	keptOut                 // the VM is not in its group, though the config has it there
+	letIn                   // the step may put the VM in its group, though the approved plan does not
+	putBack                 // the old VM is in its group again, though the config names its successor
 )
 
 // turns returns one for each firewall that a rolling run would take down, bring up or carry on with.
@@ -62,8 +63,10 @@ func (s stack) turns() []*turn {
 			continue
 		}
 		record, resumed := underWay[o.Object]
-		switch t := s.newTurn(o, record, resumed); {
-		case o.Stays() && (o.GoesDown || arrives(o) || resumed), t.retires && t.goesDown && t.phased():
+		t := s.newTurn(o, record, resumed)
+		staysAndHasTurn := o.Stays() && (o.GoesDown || arrives(o) || resumed)
+		retiresInPhases := t.retires && t.goesDown && t.phased()
+		if staysAndHasTurn || retiresInPhases {
 			turns = append(turns, t)
 		}
 	}
@@ -111,7 +114,8 @@ func (t *turn) phased() bool {
 	return t.resumed || asksForSteps(t.wanted) || t.wanted.Upgrade.Drain > 0 || t.balanced
 }
 
-// leavesGroup is false for a member of a pair, which must get traffic whenever it becomes active.
+// leavesGroup reports whether the firewall is out of its instance group while its VM changes. A member of
+// a pair never is, since it must get traffic whenever it becomes active.
 func (t *turn) leavesGroup() bool { return t.phased() && t.hasGroup && !t.wanted.HA }
 
 // drained reports whether an earlier run has waited out the drain, and nothing has put the firewall back since.
@@ -127,6 +131,9 @@ func (t *turn) lostItsCheck() bool {
 
 // held reports whether a step must leave the firewall's VM as it is.
 func (t *turn) held() bool { return t.goesDown && !t.applied }
+
+// comesBack reports whether the firewall goes down and returns, as in a redeploy or a restart.
+func (t *turn) comesBack() bool { return t.goesDown && !t.retires }
 
 func (t *turn) hasLicenseKey() bool { return t.wanted.Upgrade.LicenseKeySecret != "" }
 
@@ -155,7 +162,7 @@ func (t *turn) steps() []step {
 		suspend:        t.goesDown && t.running && t.wanted.HA,
 		drain:          t.goesDown && t.running && t.leavesGroup() && !t.drained(),
 		deactivate:     t.deletesVM && (len(t.wanted.Upgrade.Before) > 0 || t.hasLicenseKey()),
-		applyChange:    true, // with no change of its own, it brings those that may mend what stopped the last run
+		applyChange:    true, // even if the firewall has no change: the plan's others may mend what stopped the last run
 		awaitReady:     stays,
 		runAfter:       stays && boots && len(t.wanted.Upgrade.After) > 0,
 		join:           stays && t.leavesGroup() && (t.goesDown || !t.inGroup),
@@ -170,7 +177,7 @@ func (t *turn) steps() []step {
 	return steps
 }
 
-// drainTime adds the time by which Google may overrun the draining timeout, which is up to a minute.
+// drainTime is upgrade.drain, plus the time by which Google may overrun the draining timeout, which is up to a minute.
 func (t *turn) drainTime() time.Duration {
 	return t.wanted.Upgrade.Drain + min(t.wanted.Upgrade.Drain, time.Minute)
 }
@@ -234,9 +241,15 @@ const (
 	carryOn               // the only way back into service is forward
 )
 
+// isUnharmed reports whether a turn that has begun could be undone: the VM that had the traffic is unchanged, and has its licence.
+func (t *turn) isUnharmed() bool {
+	return t.held() && t.recorded && t.record.InService && !t.record.Delicensed
+}
+
+// courseAfterFailure takes the last step that the turn's round has tried.
 func (t *turn) courseAfterFailure(done step) course {
 	switch {
-	case t.held() && t.recorded && t.record.InService && !t.record.Delicensed:
+	case t.isUnharmed():
 		return goBack
 	case t.err != nil, t.retires && !t.applied:
 		return stayPut

@@ -78,6 +78,7 @@ func (v visit) licensed(ctx context.Context) (bool, error) {
 }
 
 // vetWithdrawal is for a firewall that may have lost its licence, and whose redeploy has since left the config.
+// It refuses to give that firewall traffic again, unless PAN-OS says that it has a licence.
 func (v visit) vetWithdrawal(ctx context.Context) {
 	if licensed, _ := v.licensed(ctx); licensed {
 		return
@@ -90,13 +91,14 @@ func (v visit) vetWithdrawal(ctx context.Context) {
 	}, v.record.VMID)
 }
 
-// vetLogin tells a firewall that does not answer from a fleet that cannot be reached, or logged in to, at all.
+// vetLogin logs in to a firewall that is to go down. If that fails and no peer answers either, the fault probably
+// lies with this machine or the password, which is an error. Otherwise it refuses only if something is at stake.
 func (v visit) vetLogin(ctx context.Context) error {
 	if v.running && v.record.Delicensed {
 		return nil // it restarts as it gives up its licence, and its turn waits for that
 	}
-	_, silence := v.licensed(ctx)
-	if silence == nil {
+	_, loginErr := v.licensed(ctx)
+	if loginErr == nil {
 		return nil
 	}
 	peers := v.site.up(v.peers)
@@ -104,10 +106,11 @@ func (v visit) vetLogin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	why := v.site.Dir.Redact(silence.Error())
+	why := v.site.Dir.Redact(loginErr.Error())
+	noPeerAnswers := len(peers) > 0 && len(sick) == len(peers) && !slices.ContainsFunc(sick, failure.answered)
 	var cause string
 	switch {
-	case v.running && len(peers) > 0 && len(sick) == len(peers) && !slices.ContainsFunc(sick, failure.answered):
+	case v.running && noPeerAnswers:
 		return fmt.Errorf("cannot upgrade %s, because neither it nor %s can be asked from here: %s", v.firewall, prose.And(peers), why)
 	case v.deletesVM && v.hasLicenseKey():
 		cause = "would lose its VM with no licence deactivated"

@@ -18,7 +18,7 @@ import (
 
 var errTakenOver = errors.New("another run has taken over this upgrade, so this one stops; see how it stands with: standpat status")
 
-// write changes the standing of some turns, and calls apply to make that true. If it fails, they stand as before.
+// write changes the standing of some turns, and calls apply to have Terraform carry that out. If apply fails, the change is undone.
 func (r *roll) write(turns []*turn, change func(*turn), apply func() error) error {
 	before := make([]standing, len(turns))
 	for i, t := range turns {
@@ -60,7 +60,7 @@ func (r *roll) detour(wanted upgrades) rollout.Detour {
 			}
 			return wanted.addTo(config)
 		},
-		// The state is not locked between steps.
+		// The state is not locked between steps, so another run may have taken over.
 		Check: func(plan *tfplan.Plan) error {
 			found := recordedUpgrades(plan, r.Intent)
 			ours := maps.Equal(found, r.inState) || len(found) > 0 && maps.Equal(found, wanted)
@@ -134,12 +134,15 @@ func (r *roll) applyStep(ctx context.Context, turns []*turn) error {
 	if err != nil {
 		return err
 	}
-	needPeers := guard.Where(turns, func(t *turn) bool { return t.goesDown && !t.unfit && t.membership != letIn })
+	needPeers := guard.Where(turns, (*turn).reliesOnPeers)
 	if err := r.sideBySide(ctx, needPeers, func(v visit, ctx context.Context) error { return v.peersStillServe(ctx, next.Result) }); err != nil {
 		return err
 	}
 	return r.apply(ctx, next)
 }
+
+// reliesOnPeers reports whether the next apply takes the firewall further from service, while it could still go back if a peer failed.
+func (t *turn) reliesOnPeers() bool { return t.goesDown && !t.unfit && t.membership != letIn }
 
 // applyDetour writes only the records and the memberships, so that nothing else in the plan can make it fail.
 func (r *roll) applyDetour(ctx context.Context) error {

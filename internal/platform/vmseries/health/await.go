@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// AwaitThat returns once all the firewalls have passed try in one round, so that none is trusted on an old
+// Await returns once all the firewalls have passed try in one round, so that none is trusted on an old
 // answer, and have kept passing for their checks' StableFor. Waiting is told of each failure that is to be tried again.
-func AwaitThat(ctx context.Context, firewalls []Firewall, try func(Firewall, context.Context) error, waiting func(Firewall, error)) error {
+func Await(ctx context.Context, firewalls []Firewall, try func(Firewall, context.Context) error, waiting func(Firewall, error)) error {
 	started := time.Now()
 	passingSince := make([]time.Time, len(firewalls))
 	for {

@@ -80,7 +80,7 @@ func TestOnlyExitCodeOneIsTheFirewallsAnswer(t *testing.T) {
 func TestAwaitTrustsNoOldAnswer(t *testing.T) {
 	t.Chdir(t.TempDir())
 	check := shell(`echo $STANDPAT_FIREWALL >>asked; test $STANDPAT_FIREWALL = fw-a -o -e up`)
-	err := AwaitThat(t.Context(), []Firewall{firewall("fw-a", check), firewall("fw-b", check)}, Firewall.Try, func(Firewall, error) {
+	err := Await(t.Context(), []Firewall{firewall("fw-a", check), firewall("fw-b", check)}, Firewall.Try, func(Firewall, error) {
 		if err := os.WriteFile("up", nil, 0o600); err != nil {
 			t.Error(err)
 		}
@@ -93,13 +93,13 @@ func TestAwaitTrustsNoOldAnswer(t *testing.T) {
 func TestAwaitGivesUp(t *testing.T) {
 	retried := func(Firewall, error) { t.Error("it was tried again") }
 	missing := firewall("fw-a", intent.Health{Command: []string{filepath.Join(t.TempDir(), "absent")}})
-	if err := AwaitThat(t.Context(), []Firewall{missing}, Firewall.Try, retried); !errors.Is(err, ErrBroken) {
+	if err := Await(t.Context(), []Firewall{missing}, Firewall.Try, retried); !errors.Is(err, ErrBroken) {
 		t.Errorf("a missing command: %v", err)
 	}
 
 	hanging := firewall("fw-a", shell("sleep 600; true"))
 	hanging.Check.Timeout = 50 * time.Millisecond
-	if err := AwaitThat(t.Context(), []Firewall{hanging}, Firewall.Try, retried); err == nil || !strings.Contains(err.Error(), "did not end in time") {
+	if err := Await(t.Context(), []Firewall{hanging}, Firewall.Try, retried); err == nil || !strings.Contains(err.Error(), "did not end in time") {
 		t.Errorf("a command that hangs: %v", err)
 	}
 }
@@ -114,7 +114,7 @@ func TestAwaitOutlastsARestart(t *testing.T) {
 			}
 			return nil
 		}
-		if err := AwaitThat(t.Context(), []Firewall{f}, restarts, func(Firewall, error) {}); err != nil || time.Since(started) != 6*time.Minute {
+		if err := Await(t.Context(), []Firewall{f}, restarts, func(Firewall, error) {}); err != nil || time.Since(started) != 6*time.Minute {
 			t.Errorf("it returned %v after %s, want nil after 6m", err, time.Since(started))
 		}
 	})
