@@ -1,6 +1,7 @@
 package vmseries
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/standpat/standpat/constructs/internal/emit"
@@ -40,11 +41,14 @@ func (p Props) adopting() bool { return p.Import != nil && p.Import.Redeploy == 
 // ephemeralIP returns the address that the import reserves in a slot, or "". Google makes the ephemeral
 // address of a running VM a static one when a reservation names it.
 func (p Props) ephemeralIP(s slot) string {
-	if !p.adopting() || s.role != publicIPv4 || s.nic >= len(p.Import.ReserveIPs) {
+	if !p.adopting() || s.role != publicIPv4 || s.nic >= len(p.Import.reserveIPs()) {
 		return ""
 	}
-	return p.Import.ReserveIPs[s.nic]
+	return p.Import.reserveIPs()[s.nic]
 }
+
+// reserveIPs reads a field that is a pointer so that programs can go on comparing an Import with ==.
+func (i Import) reserveIPs() []string { return *cmp.Or(i.ReserveIPs, new([]string)) }
 
 func (f *Firewall) emitImports(s *emit.Scope) {
 	p, key, inModule := f.props, s.Object.Key, f.props.Module != nil

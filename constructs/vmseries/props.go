@@ -216,7 +216,7 @@ type Import struct {
 
 	// ReserveIPs has the ephemeral public address of each interface in turn, or "" where there is none. The
 	// import reserves each for the interface's create_public_ip, so that it stays. Without it all are reserved already.
-	ReserveIPs []string `yaml:"reserve_ips"`
+	ReserveIPs *[]string `yaml:"reserve_ips"`
 }
 
 // A Module says where the vendor's vmseries module is found.

@@ -62,7 +62,7 @@ type checker struct {
 
 func (c *checker) importEntry() {
 	c.Nest(problem.At("import"), lifecycle.Options{Redeploy: c.Import.Redeploy}.Validate())
-	for i, ip := range c.Import.ReserveIPs {
+	for i, ip := range c.Import.reserveIPs() {
 		switch at := problem.At("import", "reserve_ips", i); {
 		case ip == "":
 		case !isIPv4(ip):

@@ -299,8 +299,10 @@ func (f *oldFirewall) hasEphemeralIP(i int, inUse string) bool {
 func (f *oldFirewall) reserveEphemeralIP(i int, ip string, nic *vmseries.NetworkInterface) {
 	nic.CreatePublicIP, nic.PublicIPName = true, fmt.Sprintf("%s-%d-static", f.props.Name, i)
 	ips := make([]string, i+1)
-	copy(ips, f.props.Import.ReserveIPs)
-	ips[i], f.props.Import.ReserveIPs = ip, ips
+	if earlier := f.props.Import.ReserveIPs; earlier != nil {
+		copy(ips, *earlier)
+	}
+	ips[i], f.props.Import.ReserveIPs = ip, &ips
 	f.unused = append(f.unused, f.find(address.TypeIP, "public", strconv.Itoa(i)))
 }
 

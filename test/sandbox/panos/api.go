@@ -3,6 +3,7 @@ package panos
 import (
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -63,7 +64,7 @@ func words(command string) (words, value string) {
 	decoder := xml.NewDecoder(strings.NewReader(command))
 	for {
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return strings.TrimSpace(words), value
 		}
 		if err != nil {
