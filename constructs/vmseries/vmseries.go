@@ -136,6 +136,7 @@ func (p Props) needs() intent.Needs {
 		link, _ := p.subnetwork(i)
 		add(&needs.Subnetworks, link)
 		add(&needs.PublicIPs, nic.PublicIP)
+		add(&needs.PublicIPs, p.ephemeralIP(slot{i, publicIPv4}))
 	}
 	for _, link := range p.ResourcePolicies {
 		add(&needs.ResourcePolicies, link)

@@ -21,8 +21,11 @@ func (j *judge) reservedAddresses(s *guard.Subject) {
 		case r.Is(tfplan.Update) && len(s.Report.Changes) == 0:
 			s.Report.Changes = j.Changes(r)
 		case r.Replaced() && !isFailedCreate(r, "users") && !r.Imported():
-			why, _ := j.WhyReplaced(r)
-			j.Refuse(s.Refusal(addressLost, fmt.Sprintf("would release its %s and reserve another, because %s", name, why), "To keep the address, undo that."),
+			why, undo := j.WhyReplaced(r)
+			if !r.Tainted { // a reservation's attributes are no keys of the config
+				undo = "undo that"
+			}
+			j.Refuse(s.Refusal(addressLost, fmt.Sprintf("would release its %s and reserve another, because %s", name, why), "To keep the address, "+undo+"."),
 				append(tfplan.Facts(r.Forcing()), r.Identity(), "replace")...)
 		case r.Dropped():
 			fate := "release"
@@ -31,23 +34,6 @@ func (j *judge) reservedAddresses(s *guard.Subject) {
 			}
 			j.Refuse(s.Refusal(addressLost, fmt.Sprintf("would %s its %s, because that is no longer in the %s", fate, name, j.Result.Source()),
 				"To keep the address, restore its interface as it was."), r.Identity(), fate)
-		}
-	}
-}
-
-// ephemeralAddresses lets a plan reserve a public address that the VM has, unless it also takes the VM down.
-func (j *judge) ephemeralAddresses(s *guard.Subject, vm *tfplan.Resource) {
-	for _, r := range s.All(address.TypeIP) {
-		ip := r.After().At("address")
-		isIt := func(other tfplan.Value) bool { return other.Text() == ip.Text() }
-		if !r.Is(tfplan.Create) || ip.Text() == "" || !slices.ContainsFunc(publicIPsOf(vm.Before()), isIt) {
-			continue
-		}
-		s.MayCreate = append(s.MayCreate, r)
-		s.Note("Its ephemeral public address %s is reserved as %s, and stays on the VM.", ip, r.After().At("name"))
-		if s.Report.GoesDown {
-			j.Refuse(s.Refusal(publicIPLost, fmt.Sprintf("would go down before its ephemeral public IP %s is reserved, and may lose it", ip),
-				"Undo the other changes and apply, then make them again."), vm.Identity(), ip.String(), "ephemeral")
 		}
 	}
 }
@@ -92,6 +78,7 @@ func (j *judge) publicIPs(s *guard.Subject, vm *tfplan.Resource) {
 		})
 		switch {
 		case ip.Empty(), kept, refusedAlready:
+		case slices.ContainsFunc(promotionsOf(s, vm), func(p promotion) bool { return p.live.Text() == ip.Text() }): // refused there
 		case slices.ContainsFunc(after, func(other tfplan.Value) bool { return !other.Known() }):
 			j.Refuse(s.Refusal(guard.UnknownValue, fmt.Sprintf("may lose its public IP %s, because the one it gets is not known until apply", ip),
 				"To keep it, give it as the interface's public IP."), vm.Identity(), ip.String())

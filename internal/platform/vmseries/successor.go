@@ -169,6 +169,8 @@ func (n *successor) checkPublicIP(ip tfplan.Value) {
 	switch found, outcome := n.find(publicAddress(after.At("project").Text(), after.At("zone").Text(), ip.Text())); {
 	case hasIt && outcome == answered && found.At("addresses").Empty(): // adopt cannot always see that in a state
 		n.refuse(fmt.Sprintf("its public IP %s is ephemeral, and Google takes it back from a VM that stops", ip), "Reserve that address first.", ip.String())
+	case hasIt && outcome == failed:
+		n.unchecked = append(n.unchecked, "whether the public IP "+ip.String()+" is reserved")
 	case hasIt:
 	case outcome != answered:
 		n.unchecked = append(n.unchecked, "the public IP "+ip.String())
