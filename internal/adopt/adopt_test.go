@@ -73,6 +73,13 @@ func publicIP(name string) *adopt.Resource {
 	return r
 }
 
+// withPublicIP returns module.fw["a"], whose interface has an access_config.
+func withPublicIP(config values) []*adopt.Resource {
+	parts := vendorModule("a", nil)
+	parts[0].Attributes["network_interface"].([]any)[0].(values)["access_config"] = []any{config}
+	return parts
+}
+
 func policyOf(name string, rules ...string) *adopt.Resource {
 	return resource(address.TypePolicy, name, values{"name": name, "rules": rules})
 }
@@ -123,6 +130,8 @@ func TestRefusals(t *testing.T) {
 		`in the region "east"`:      list(policyOf("p"), resource(address.TypeGroup, "g", values{"region": "east"})),
 
 		"has attached_disk":         vendorModule("a", values{"attached_disk": []values{{"source": "logs"}}}),
+		"resource_manager_tags":     vendorModule("a", values{"params": []values{{"resource_manager_tags": values{"tagKeys/1": "tagValues/2"}}}}),
+		"standard network tier":     withPublicIP(values{"nat_ip": "192.0.2.9", "network_tier": "STANDARD"}),
 		"can_ip_forward":            vendorModule("a", values{"can_ip_forward": false}),
 		"lacks serial-port-enable":  vendorModule("a", values{"metadata": nil}),
 		"does not use the address":  vendorModule("a", values{"network_interface": []values{{"subnetwork": "s", "network_ip": "10.9.9.9"}}}),

@@ -108,6 +108,9 @@ func TestWhatAConfigCannotExpressIsLeftAlone(t *testing.T) {
 		{change("service", "backend", backends("a")), "not the firewalls of one fleet", balancer},
 		{change("service", "backend", backends("a", "b", "other")), "not the firewalls of one fleet", balancer},
 		{func(s state) { s.set("second", "lb", values{"ip_address": "10.0.0.6"}) }, "shares its backend service", "check lb route second service"},
+		{func(s state) {
+			s["web"] = resource("google_compute_backend_service", "web", values{"health_checks": []string{global + "healthChecks/check"}})
+		}, "shares its health check", balancer + " web"},
 		{change("role", "project", "other"), "own project", "role"},
 		{change("account", "disabled", true), "its disabled", "account role"},
 
@@ -177,6 +180,35 @@ func TestBootstrapBucketIsLeftAndNamed(t *testing.T) {
 	s["a"].Attributes["metadata"].(values)["vmseries-bootstrap-gce-storagebucket"] = "files/a/"
 	s["bucket"] = resource(address.TypeBucket, "files")
 	if _, shown := written(t, t.TempDir(), s.survey()); !strings.Contains(shown, "bootstrap files stay in the old root") || !strings.Contains(shown, "Keep the bootstrap bucket") {
+		t.Error(shown)
+	}
+}
+
+func TestPublicIPIsReservedOnlyOnce(t *testing.T) {
+	const ip, doubt = "192.0.2.9", "this state does not show it"
+	unused, own := publicIP("a"), resource(address.TypeIP, "own", values{"address": ip})
+	for name, test := range map[string]struct {
+		reservations     []*adopt.Resource
+		promoted, doubts bool
+	}{
+		"ephemeral":          {reservations: []*adopt.Resource{unused}, promoted: true},
+		"promoted before":    {reservations: []*adopt.Resource{unused, own}},
+		"given":              {reservations: []*adopt.Resource{own}},
+		"given or ephemeral": {doubts: true},
+	} {
+		env, shown := written(t, t.TempDir(), survey(append(withPublicIP(values{"nat_ip": ip}), test.reservations...)))
+		p := env.VMSeries.Firewalls()["a"]
+		if strings.Contains(shown, "reserve_ips: ["+ip+"]") != test.promoted || (p.NetworkInterfaces[0].PublicIP == ip) == test.promoted ||
+			strings.Contains(shown, doubt) != test.doubts || strings.Contains(shown, "so keep it") != slices.Contains(test.reservations, own) {
+			t.Errorf("%s:\n%s", name, shown)
+		}
+	}
+}
+
+func TestGroupsThatARedeployWouldEmptyAreNamed(t *testing.T) {
+	s := hubState()
+	s["own"] = resource(address.TypeInstanceGroup, "own", values{"instances": []string{"a", "b"}})
+	if _, shown := written(t, t.TempDir(), s.survey()); !strings.Contains(shown, "This state has google_compute_instance_group.own.\n") {
 		t.Error(shown)
 	}
 }

@@ -2,7 +2,6 @@ package vmseries
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -39,7 +38,8 @@ func adoptFirewalls(a *adopt.Adoption) adopt.Mapping {
 		return nil
 	}
 	sortMetadata(a, firewalls)
-	warnOfFollowers(a)
+	warnOfFollowers(a, firewalls)
+	explainGivenIPs(a, firewalls)
 	explainBuckets(a, firewalls)
 
 	fleets := nameFleets(groupIntoFleets(firewalls, backendGroups(a)))
@@ -82,17 +82,17 @@ func explainBuckets(a *adopt.Adoption, firewalls []*oldFirewall) {
 }
 
 // warnOfFollowers tells of what finds a VM by its name, which a redeploy changes.
-func warnOfFollowers(a *adopt.Adoption) {
+func warnOfFollowers(a *adopt.Adoption, firewalls []*oldFirewall) {
 	var found []string
-	for _, resourceType := range slices.Sorted(maps.Keys(followers)) {
-		for _, r := range a.OfType(resourceType) {
-			if r.IsSet(followers[resourceType]) {
-				found = append(found, r.Address())
-			}
+	for _, r := range a.Resources {
+		attribute, follows := followers[r.Type]
+		if follows && r.IsSet(attribute) && !slices.ContainsFunc(firewalls, func(f *oldFirewall) bool { return slices.Contains(f.parts, r) }) {
+			found = append(found, r.Address())
 		}
 	}
-	note := "Before the first redeploy, look for routes with next_hop_instance and for target instances.\n" +
-		"They follow a VM by its name, which a redeploy changes. Point them at its IP or at a load balancer."
+	note := "Before the first redeploy, look for what follows a VM by its name, which a redeploy changes:\n" +
+		"routes with next_hop_instance, target instances, target pools, endpoint groups, and instance groups made outside the module.\n" +
+		"Each would lose the firewall for good. Send that traffic to its IP, or through a load balancer in this config."
 	if len(found) > 0 {
 		note += "\nThis state has " + prose.Some(found) + "."
 	}
@@ -101,9 +101,34 @@ func warnOfFollowers(a *adopt.Adoption) {
 
 // followers has the attribute by which each of these resource types names a VM.
 var followers = map[string]string{
-	"google_compute_route":           "next_hop_instance",
-	"google_compute_target_instance": "instance",
-	"google_compute_target_pool":     "instances",
+	address.TypeRoute:                  "next_hop_instance",
+	address.TypeInstanceGroup:          "instances",
+	address.TypeMembership:             "instance",
+	"google_compute_network_endpoint":  "instance",
+	"google_compute_network_endpoints": "network_endpoints",
+	"google_compute_target_instance":   "instance",
+	"google_compute_target_pool":       "instances",
+}
+
+// explainGivenIPs tells of the public addresses that a config names as reserved elsewhere.
+func explainGivenIPs(a *adopt.Adoption, firewalls []*oldFirewall) {
+	var found []string
+	for _, f := range firewalls {
+		for _, nic := range f.props.NetworkInterfaces {
+			ipv6, _, _ := strings.Cut(nic.PublicIPv6, "/")
+			for _, ip := range []string{nic.PublicIP, ipv6} {
+				if r := f.reservationOf(ip); r != nil {
+					a.ExplainOneLeft(r, address.Firewall.Named(f.key).String()+" has this address, so keep it")
+				} else if ip != "" {
+					found = append(found, ip)
+				}
+			}
+		}
+	}
+	if len(found) > 0 {
+		a.Note("Make sure that each of these public addresses is reserved, as this state does not show it: %s.\n"+
+			"An ephemeral one goes with its VM, and the next VM could then not be made.", strings.Join(found, ", "))
+	}
 }
 
 // groupIntoFleets puts firewalls together that come from one module block or share a network, unless the

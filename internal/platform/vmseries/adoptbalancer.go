@@ -15,6 +15,8 @@ import (
 	"github.com/standpat/standpat/internal/model/address"
 )
 
+const globalBackendService = "google_compute_backend_service"
+
 type storedForwardingRule struct {
 	stored
 	Subnetwork   link
@@ -63,7 +65,7 @@ func (s storedBackendService) groups() (groups []link) {
 
 // backendGroups returns the instance groups of each backend service, also of those that stay in the old root.
 func backendGroups(a *adopt.Adoption) (all [][]link) {
-	for _, r := range append(a.OfType(address.TypeBackendService), a.OfType("google_compute_backend_service")...) {
+	for _, r := range append(a.OfType(address.TypeBackendService), a.OfType(globalBackendService)...) {
 		all = append(all, adopt.Peek[storedBackendService](r).groups())
 	}
 	return all
@@ -197,7 +199,8 @@ func (h *oldHub) isBalancedIn(subnetwork string) bool {
 func (b *oldBalancer) readCheck() error {
 	isIt := func(check link) bool { return slices.Contains(b.service.Checks, check) }
 	found := matching(b.oldHub, func(s stored) bool { return isIt(s.Self) }, address.TypeHealthCheck, address.TypeGlobalHealthCheck)
-	users := matching(b.oldHub, func(other storedBackendService) bool { return slices.ContainsFunc(other.Checks, isIt) }, address.TypeBackendService)
+	users := matching(b.oldHub, func(other storedBackendService) bool { return slices.ContainsFunc(other.Checks, isIt) },
+		address.TypeBackendService, globalBackendService)
 	check, err := readOwnPart[storedHealthCheck](b, "health check", found, users)
 	probes := append(check.TCP, check.HTTP...)
 	switch {

@@ -68,8 +68,9 @@ type storedInterface struct {
 		Name  string `json:"subnetwork_range_name"`
 	} `json:"alias_ip_range"`
 	Public []struct {
-		IP  string `json:"nat_ip"`
-		PTR string `json:"public_ptr_domain_name"`
+		IP   string `json:"nat_ip"`
+		Tier string `json:"network_tier"`
+		PTR  string `json:"public_ptr_domain_name"`
 	} `json:"access_config"`
 	PublicIPv6 []struct {
 		IP     string `json:"external_ipv6"`
@@ -91,7 +92,9 @@ type oldFirewall struct {
 	vm     *adopt.Resource
 	module []*adopt.Resource // all that the vendor's module makes
 	parts  []*adopt.Resource // those of them that are accounted for
-	unused []*adopt.Resource // the public reservations in whose place the VM has an ephemeral address
+	unused []*adopt.Resource // the public reservations in whose place the VM has another address
+
+	reservations []*adopt.Resource // all of the state's
 
 	key   string
 	props vmseries.Props
@@ -120,8 +123,9 @@ func findFirewalls(a *adopt.Adoption) []*oldFirewall {
 		}
 	}
 	var found []*oldFirewall
+	reservations := a.OfType(address.TypeIP)
 	for _, r := range a.OfType(address.TypeInstance) {
-		f := &oldFirewall{vm: r, parts: []*adopt.Resource{r}, module: modules[r.Module]}
+		f := &oldFirewall{vm: r, parts: []*adopt.Resource{r}, module: modules[r.Module], reservations: reservations}
 		isPrivate := func(r *adopt.Resource) bool { return r.Type == address.TypeIP && r.Name == "private" && r.Key == "0" }
 		if r.Name == "this" && r.Key == nil && slices.ContainsFunc(f.module, isPrivate) {
 			f.take("null_resource", "dependency_getter", nil)
@@ -194,7 +198,9 @@ func (f *oldFirewall) read() error {
 func (f *oldFirewall) checkExpressible(live storedInstance) error {
 	faults := []error{f.vm.CheckUnset("advanced_machine_features", "attached_disk", "boot_disk.*.kms_key_self_link", "enable_display",
 		"guest_accelerator", "hostname", "network_interface.*.nic_type", "network_interface.*.queue_count", "network_performance_config",
-		"scheduling.*.preemptible", "scheduling.*.node_affinities", "scratch_disk", "shielded_instance_config.*.enable_secure_boot")}
+		"scheduling.*.preemptible", "scheduling.*.node_affinities", "scratch_disk", "shielded_instance_config.*.enable_secure_boot",
+		"boot_disk.*.disk_encryption_key_sha256", "boot_disk.*.initialize_params.*.resource_manager_tags", "confidential_instance_config",
+		"instance_encryption_key", "params.*.resource_manager_tags", "reservation_affinity.*.specific_reservation")}
 	if _, isRecord := intent.ParseRecord(live.Description, live.Name); !isRecord {
 		faults = append(faults, f.vm.CheckUnset("description"))
 	}
@@ -265,10 +271,20 @@ func (f *oldFirewall) readInterface(i int, live storedInterface) error {
 	}
 	for _, public := range live.Public {
 		nic.PublicPTRDomainName = public.PTR
-		if f.hasEphemeralIP(i, public.IP) {
+		if public.Tier == "STANDARD" {
+			faults = append(faults, fmt.Errorf("the public address of interface %d is in the standard network tier, "+
+				"which a config cannot ask for, so a redeploy could fail; leave the VM where it is", i))
+		}
+		switch unused := f.unusedReservation(i, public.IP); {
+		case unused == nil:
+			if nic.PublicIPName, nic.CreatePublicIP = reserved("public", public.IP); !nic.CreatePublicIP {
+				nic.PublicIP = public.IP
+			}
+		case f.reservationOf(public.IP) != nil:
+			nic.PublicIP, f.unused = public.IP, append(f.unused, unused)
+		default:
 			f.reserveEphemeralIP(i, public.IP, &nic)
-		} else if nic.PublicIPName, nic.CreatePublicIP = reserved("public", public.IP); !nic.CreatePublicIP {
-			nic.PublicIP = public.IP
+			f.unused = append(f.unused, unused)
 		}
 	}
 	for _, public := range live.PublicIPv6 {
@@ -288,11 +304,23 @@ func (f *oldFirewall) readInterface(i int, live storedInterface) error {
 	return errors.Join(faults...)
 }
 
-// hasEphemeralIP reports whether the module has reserved a public address for an interface and left it
-// unused, as it does when public_ip is null.
-func (f *oldFirewall) hasEphemeralIP(i int, inUse string) bool {
+// unusedReservation returns the public address that the module has reserved for an interface and left
+// unused, as it does when public_ip is null. Otherwise it returns nil.
+func (f *oldFirewall) unusedReservation(i int, inUse string) *adopt.Resource {
 	r := f.find(address.TypeIP, "public", strconv.Itoa(i))
-	return r != nil && inUse != "" && adopt.Peek[storedAddress](r).Address != inUse
+	if r == nil || inUse == "" || adopt.Peek[storedAddress](r).Address == inUse {
+		return nil
+	}
+	return r
+}
+
+// reservationOf returns what reserves an address anywhere in the state, or nil.
+func (f *oldFirewall) reservationOf(ip string) *adopt.Resource {
+	i := slices.IndexFunc(f.reservations, func(r *adopt.Resource) bool { return r.Attributes["address"] == ip })
+	if i < 0 || ip == "" {
+		return nil
+	}
+	return f.reservations[i]
 }
 
 // reserveEphemeralIP has the import reserve the address. The usual name is taken by the unused reservation.
@@ -303,7 +331,6 @@ func (f *oldFirewall) reserveEphemeralIP(i int, ip string, nic *vmseries.Network
 		copy(ips, *earlier)
 	}
 	ips[i], f.props.Import.ReserveIPs = ip, &ips
-	f.unused = append(f.unused, f.find(address.TypeIP, "public", strconv.Itoa(i)))
 }
 
 func (f *oldFirewall) readGroup(vm storedInstance) error {
