@@ -47,7 +47,7 @@ func (p Props) ephemeralIP(s slot) string {
 	return p.Import.reserveIPs()[s.nic]
 }
 
-// reserveIPs reads a field that is a pointer so that programs can go on comparing an Import with ==.
+// reserveIPs returns the list, which may be empty. The field is a pointer, since a slice would stop programs from comparing an Import with ==.
 func (i Import) reserveIPs() []string { return *cmp.Or(i.ReserveIPs, new([]string)) }
 
 func (f *Firewall) emitImports(s *emit.Scope) {

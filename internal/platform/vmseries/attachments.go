@@ -78,7 +78,7 @@ func (j *judge) publicIPs(s *guard.Subject, vm *tfplan.Resource) {
 		})
 		switch {
 		case ip.Empty(), kept, refusedAlready:
-		case slices.ContainsFunc(promotionsOf(s, vm), func(p promotion) bool { return p.live.Text() == ip.Text() }): // refused there
+		case slices.ContainsFunc(promotionsOf(s, vm), func(p promotion) bool { return p.live.Text() == ip.Text() }): // ephemeralAddresses has judged it
 		case slices.ContainsFunc(after, func(other tfplan.Value) bool { return !other.Known() }):
 			j.Refuse(s.Refusal(guard.UnknownValue, fmt.Sprintf("may lose its public IP %s, because the one it gets is not known until apply", ip),
 				"To keep it, give it as the interface's public IP."), vm.Identity(), ip.String())

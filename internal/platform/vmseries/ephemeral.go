@@ -32,7 +32,7 @@ func promotionsOf(s *guard.Subject, vm *tfplan.Resource) (all []promotion) {
 func (j *judge) ephemeralAddresses(s *guard.Subject, vm *tfplan.Resource) {
 	key := j.Result.InWords("import.reserve_ips", "Import.ReserveIPs")
 	for _, p := range promotionsOf(s, vm) {
-		s.MayCreate = append(s.MayCreate, p.reservation) // or is refused here, with a better remedy
+		s.MayCreate = append(s.MayCreate, p.reservation) // if it is wrong, it is refused below, with a better remedy than the guard's own
 		refuse := func(cause, remedy string) {
 			j.Refuse(s.Refusal(publicIPLost, cause, remedy), vm.Identity(), p.named.String(), p.live.String(), "ephemeral")
 		}
