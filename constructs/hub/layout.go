@@ -157,7 +157,7 @@ func (l *layout) connect(f *firewall) vmseries.Props {
 	p.CreateInstanceGroup, p.Upgrade = p.CreateInstanceGroup || f.balanced, f.upgrade()
 	for i, nic := range p.NetworkInterfaces {
 		if s := l.subnetworks[nic.Subnetwork]; s != nil {
-			p.NetworkInterfaces[i].Subnetwork = s.link()
+			p.NetworkInterfaces[i].Subnetwork = l.linkAfterBalancers(s)
 		}
 		if n := l.networkOf(nic); n != nil {
 			p.NetworkInterfaces[i].Network = n.link()
@@ -180,6 +180,21 @@ func (l *layout) connect(f *firewall) vmseries.Props {
 		p.Dependencies = append(p.Dependencies, allOf(resource(address.TypeReader, address.Bucket.Named(bootstrap.Bucket))))
 	}
 	return p
+}
+
+// linkAfterBalancers returns a subnetwork's link, in a form that waits for each load balancer that asks for
+// a certain address there. Google could otherwise pick that very address for a firewall first.
+func (l *layout) linkAfterBalancers(s *subnetwork) string {
+	var reserved []string
+	for _, b := range inOrder(l.balancers) {
+		if b.subnetwork == s && b.IP != "" && b.Type == Internal {
+			reserved = append(reserved, string(resource(address.TypeIP, b.object).Dot("id")))
+		}
+	}
+	if len(reserved) == 0 || s.network.Existing {
+		return s.link() // plain text lets a plan look the subnetwork up
+	}
+	return reference("[" + s.selfLink() + emit.Expr(", "+strings.Join(reserved, ", ")+"][0]"))
 }
 
 // allOf returns a string that depends on every instance of a resource.
@@ -289,7 +304,11 @@ func (s *subnetwork) link() string {
 	if s.network.Existing {
 		return apiRoot + s.id()
 	}
-	return reference(resource(address.TypeSubnetwork, s.network.object).Key(s.index()).Dot("self_link"))
+	return reference(s.selfLink())
+}
+
+func (s *subnetwork) selfLink() emit.Expr {
+	return resource(address.TypeSubnetwork, s.network.object).Key(s.index()).Dot("self_link")
 }
 
 // ipv4Range returns the zero value for anything but an IPv4 range without host bits.

@@ -126,6 +126,7 @@ func (l *layout) warnOfSpoke(n *network) {
 
 func (l *layout) warnOfBalancer(b *balancer) {
 	for _, f := range b.firewalls {
+		l.warnOfAddressRace(b, f)
 		switch nic := l.reachedInterface(b, f); {
 		case nic < 0:
 		case nic == f.management():
@@ -135,6 +136,16 @@ func (l *layout) warnOfBalancer(b *balancer) {
 			l.warnOnce(b.at().At("probe", "allowed_elsewhere"), "no allow rule here lets the probes in, so unless one that is kept elsewhere does, every firewall counts as unhealthy; remove this key")
 		case b.Type == External:
 			l.warnOfClients(b, l.networkOf(f.NetworkInterfaces[nic]), f)
+		}
+	}
+}
+
+// warnOfAddressRace is for a load balancer, which cannot wait for a firewall's address: a route's
+// create_before_destroy would spread to that.
+func (l *layout) warnOfAddressRace(b *balancer, f *firewall) {
+	for i, nic := range f.NetworkInterfaces {
+		if ip, _ := f.privateIP(i); ip != "" && b.IP == "" && nic.Subnetwork == b.Subnetwork {
+			l.warnOnce(b.at().At("ip"), "Google picks this address, and could pick %s before firewall/%s has reserved it; set ip too, to the one that it has if it exists", ip, f.key)
 		}
 	}
 }

@@ -90,7 +90,10 @@ func TestHubUnderPlainTerraform(t *testing.T) {
 	t.Parallel()
 	hub := newSmallHub(t, sandbox.NewExtended)
 	s := &firewallSite{Sandbox: hub.Sandbox, t: t, stack: hub.Stack("dev-vmseries")}
-	s.deploy()
+	reserved := func(name string) journal.Match { return journal.Match{Path: "/addresses/" + name + "/setLabels"} }
+	if writes := s.deploy(); !writes.InOrder(reserved("outbound"), reserved("fw-.-1-private")) {
+		t.Errorf("Google could have picked the load balancer's address for a firewall:\n%s", writes)
+	}
 
 	s.stops([]string{hubSpoke, ""}, "network/app"+protectLeft)
 	s.stops([]string{"destination: 0.0.0.0/0", "destination: 10.0.0.0/8", "10.1.0.0/24", "10.1.1.0/24", ", internet: true", "", "roles/logging.logWriter", "roles/viewer"},

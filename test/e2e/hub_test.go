@@ -32,7 +32,8 @@ func TestHubFromBirthToDestroy(t *testing.T) {
 	s.Edit(s.file, "via: outbound}", "via: outbound, priority: 90}", "    spoke2:", "    spoke3: {cidr: 192.168.3.0/28, hub: trust}\n    spoke2:")
 	s.Edit("_common.yaml", "ports: [22, 443]", "ports: [22, 443, 3978]", compute.OldImage, compute.NewImage)
 	s.Edit(template, "<config>", "<config><edited/>")
-	printed += s.apply().Want(0, "at priority 100 -> 0.0.0.0/0 via outbound (10.10.12.5) at priority 90",
+	s.run("plan", "--out", "saved").Want(0)
+	printed += s.Standpat("apply", "--auto-approve", "saved").Want(0, "at priority 100 -> 0.0.0.0/0 via outbound (10.10.12.5) at priority 90",
 		"Newly allowed:", "tcp 198.51.100.0/24 -> any:3978", "bootstrap_files").Output()
 	s.wantServing("fw-a fw-b", "spoke1", "spoke2", "spoke3")
 
