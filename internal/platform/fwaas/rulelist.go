@@ -10,7 +10,6 @@ import (
 
 	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
-	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 	"github.com/standpat/standpat/policy"
 )
@@ -242,17 +241,40 @@ func unmoved(before, after []string) map[string]bool {
 	return stay
 }
 
-// describe puts the parts of one written rule back together.
+// describe puts the parts of one written rule back together. That takes several clauses if they
+// differ in more than addresses and ports, as those of a service with two protocols do.
 func describe(parts []rule) string {
-	first := parts[0]
-	switch {
-	case slices.ContainsFunc(parts, func(r rule) bool { return r.opaque }):
+	if slices.ContainsFunc(parts, func(r rule) bool { return r.opaque }) {
 		return "content unknown"
-	case slices.ContainsFunc(parts, func(r rule) bool {
-		return r.disabled != first.disabled || r.Verdict != first.Verdict || r.Match.Protocol != first.Match.Protocol
-	}):
-		return prose.Count(len(parts), "differing rule")
-	case first.disabled:
+	}
+	type kind struct {
+		verdict                                     policy.Verdict
+		protocol                                    policy.Protocol
+		disabled, anySourcePort, anyDestinationPort bool
+	}
+	var kinds []kind
+	alike := map[kind][]rule{}
+	for _, r := range parts {
+		k := kind{disabled: true}
+		if !r.disabled {
+			k = kind{r.Verdict, r.Match.Protocol, false, len(r.Match.SourcePorts) == 0, len(r.Match.DestinationPorts) == 0}
+		}
+		if alike[k] == nil {
+			kinds = append(kinds, k)
+		}
+		alike[k] = append(alike[k], r)
+	}
+	var clauses []string
+	for _, k := range kinds {
+		clauses = append(clauses, describeAlike(alike[k]))
+	}
+	return strings.Join(clauses, "; ")
+}
+
+// describeAlike merges rules that differ only in their addresses and ports.
+func describeAlike(parts []rule) string {
+	first := parts[0]
+	if first.disabled {
 		return "disabled"
 	}
 	whole := policy.Flow{Protocol: first.Match.Protocol}
