@@ -94,7 +94,7 @@ type Object struct {
 	Imports bool // some resource of it is imported, whatever the action
 
 	Summary  string    // what happens, in a few words; may be empty
-	Details  []Detail  // what will exist after a create, or what a delete loses
+	Details  []Detail  // what will exist after a create, what a delete loses, or what a change makes public
 	Changes  []Change  // the attributes that change
 	Settings []Setting // what runs against what is wanted
 	Rules    []RuleChange

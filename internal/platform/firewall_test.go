@@ -354,3 +354,24 @@ func TestPlainHCLFirewalls(t *testing.T) {
 }
 
 func sha256Hex(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+func TestAnInterfaceThatGainsAPublicAddressIsListed(t *testing.T) {
+	public := object{"network_interface": nic("untrust", unknown{})}
+	want := []guard.Detail{{Name: "interface 0", Value: "subnetwork untrust, a new private IP, a new public IP", Public: true}}
+	for name, edit := range map[string]func(*draft){
+		"in place":      func(d *draft) { d.vm("a").update(public) },
+		"by a redeploy": func(d *draft) { d.bump("a").replace(public) },
+	} {
+		d := firewalls()
+		d.vm("a").before["network_interface"] = nic("untrust", nil)
+		edit(d)
+		d.bump("c") // which has its public address already
+		result := d.judge(t)
+		if got := result.Find(address.Firewall.Named("a")).Details; !slices.Equal(got, want) {
+			t.Errorf("%s: the details are %v", name, got)
+		}
+		if got := result.Find(address.Firewall.Named("c")).Details; got != nil {
+			t.Errorf("%s: a firewall that gains nothing has the details %v", name, got)
+		}
+	}
+}

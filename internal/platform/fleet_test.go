@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/standpat/standpat/internal/guard"
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/intent"
 )
@@ -165,6 +167,16 @@ func TestHeldBootstrap(t *testing.T) {
 		}
 		if got := fmt.Sprint(held); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
+		}
+
+		d.bump("a")
+		redeployed, want := d.judge(t).Objects[0], ""
+		if len(held) > 0 {
+			want = "The new VM boots with other values of " + held[0] + " than the old one did."
+		}
+		notes := guard.Where(redeployed.Notes, func(note string) bool { return strings.Contains(note, "boots with") })
+		if got := strings.Join(notes, ""); got != want || len(redeployed.Held()) > 0 {
+			t.Errorf("%s: a redeploy says %q and holds %v", name, got, redeployed.Held())
 		}
 	}
 }

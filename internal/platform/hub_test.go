@@ -41,6 +41,7 @@ func TestNetwork(t *testing.T) {
 		{name: "routes no longer imported", edit: update(address.TypePeering, toHub, object{"import_custom_routes": false}), refused: these("disruptive network/shop")},
 		{name: "half a peering", edit: func(d *draft) { d.find(address.TypePeering, toHub).drop("delete") }, refused: these("half-peering network/shop")},
 		{name: "a disabled rule", edit: update(address.TypeAllowRule, "web", object{"disabled": true}), refused: these("blocked-packets network/shop")},
+		{name: "public sources", edit: update(address.TypeAllowRule, "web", object{"source_ranges": []any{"0.0.0.0/0"}}), says: "from [0.0.0.0/0] Public:true"},
 		{name: "unknown sources", edit: update(address.TypeAllowRule, "web", object{"source_ranges": unknown{}}), refused: these("unknown-value network/shop")},
 		{
 			name:    "a route that is deleted first",

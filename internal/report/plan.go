@@ -139,7 +139,7 @@ func objectEntry(object guard.Object) entry {
 	return e
 }
 
-// list adds what will exist of an object, or what is lost with it.
+// list adds what will exist of an object, what is lost with it, or what its change makes public.
 func (e *entry) list(object guard.Object) {
 	public := 0
 	for _, d := range object.Details {
@@ -150,8 +150,13 @@ func (e *entry) list(object guard.Object) {
 		}
 		e.listing = append(e.listing, line)
 	}
-	if e.heading = "What will exist"; object.Action == guard.Delete {
+	switch object.Action {
+	case guard.Create:
+		e.heading = "What will exist"
+	case guard.Delete:
 		e.heading = "What is lost"
+	default:
+		e.heading = "Changed and facing the internet"
 	}
 	if public > 0 {
 		e.heading += fmt.Sprintf(" (%d public)", public)

@@ -8,7 +8,7 @@ import (
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
-// This file says what a plan lists of a firewall that it creates or deletes.
+// This file says what a plan lists of a firewall that it creates or deletes, or that gains a public address.
 
 func (j *judge) listFirewall(l guard.Listing) {
 	vm := l.Part(address.TypeInstance)
@@ -20,11 +20,25 @@ func (j *judge) listFirewall(l guard.Listing) {
 	l.AddAttributes(vm, "tags", "deletion_protection")
 	l.Add("metadata keys", keysOf(vm.At("metadata"))...)
 	for i, nic := range vm.At("network_interface").List() {
-		subnetwork := j.nameOfLink(nic.At("subnetwork"), l.Main(), "network_interface", i, "subnetwork")
-		listInterface(l, fmt.Sprint("interface ", i), nic, subnetwork)
+		j.listInterface(l, i, nic)
 	}
 	l.Add("instance group", guard.Clause("", l.Part(address.TypeInstanceGroup).At("name")))
 	l.Add("bootstrap files", pathsOf(l.All(address.TypeFile))...)
+}
+
+// listNewlyPublic lists each interface that gains a public address, on a firewall that exists. Its
+// changes may not show that, since they leave out what a new VM only learns when it is made.
+func (j *judge) listNewlyPublic(s *guard.Subject, vm *tfplan.Resource) {
+	if !vm.Exists() {
+		return
+	}
+	for i, nic := range vm.After().At("network_interface").List() {
+		was := vm.Before().At("network_interface", i)
+		gains := func(block string) bool { return was.At(block).Empty() && len(nic.At(block).List()) > 0 }
+		if gains("access_config") || gains("ipv6_access_config") {
+			j.listInterface(guard.Listing{Subject: s}, i, nic)
+		}
+	}
 }
 
 // nameOfLink returns the link that r has at a path. If that is unknown because the plan also creates
@@ -58,7 +72,8 @@ func keysOf(v tfplan.Value) []string {
 	return keys
 }
 
-func listInterface(l guard.Listing, name string, nic, subnetwork tfplan.Value) {
+func (j *judge) listInterface(l guard.Listing, i int, nic tfplan.Value) {
+	subnetwork := j.nameOfLink(nic.At("subnetwork"), l.Main(), "network_interface", i, "subnetwork")
 	clauses := []string{guard.Clause("subnetwork", subnetwork), ipClause("private IP", nic.At("network_ip"))}
 	if nic.At("stack_type").Text() == "IPV4_IPV6" && nic.At("ipv6_access_config").Empty() {
 		clauses = append(clauses, ipClause("private IPv6", nic.At("ipv6_address")))
@@ -74,7 +89,7 @@ func listInterface(l guard.Listing, name string, nic, subnetwork tfplan.Value) {
 			public, clauses = true, append(clauses, ipClause(outside.words, block.At(0, outside.attribute)))
 		}
 	}
-	l.AddPublicIf(public, name, clauses...)
+	l.AddPublicIf(public, fmt.Sprint("interface ", i), clauses...)
 }
 
 func ipClause(words string, ip tfplan.Value) string {

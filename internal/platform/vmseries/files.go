@@ -34,13 +34,10 @@ func (j *judge) bootstrapFiles(s *guard.Subject, vm *tfplan.Resource) {
 		s.Report.Action = guard.Update
 	}
 	if len(uploaded) > 0 && vm.Exists() {
-		s.Note("Bootstrap files to upload: %s.", prose.Some(pathsOf(uploaded)))
+		s.Note("Bootstrap files to upload: %s.", prose.And(pathsOf(uploaded)))
 	}
 	j.keepFiles(s, vm, deleted)
 	j.keepFilesOfImportedBucket(s, guard.Where(files, (*tfplan.Resource).Made))
-	if len(files) > 0 && vm.Exists() && !vm.Made() {
-		s.Report.Settings = append(s.Report.Settings, heldFiles(vm, files)...)
-	}
 }
 
 // bootFolder returns the BUCKET/FOLDER/ from which a VM is to boot, or "".

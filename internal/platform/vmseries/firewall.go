@@ -42,7 +42,8 @@ func (j *judge) firewall(s *guard.Subject) {
 
 	wanted := j.Intent.Firewalls[s.Report.Object.Key]
 	s.Report.Fleet = wanted.Fleet
-	s.Report.Settings = append(bootSettings(vm, wanted), heldBootstrap(vm, wanted)...)
+	s.Report.Settings = bootSettings(vm, wanted)
+	compareBootstrap(s, vm, wanted)
 	s.Report.Changes = guard.Where(j.Changes(vm), func(c guard.Change) bool { return c.Attribute != recordPath })
 	switch {
 	case vm.Is(tfplan.Create):
@@ -71,6 +72,7 @@ func (j *judge) firewall(s *guard.Subject) {
 	j.reservedAddresses(s)
 	j.ephemeralAddresses(s, vm)
 	j.publicIPs(s, vm)
+	j.listNewlyPublic(s, vm)
 	j.instanceGroup(s, vm)
 	j.lostTags(s, vm)
 	j.changeOfFleet(s)

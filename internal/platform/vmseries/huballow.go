@@ -22,6 +22,7 @@ import (
 func (j *judge) allowRules(s *guard.Subject) {
 	for _, r := range s.All(address.TypeAllowRule) {
 		j.showPart(s, r, describeRule)
+		listIfPublic(s, r)
 		j.refuseDisruption(s, r, "A rule that is kept elsewhere may then decide its packets.")
 		if r.Dropped() || leavesVPC(r) {
 			j.keepPart(s, r, "Even if another rule takes its place, new connections may be dropped until that is made.")

@@ -25,6 +25,15 @@ func (j *judge) listNetwork(l guard.Listing) {
 	}
 }
 
+// listIfPublic lists a new or edited rule of a network that exists, if it lets in traffic from public addresses.
+func listIfPublic(s *guard.Subject, r *tfplan.Resource) {
+	rule := r.After()
+	edited := r.Stays() && (!r.Exists() || describeRule(r.Before()) != describeRule(rule))
+	if edited && s.Report.Action != guard.Create && admitsPublicSources(rule) {
+		guard.Listing{Subject: s}.AddPublicIf(true, partName(r), describeRule(rule))
+	}
+}
+
 func listParts(l guard.Listing, resourceType string, describe func(tfplan.Value) string) {
 	for r, part := range l.Parts(resourceType) {
 		l.Add(partName(r), describe(part))

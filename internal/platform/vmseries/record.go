@@ -11,6 +11,7 @@ import (
 	"github.com/standpat/standpat/internal/model/address"
 	"github.com/standpat/standpat/internal/model/intent"
 	"github.com/standpat/standpat/internal/model/panos"
+	"github.com/standpat/standpat/internal/text/prose"
 	"github.com/standpat/standpat/internal/tf/tfplan"
 )
 
@@ -82,12 +83,34 @@ func (j *judge) stepBack(s *guard.Subject, vm *tfplan.Resource, wanted intent.Fi
 
 const readAtFirstBoot = "PAN-OS takes it only at the next redeploy"
 
+// compareBootstrap reports what a firewall booted with, where that is not what it is to have. That is held while
+// its VM stays. A new VM takes it, and no change shows that if an earlier apply has written it.
+func compareBootstrap(s *guard.Subject, vm *tfplan.Resource, wanted intent.Firewall) {
+	if !vm.Exists() {
+		return
+	}
+	held := heldBootstrap(vm, wanted)
+	if files := s.All(address.TypeFile); len(files) > 0 {
+		held = append(held, heldFiles(vm, files)...)
+	}
+	if !vm.Made() {
+		s.Report.Settings = append(s.Report.Settings, held...)
+		return
+	}
+	var names []string
+	for _, setting := range held {
+		if setting.State == guard.Held {
+			names = append(names, setting.Name)
+		}
+	}
+	if len(names) > 0 {
+		s.Note("The new VM boots with other values of %s than the old one did.", prose.And(names))
+	}
+}
+
 // heldBootstrap returns the metadata that PAN-OS read with other values than the VM is to have.
 // Without a record, that shows only in the plan that changes it.
 func heldBootstrap(vm *tfplan.Resource, wanted intent.Firewall) []guard.Setting {
-	if !vm.Exists() || vm.Made() {
-		return nil
-	}
 	digest := func(v tfplan.Value) string {
 		if v.Empty() {
 			return ""
