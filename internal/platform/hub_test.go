@@ -41,6 +41,13 @@ func TestNetwork(t *testing.T) {
 		{name: "routes no longer imported", edit: update(address.TypePeering, toHub, object{"import_custom_routes": false}), refused: these("disruptive network/shop")},
 		{name: "half a peering", edit: func(d *draft) { d.find(address.TypePeering, toHub).drop("delete") }, refused: these("half-peering network/shop")},
 		{name: "a disabled rule", edit: update(address.TypeAllowRule, "web", object{"disabled": true}), refused: these("blocked-packets network/shop")},
+		{name: "a new network names the new load balancer of its route", edit: func(d *draft) {
+			d.intent.Networks["shop"] = intent.Network{Hub: "trust", Via: map[string]string{"default": "outbound"}}
+			for _, c := range d.changes {
+				c.create()
+			}
+			d.find(address.TypeRoute, "default").after["next_hop_ilb"] = unknown{}
+		}, says: "0.0.0.0/0 via load-balancer/outbound at priority 100"},
 		{name: "public sources", edit: update(address.TypeAllowRule, "web", object{"source_ranges": []any{"0.0.0.0/0"}}), says: "from [0.0.0.0/0] Public:true"},
 		{name: "unknown sources", edit: update(address.TypeAllowRule, "web", object{"source_ranges": unknown{}}), refused: these("unknown-value network/shop")},
 		{

@@ -203,6 +203,9 @@ func TestGroup(t *testing.T) {
 		{name: "tainted while it filters", edit: func(d *draft) { g(d).replace(nil).taint().before["status"] = "ACTIVE" }, refused: these("replace group/g"), says: "untaint"},
 		{name: "failed create", edit: func(d *draft) { g(d).replace(nil).taint().before["status"] = "ERROR" }, says: "failed create"},
 		{name: "port added", edit: addPort, refused: inSteps, says: "may leave p1 and p2 with no firewall"},
+		{name: "first port of a group with one policy", edit: func(d *draft) {
+			g(d).has("egress_firewall_policy_id", "").has("ports", []any{}).update(object{"ports": []any{"p1"}})
+		}, says: "all egress traffic is dropped on the ports that it gains"},
 		{name: "port added under OVN", edit: func(d *draft) { addPort(d); d.useDriver(driver.OVN) }, says: "apply to open ones at once"},
 		{name: "port added in plain HCL", edit: func(d *draft) { addPort(d); d.intent = nil }, says: "may leave this group on the wrong ports"},
 		{name: "port removed", edit: func(d *draft) { g(d).update(object{"ports": []any{"p2"}}) }, refused: detached, says: "1 port: p1"},

@@ -38,6 +38,7 @@ func (j *judge) group(s *guard.Subject) {
 	for _, direction := range directions {
 		j.judgeSwitch(s, direction)
 	}
+	j.noteDroppedOnNewPorts(s)
 
 	after := g.After().At("ports")
 	var lost []string
@@ -55,6 +56,18 @@ func (j *judge) group(s *guard.Subject) {
 	default:
 		j.Refuse(s.Refusal(guard.UnknownValue, fmt.Sprintf("may no longer protect %s, because its ports are not known until apply", prose.Some(lost)),
 			"Apply what makes the new ports first, or check the list yourself."), facts...)
+	}
+}
+
+// noteDroppedOnNewPorts warns that a port which joins a group loses each direction that has no policy.
+func (j *judge) noteDroppedOnNewPorts(s *guard.Subject) {
+	had, g := s.Main().Before().At("ports").Texts(), s.Main().After()
+	gains := !g.At("ports").Known() || slices.ContainsFunc(g.At("ports").List(), func(port tfplan.Value) bool { return !slices.Contains(had, port.Text()) })
+	drops := hasPolicy(g) || j.dropsWithoutPolicy(s)
+	for _, direction := range directions {
+		if gains && drops && policyID(g, direction).Empty() {
+			s.Note("It has no %s policy, so all %[1]s traffic is dropped on the ports that it gains.", direction)
+		}
 	}
 }
 

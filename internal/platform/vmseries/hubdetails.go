@@ -19,7 +19,13 @@ func (j *judge) listNetwork(l guard.Listing) {
 	for r, rule := range l.Parts(address.TypeAllowRule) {
 		l.AddPublicIf(admitsPublicSources(rule), partName(r), describeRule(rule))
 	}
-	listParts(l, address.TypeRoute, j.describeRoute)
+	for r, route := range l.Parts(address.TypeRoute) {
+		hop := j.nextHop(route)
+		if key, ours := j.Intent.Networks[l.Report.Object.Key].Via[r.Key()]; ours && !route.At("next_hop_ilb").Known() {
+			hop = address.LoadBalancer.Named(key).String()
+		}
+		l.Add(partName(r), describeRouteVia(route, hop))
+	}
 	for r, half := range l.Parts(address.TypePeering) {
 		l.Add(partName(r), guard.Clause("with", j.nameOfLink(half.At("peer_network"), r, "peer_network")))
 	}

@@ -197,7 +197,11 @@ func (j *judge) nextHop(route tfplan.Value) string {
 }
 
 func (j *judge) describeRoute(route tfplan.Value) string {
-	text := fmt.Sprintf("%s via %s at priority %s", route.At("dest_range"), j.nextHop(route), route.At("priority"))
+	return describeRouteVia(route, j.nextHop(route))
+}
+
+func describeRouteVia(route tfplan.Value, hop string) string {
+	text := fmt.Sprintf("%s via %s at priority %s", route.At("dest_range"), hop, route.At("priority"))
 	if tags := route.At("tags"); !tags.Empty() {
 		text += " for the tags " + tags.String()
 	}
