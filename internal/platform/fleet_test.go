@@ -172,9 +172,9 @@ func TestHeldBootstrap(t *testing.T) {
 		d.bump("a")
 		redeployed, want := d.judge(t).Objects[0], ""
 		if len(held) > 0 {
-			want = "The new VM boots with other values of " + held[0] + " than the old one did."
+			want = "The new VM takes what has changed since the old one booted: " + held[0] + "."
 		}
-		notes := guard.Where(redeployed.Notes, func(note string) bool { return strings.Contains(note, "boots with") })
+		notes := guard.Where(redeployed.Notes, func(note string) bool { return strings.Contains(note, "booted") })
 		if got := strings.Join(notes, ""); got != want || len(redeployed.Held()) > 0 {
 			t.Errorf("%s: a redeploy says %q and holds %v", name, got, redeployed.Held())
 		}

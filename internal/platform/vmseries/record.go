@@ -104,7 +104,7 @@ func compareBootstrap(s *guard.Subject, vm *tfplan.Resource, wanted intent.Firew
 		}
 	}
 	if len(names) > 0 {
-		s.Note("The new VM boots with other values of %s than the old one did.", prose.And(names))
+		s.Note("The new VM takes what has changed since the old one booted: %s.", prose.And(names))
 	}
 }
 
