@@ -128,6 +128,8 @@ func (j *judge) backends(s *guard.Subject, service *tfplan.Resource) {
 	s.Report.Changes = guard.Where(s.Report.Changes, func(c guard.Change) bool { return !strings.HasPrefix(c.Attribute, "backend") })
 	if !slices.Equal(live, wanted) {
 		s.Report.Changes = append(s.Report.Changes, guard.Change{Attribute: "firewalls", Before: listOf(live), After: listOf(wanted)})
+	} else if !service.After().At("backend").Known() {
+		s.Note("A firewall behind it gets a new instance group.")
 	}
 
 	dropped := guard.Where(live, func(b backend) bool { return !slices.Contains(wanted, b) })
