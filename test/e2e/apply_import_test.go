@@ -71,7 +71,7 @@ func applyDisown(t *testing.T, sb *sandbox.Sandbox) {
 
 func TestApplyRefreshesAfterAnImport(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.New(t)
+	sb := sandbox.NewExtended(t)
 	applyDisown(t, sb)
 	recorded := func() bool {
 		instances := slices.Concat(applyInstances(t, sb, "dev-fwaas")["openstack_fw_rule_v2.in"], applyInstances(t, sb, "dev-oneflow")["opennebula_service.shop-eu"])

@@ -91,7 +91,7 @@ func applyWantFleet(t *testing.T, sb *sandbox.Sandbox, run sandbox.Result, want 
 
 func TestApplyRolling(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.New(t)
+	sb := sandbox.NewExtended(t)
 	applyDeployFleet(sb)
 
 	t.Log("A new image is held, and status says so.")

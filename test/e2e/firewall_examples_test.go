@@ -105,7 +105,7 @@ func TestFirewallLibraryExample(t *testing.T) {
 	}
 	t.Run("resources", func(t *testing.T) {
 		t.Parallel()
-		scenario(t, sandbox.New(t), false)
+		scenario(t, sandbox.NewExtended(t), false)
 	})
 	t.Run("module", func(t *testing.T) {
 		t.Parallel()

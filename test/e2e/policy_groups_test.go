@@ -133,7 +133,7 @@ func TestPolicyGroupIsNotLeftOffAPort(t *testing.T) {
 
 func TestPolicyGroupsShareARouter(t *testing.T) {
 	t.Parallel()
-	p := newGroupProject(t, sandbox.New(t), "abc x")
+	p := newGroupProject(t, sandbox.NewExtended(t), "abc x")
 
 	t.Log("Groups on different routers need nothing more.")
 	p.Write("dev.yaml", groupPolicies+"    edge: {ingress: web, egress: none, ports: [a]}\n    far: {ingress: tls, ports: [x]}\n")

@@ -49,7 +49,7 @@ const serviceCluster = `
 `
 
 func TestServiceIsScaledByName(t *testing.T) {
-	serviceDialects(t, sandbox.New, func(s *serviceSite) {
+	serviceDialects(t, sandbox.NewExtended, func(s *serviceSite) {
 		s.configure(serviceCluster)
 		s.apply().Want(0)
 		first := s.OneFlow.Service("shop-r1")
