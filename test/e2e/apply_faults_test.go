@@ -18,7 +18,7 @@ func applyWantUntouched(t *testing.T, run sandbox.Result, firewall string) {
 // Each run gets one write further than the last, so every state that a failure can leave is also started from.
 func TestApplyFailsAtEachWriteOfARedeploy(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	applyDeployFleet(sb)
 	addresses := fmt.Sprint(applyIPs(sb))
 
@@ -50,7 +50,7 @@ func applyIPs(sb *sandbox.Sandbox) (ips []string) {
 
 func TestApplyAfterAKillAndByHandChanges(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	applyDeployFleet(sb)
 
 	t.Log("The machine is lost just as the new VM is made.")

@@ -138,7 +138,7 @@ func TestApplyRolling(t *testing.T) {
 
 func TestApplyRollingInTheModuleWithProbes(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	port, unready := applyListenAsFleet(t, sb)
 	applyDeployFleet(sb,
 		"  fleets:", fmt.Sprintf("  module: {source: %q}\n  fleets:", firewallModule(sb)),
@@ -213,7 +213,7 @@ func applyListenAsFleet(t *testing.T, sb *sandbox.Sandbox) (port int, unready *a
 
 func TestApplyRollingReleasesEachAddressInItsTurn(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	applyDeployFleet(sb)
 
 	sb.Edit("dev.yaml", "redeploy: r1", "redeploy: r2", ", create_public_ip: true", "")
@@ -229,7 +229,7 @@ func TestApplyRollingReleasesEachAddressInItsTurn(t *testing.T) {
 
 func TestApplyRollingWithFurtherChanges(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	applyDeployFleet(sb, "create_instance_group: true", "create_instance_group: false", "zone: us-east1-c", "zone: us-east1-c, labels: {turn: second}")
 
 	t.Log("The peers get their groups as they are redeployed, and the later one is not touched before its turn.")

@@ -26,7 +26,7 @@ func TestFirewallExampleConfigs(t *testing.T) {
 	for name, want := range examples {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			sb := sandbox.New(t)
+			sb := sandbox.NewExtended(t)
 			config := fmt.Sprintf("extends: %q\nvmseries:\n  project: acme-net\n", sb.Checkout("examples/firewalls/"+name+".yaml"))
 			s := newFirewallSite(t, sb, config, false)
 			firewallWant(t, "the warnings", s.Standpat("validate", "-f", "dev.yaml").Want(0).Stderr, "")

@@ -104,7 +104,7 @@ func TestFirewallModuleFromARegistry(t *testing.T) {
 func TestFirewallModuleUnderTheCommands(t *testing.T) {
 	t.Parallel()
 	config := strings.Replace(firewallModuleConfig, "  module: {source: SOURCE}\n", "", 1)
-	s := newFirewallSite(t, sandbox.NewExtended(t), config, true)
+	s := newFirewallSite(t, sandbox.NewLong(t), config, true)
 	apply := func(oldNew ...string) sandbox.Result {
 		t.Helper()
 		s.Edit("dev.yaml", oldNew...)
@@ -131,7 +131,7 @@ func TestFirewallModuleUnderTheCommands(t *testing.T) {
 
 func TestFirewallModuleInAMovedCheckout(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	first := sb.In("first")
 	if err := os.CopyFS(first.Path("vendor/vmseries"), os.DirFS(firewallModule(sb))); err != nil {
 		t.Fatal(err)

@@ -33,7 +33,7 @@ func fleetTry(sb *sandbox.Sandbox, step func(), oldNew ...string) {
 
 func TestFleetWithNoNameIsUpdatedInTurn(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	applyDeployFleet(sb, "    edge:", `    "":`)
 
 	t.Log("A PTR name takes the public IP off for a moment, so the peers do not get theirs at once.")
@@ -136,7 +136,7 @@ func TestFleetThatIsLeftDownFailsTheApply(t *testing.T) {
 
 func TestFleetThatIsSplitRollsAsOne(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	applyDeployFleet(sb, "    edge:\n", "    edge: &edge\n")
 
 	t.Log("The first firewall leaves the fleet and never gets healthy. No later run takes the second down.")
@@ -163,7 +163,7 @@ func TestFleetThatIsSplitRollsAsOne(t *testing.T) {
 
 func TestFleetRemembersWhatWasApplied(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	applyDeployFleet(sb, fleetHealth, "", "create_instance_group: true", "ssh_keys: admin:one", "      redeploy: r1\n", "",
 		fleetA, "        fw-a: {zone: us-east1-b, name: fw-a-prod, network_interfaces: [{subnetwork: mgmt, private_ip_name: first}]}\n",
 		"zone: us-east1-c", "zone: us-east1-c, redeploy: r3")

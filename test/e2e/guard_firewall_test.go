@@ -113,7 +113,7 @@ func guardFirewallEdits(stack guardedStack) {
 
 func TestGuardFirewallsUnderTerraformFlags(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	stack := guardDeployFirewalls(t, sb, guardFirewalls)
 
 	stack.guard().passes().does().says("No changes.")
@@ -147,7 +147,7 @@ func TestGuardFirewallsUnderTerraformFlags(t *testing.T) {
 
 func TestGuardFirewallRetries(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	stack := guardDeployFirewalls(t, sb, guardFirewalls)
 	bumpA := []string{"a: {private_ips", "a: {redeploy: r2, private_ips"}
 	bumpBoth := append([]string{"b: {private_ips", "b: {redeploy: r2, private_ips"}, bumpA...)
@@ -179,7 +179,7 @@ func TestGuardFirewallRetries(t *testing.T) {
 
 func TestGuardFirewallsInTheModule(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	guardFirewallEdits(guardDeployFirewalls(t, sb, guardInModule(sb, guardFirewalls)))
 }
 

@@ -48,7 +48,7 @@ vmseries:
 
 func TestHubOnNetworksKeptElsewhere(t *testing.T) {
 	t.Parallel()
-	s := &hubSite{Sandbox: sandbox.NewExtended(t), t: t, file: "dev.yaml"}
+	s := &hubSite{Sandbox: sandbox.NewLong(t), t: t, file: "dev.yaml"}
 	s.Compute.EmptyProject("acme-host")
 	s.Compute.EmptyProject(hubProject)
 	s.Write("host.yaml", hubHost)

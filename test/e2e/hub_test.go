@@ -112,7 +112,7 @@ func newSmallHub(t *testing.T, newSandbox func(testing.TB) *sandbox.Sandbox) *hu
 
 func TestHubIsMovedForgottenAndImported(t *testing.T) {
 	t.Parallel()
-	s := newSmallHub(t, sandbox.NewExtended)
+	s := newSmallHub(t, sandbox.NewLong)
 	s.apply().Want(0)
 
 	t.Log("Each kind gets a new key.")

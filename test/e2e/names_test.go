@@ -49,7 +49,7 @@ func TestNamesUnderPlainTerraform(t *testing.T) {
 	for way, inModule := range map[string]bool{"resources": false, "module": true} {
 		t.Run(way, func(t *testing.T) {
 			t.Parallel()
-			s := newFirewallSite(t, sandbox.NewExtended(t), protectConfig, inModule)
+			s := newFirewallSite(t, sandbox.NewLong(t), protectConfig, inModule)
 			s.deploy()
 			namesRename(s.Sandbox, "firewall/fw-a", "edge-1", "firewall/edge-1", "edge-2")
 

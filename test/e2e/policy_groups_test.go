@@ -79,7 +79,7 @@ func (p groupProject) shown(name string) string { return p.ids[name] + " (" + na
 
 func TestPolicyStaysOnItsOwnPorts(t *testing.T) {
 	t.Parallel()
-	p := newGroupProject(t, sandbox.New(t), "abc")
+	p := newGroupProject(t, sandbox.NewExtended(t), "abc")
 	p.Write("dev.yaml", groupPolicies+"    edge: {ingress: web, ports: [a]}\n")
 	applyCommand(p.Sandbox).Run().Want(0)
 	p.filters("web open open")
@@ -106,7 +106,7 @@ func TestPolicyStaysOnItsOwnPorts(t *testing.T) {
 
 func TestPolicyGroupIsNotLeftOffAPort(t *testing.T) {
 	t.Parallel()
-	p := newGroupProject(t, sandbox.NewExtended(t), "abc")
+	p := newGroupProject(t, sandbox.NewLong(t), "abc")
 	p.Write("dev.yaml", groupPolicies+"    edge: {ingress: web, ports: [a]}\n")
 	applyCommand(p.Sandbox).Run().Want(0)
 	p.Watch.Allow("port/"+p.ids["a"], "port/"+p.ids["b"])
@@ -133,7 +133,7 @@ func TestPolicyGroupIsNotLeftOffAPort(t *testing.T) {
 
 func TestPolicyGroupsShareARouter(t *testing.T) {
 	t.Parallel()
-	p := newGroupProject(t, sandbox.NewExtended(t), "abc x")
+	p := newGroupProject(t, sandbox.NewLong(t), "abc x")
 
 	t.Log("Groups on different routers need nothing more.")
 	p.Write("dev.yaml", groupPolicies+"    edge: {ingress: web, egress: none, ports: [a]}\n    far: {ingress: tls, ports: [x]}\n")
@@ -173,7 +173,7 @@ func TestPolicyGroupsShareARouter(t *testing.T) {
 
 func TestPolicyPortMovesBetweenGroups(t *testing.T) {
 	t.Parallel()
-	p := newGroupProject(t, sandbox.NewExtended(t), "abc")
+	p := newGroupProject(t, sandbox.NewLong(t), "abc")
 	p.Write("dev.yaml", groupPolicies+"    edge: {ingress: web, ports: [a, b]}\n    near: {ingress: tls, ports: [c]}\n  explicit_deny: true\n")
 	applyCommand(p.Sandbox).Run().Want(0)
 	p.filters("web web tls")
@@ -231,7 +231,7 @@ func adviceAfter(t *testing.T, run sandbox.Result, words string) string {
 
 func TestPolicyDirectionsAndAgent(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	const dns = "        - {name: dns, action: allow, protocol: udp, destination_port: 53}\n"
 	sb.Write("dev.yaml", "version: 1\nfwaas:\n  groups:\n    edge: {ingress: main, egress: main, ports: ["+sb.Neutron.CreatePort()+"]}\n"+
 		"  policies:\n    main:\n      rules:\n        - {name: web, action: allow, protocol: tcp, destination_port: 80}\n"+dns)
@@ -291,7 +291,7 @@ func TestPolicyGroupIsRetiredAfterItsAgentFailed(t *testing.T) {
 
 func TestPolicyChangesByHandAreKeptByPasting(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.New(t)
+	sb := sandbox.NewExtended(t)
 	port := sb.Neutron.CreatePort()
 	const ssh = "{name: ssh, action: allow, protocol: tcp, source: 198.51.100.0/24, destination_port: 22, description: new}"
 	sb.Write("dev.yaml", `version: 1

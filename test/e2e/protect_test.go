@@ -169,7 +169,7 @@ func TestProtectUnderCDKTF(t *testing.T) {
 
 func TestProtectLeavesTheGuardInCharge(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	applyDeployFleet(sb, "require_guard", "protect")
 	s := &firewallSite{Sandbox: sb, t: t, stack: sb.Stack("dev-vmseries")}
 	sb.Standpat("status", "-f", "dev.yaml", "--detailed-exitcode").Want(0)

@@ -169,7 +169,7 @@ func TestRecoverLeavesAnotherEnvironmentsServiceAlone(t *testing.T) {
 
 func TestRecoverPoliciesAndGroups(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.New(t)
+	sb := sandbox.NewExtended(t)
 	applyWritePolicies(sb, "protect: true\n")
 	sb.Edit("dev.yaml", "    out:\n      rules:\n        - {name: \"dns ${odd}\", action: allow, protocol: udp, destination_port: 53}\n", "", "egress: out", "egress: in")
 	// OpenTofu does not save its state after each write, so a run that ends in order records the rules first.
@@ -194,7 +194,7 @@ func TestRecoverPoliciesAndGroups(t *testing.T) {
 
 func TestRecoverAStateUnderAnotherName(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.New(t)
+	sb := sandbox.NewExtended(t)
 	applyWritePolicies(sb, "protect: true\n")
 	sb.Write("dev.yaml", sb.Read("dev.yaml")+recoverServices)
 	applyCommand(sb).Run().Want(0)
@@ -238,7 +238,7 @@ func TestRecoverAfterAColleagueMovesTheState(t *testing.T) {
 
 func TestRecoverFirewallsWithoutTheirState(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	applyDeployFleet(sb, "        fw-b: {zone: us-east1-c, private_ips: [127.0.0.3, 127.0.1.3]}\n", "", "require_guard", "protect")
 
 	t.Log("While another state has them, nothing takes them from it.")
@@ -260,7 +260,7 @@ func TestRecoverFirewallsWithoutTheirState(t *testing.T) {
 
 func TestRecoverAVMAfterTheConfigIsReverted(t *testing.T) {
 	t.Parallel()
-	sb := sandbox.NewExtended(t)
+	sb := sandbox.NewLong(t)
 	applyDeployFleet(sb, "require_guard", "protect")
 	sb.Edit("dev.yaml", "zone: us-east1-b", "zone: us-east1-b, redeploy: r2")
 	state := sb.Read("state/dev-vmseries.tfstate")
