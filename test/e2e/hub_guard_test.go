@@ -145,8 +145,10 @@ func TestHubAfterAKilledFirstApply(t *testing.T) {
 	const oddName = `content/a ${b} %{c} "(1).txt`
 	s.Write("boot/"+oddName, "odd")
 
-	// No VPC gets as far as losing its default route, and the health check is not made.
-	s.Journal.Hold(journal.Match{Method: http.MethodDelete, Path: "/routes/"})
+	// None of the three VPCs gets as far as losing its default route, and the health check is not made.
+	for range 3 {
+		s.Journal.Hold(journal.Match{Method: http.MethodDelete, Path: "/routes/"})
+	}
 	s.Journal.Fail(journal.Match{Method: http.MethodPost, Path: "/healthChecks$"}, http.StatusBadRequest)
 	recoverKillAfter(s.Sandbox, journal.Match{Method: http.MethodPost, Path: "/v1/b$"})
 	s.Journal.ClearFaults()
