@@ -28,7 +28,8 @@ it judges that plan again, and applies it unless it has gone stale.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		stacks := f.synthesize
 		if len(args) > 0 {
-			stacks = func(context.Context) (deploy.Stacks, error) { return savedStacks(cmd, args[0]) }
+			f.savedPlan = args[0]
+			stacks = func(context.Context) (deploy.Stacks, error) { return savedStacks(cmd, f.savedPlan) }
 		}
 		return f.run(stacks, func(ctx context.Context, job deploy.Job) error {
 			if !*approved {

@@ -22,6 +22,7 @@ type jobFlags struct {
 	cmd                    *cobra.Command
 	options                rollout.Options
 	terraform, app, stack  string
+	savedPlan              string // the folder that apply was given
 	format                 *choice
 	noColor, showTerraform bool
 	progress               progress
@@ -148,7 +149,7 @@ func (f *jobFlags) pickAppOrEnvironment() error {
 }
 
 func (f *jobFlags) reportOptions() report.Options {
-	options := report.Options{Format: report.Format(f.format.value), Color: !f.noColor && report.Color(f.cmd.OutOrStdout())}
+	options := report.Options{Format: report.Format(f.format.value), Color: !f.noColor && report.Color(f.cmd.OutOrStdout()), SavedPlan: f.savedPlan}
 	// What a variable picks now, it picks for the next command too.
 	if options.App = typed(f.cmd, "app"); typed(f.cmd, "env") != "" {
 		options.Flags = "--env " + escape.Shell(typed(f.cmd, "env"))

@@ -17,7 +17,7 @@ type Refusal struct {
 	Objects []string // the addresses of the objects concerned; none if it is about the whole plan
 	Cause   string   // a sentence that names its subject
 	Remedy  string
-	Command string // a standpat command that completes the remedy, without the flags that pick the environment
+	Command string // a command that completes the remedy, without the flags that pick the environment
 
 	Stageable bool   // it would not arise if the same changes were applied in turn
 	Accepted  bool   // its ID was given, and its kind is acceptable

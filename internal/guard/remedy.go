@@ -46,7 +46,7 @@ func (j *Review) AdviseRedeploy(refusal Refusal, s *Subject, purpose string) Ref
 	return refusal.WithCommand(command)
 }
 
-// WithCommand returns the refusal with a standpat command that completes its remedy.
+// WithCommand returns the refusal with a command that completes its remedy.
 func (r Refusal) WithCommand(command string) Refusal {
 	r.Command = command
 	return r

@@ -255,11 +255,13 @@ func heldAdvice(result *guard.Result, object guard.Object, options Options) (adv
 	return strings.TrimSpace("To apply what is held, " + words + " " + command), command
 }
 
-// withFlags adds to a command, if there is one, the flags that pick what it works on.
+// withFlags adds to a standpat command the arguments that pick what it works on. It leaves any other as it is.
 func withFlags(command string, options Options) string {
 	switch {
-	case command == "":
-		return ""
+	case !strings.HasPrefix(command, "standpat "):
+		return command
+	case options.SavedPlan != "" && strings.HasPrefix(command, "standpat apply"):
+		return command + " " + escape.Shell(options.SavedPlan)
 	case options.App != "" && !strings.HasPrefix(command, "standpat redeploy "): // that one edits a file, and runs no app
 		return command + " --app " + escape.Shell(options.App)
 	}

@@ -38,6 +38,9 @@ type Options struct {
 
 	// App is the command of the CDKTF app that made the stacks, which takes the place of Flags.
 	App string
+
+	// SavedPlan is the folder of the plan that is being applied. A suggested apply names it too.
+	SavedPlan string
 }
 
 // Color reports whether text written to w should have colour.

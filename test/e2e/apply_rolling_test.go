@@ -159,6 +159,7 @@ func TestApplyRollingInTheModuleWithProbes(t *testing.T) {
 	sb.Edit("dev.yaml", "vmseries-flex-byol-9999", compute.NewImage)
 	sb.Standpat("plan", "-f", "dev.yaml", "--rolling", "--out", "plan").Want(0, "one at a time")
 	applyMust(t, os.RemoveAll(sb.Path("cdktf.out")))
+	applyWantNoWrites(t, sb.Standpat("apply", "--auto-approve", "plan").Want(3, "run: standpat apply --rolling plan"))
 	joining := sb.Journal.Hold(applyVMJoins("fw-a-r2"))
 	command := sb.Command("standpat", "apply", "--auto-approve", "--rolling", "plan")
 	command.Env = []string{"TF_VAR_vm_auth_key="}

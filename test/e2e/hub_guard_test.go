@@ -115,7 +115,10 @@ func TestHubRecovers(t *testing.T) {
 	fault := s.Journal.Fail(journal.Match{Method: http.MethodDelete, Path: "/routes/"}, http.StatusBadRequest)
 	s.apply().Want(1)
 	fault.Clear()
-	s.apply().Want(3, "gcloud compute networks delete app --project acme-hub")
+	const remedy = "gcloud compute networks delete app --project acme-hub"
+	if run := s.apply().Want(3, remedy); !strings.Contains(run.Output(), remedy+"\n") {
+		t.Errorf("want none of standpat's flags after gcloud's\n%s", run)
+	}
 	for _, collection := range []string{"routes", "networks"} { // a VPC takes its default route with it
 		for _, name := range s.Compute.Names(collection) {
 			s.Compute.Delete(collection, name)
